@@ -9,17 +9,41 @@
 static const struct {
     fl_attr_value_kind kind;
     const char *name;
-} node_def_kinds[] = {
-    [FL_ATTR_INT] = {FL_ATTR_VALUE_INT, "an integer"},
-    [FL_ATTR_BOOL] = {FL_ATTR_VALUE_BOOL, "a bool"},
-    [FL_ATTR_FLOAT] = {FL_ATTR_VALUE_FLOAT, "a float"},
-    [FL_ATTR_TYPE] = {FL_ATTR_VALUE_TYPE, "a type"},
-    [FL_ATTR_TEXT] = {FL_ATTR_VALUE_STRING, "a string"},
-    [FL_ATTR_CHOICE] = {FL_ATTR_VALUE_STRING, "a string"},
-    [FL_ATTR_INTS] = {FL_ATTR_VALUE_LIST, "a list"},
-    [FL_ATTR_SHAPE] = {FL_ATTR_VALUE_SHAPE, "a shape"},
-    [FL_ATTR_SUBGRAPH] = {FL_ATTR_VALUE_FUNCTION, "a function"},
+    size_t size;  // Of a parameter.
+} kinds[] = {
+    [FL_ATTR_INT] = {FL_ATTR_VALUE_INT, "an integer", sizeof(int32_t)},
+    [FL_ATTR_INT64] = {FL_ATTR_VALUE_INT, "an integer", sizeof(int64_t)},
+    [FL_ATTR_BOOL] = {FL_ATTR_VALUE_BOOL, "a bool", sizeof(bool)},
+    [FL_ATTR_FLOAT] = {FL_ATTR_VALUE_FLOAT, "a float", sizeof(float)},
+    [FL_ATTR_TYPE] = {FL_ATTR_VALUE_TYPE, "a type", sizeof(TfLiteType)},
+    [FL_ATTR_TEXT] = {FL_ATTR_VALUE_STRING, "a string", sizeof(fl_string)},
+    [FL_ATTR_CHOICE] = {FL_ATTR_VALUE_STRING, "a string", sizeof(int32_t)},
+    [FL_ATTR_INTS] = {FL_ATTR_VALUE_LIST, "a list", sizeof(fl_shape)},
+    [FL_ATTR_SHAPE] = {FL_ATTR_VALUE_SHAPE, "a shape", sizeof(fl_shape)},
+    [FL_ATTR_POINTER] = {.size = sizeof(void *)},
 };
+
+struct fl_attr_block {
+    fl_attr_block *previous;
+    max_align_t items[];
+};
+
+static fl_status open_custom_options(fl_error *error, fl_bytes options, const fl_binding *row,
+                                     fl_attr_source *source) {
+    if (row->options_size > options.size) {
+        return FL_FAIL(error, "its options have %zu bytes, but need %d", options.size,
+                       row->options_size);
+    }
+    if (row->options_size > 0) {
+        source->options = options.data;
+        return FL_OK;
+    }
+    *source = (fl_attr_source){FL_FROM_MAP, .map = fl_flexbuffer_root(options)};
+    if (options.size > 0 && source->map.kind != FL_FLEXBUFFER_MAP) {
+        return FL_FAIL(error, "its options are not a FlexBuffer map of attributes");
+    }
+    return FL_OK;
+}
 
 fl_status fl_attr_source_open(fl_error *error, const fl_node *node, const fl_binding *row,
                               fl_attr_source *source) {
@@ -28,18 +52,13 @@ fl_status fl_attr_source_open(fl_error *error, const fl_node *node, const fl_bin
     if (!name) {
         return FL_OK;
     }
+    const fl_bytes options = {node->node.custom_initial_data,
+                              (size_t)node->node.custom_initial_data_size};
     if (!fl_flex_op_name(node->registration.custom_name)) {
-        const fl_bytes options = {node->node.custom_initial_data,
-                                  (size_t)node->node.custom_initial_data_size};
-        *source = (fl_attr_source){FL_FROM_MAP, .map = fl_flexbuffer_root(options)};
-        if (options.size > 0 && source->map.kind != FL_FLEXBUFFER_MAP) {
-            return FL_FAIL(error, "its options are not a FlexBuffer map of attributes");
-        }
-        return FL_OK;
+        return open_custom_options(error, options, row, source);
     }
     source->kind = FL_FROM_NODE_DEF;
-    FL_TRY(fl_node_def_parse(error, node->node.custom_initial_data,
-                             (size_t)node->node.custom_initial_data_size, &source->node_def));
+    FL_TRY(fl_node_def_parse(error, options.data, options.size, &source->node_def));
     const fl_bytes op = source->node_def.op;
     if (!fl_bytes_equal_text(op, name)) {
         return FL_FAIL(error, "its NodeDef is for the op '%.*s'", (int)fl_min_size(op.size, 64),
@@ -49,11 +68,9 @@ fl_status fl_attr_source_open(fl_error *error, const fl_node *node, const fl_bin
 }
 
 static int32_t option_int(const void *options, uint16_t place) {
-    return *(const int32_t *)((const char *)options + place - 1);
-}
-
-int fl_attr_subgraph(const fl_attr *attr, const fl_node *node) {
-    return node->node.builtin_data ? option_int(node->node.builtin_data, attr->option) : -1;
+    int32_t value;
+    memcpy(&value, (const char *)options + place - 1, sizeof value);
+    return value;
 }
 
 static fl_status store_int(fl_error *error, int64_t value, int32_t *param) {
@@ -71,6 +88,10 @@ static fl_status check_length(fl_error *error, int64_t count) {
     return FL_OK;
 }
 
+static fl_string string_of(const char *text) {
+    return text ? (fl_string){text, strlen(text)} : (fl_string){"", 0};
+}
+
 static void read_fallback(const fl_attr *attr, void *param) {
     switch (attr->kind) {
     case FL_ATTR_BOOL:
@@ -79,8 +100,11 @@ static void read_fallback(const fl_attr *attr, void *param) {
     case FL_ATTR_FLOAT:
         *(float *)param = (float)attr->fallback;
         break;
+    case FL_ATTR_INT64:
+        *(int64_t *)param = (int64_t)attr->fallback;
+        break;
     case FL_ATTR_TEXT:
-        *(fl_string *)param = (fl_string){"", 0};
+        *(fl_string *)param = string_of(attr->fallback_text);
         break;
     case FL_ATTR_POINTER:
         *(const void **)param = NULL;
@@ -99,26 +123,26 @@ static fl_status read_option(fl_error *error, const void *options, const fl_attr
                              void *param) {
     const void *field = (const char *)options + attr->option - 1;
     if (attr->kind == FL_ATTR_BOOL) {
-        *(bool *)param = *(const bool *)field;
+        *(bool *)param = *(const uint8_t *)field != 0;
     } else if (attr->kind == FL_ATTR_TEXT) {
-        const char *text = *(const char *const *)field;
-        *(fl_string *)param = text ? (fl_string){text, strlen(text)} : (fl_string){"", 0};
+        *(fl_string *)param = string_of(*(const char *const *)field);
     } else if (attr->kind == FL_ATTR_INTS) {
         fl_shape *list = param;
         list->rank = option_int(options, attr->option_count);
         FL_TRY(check_length(error, list->rank));
         memcpy(list->dims, field, (size_t)list->rank * sizeof(int32_t));
     } else {
-        memcpy(param, field, attr->kind == FL_ATTR_POINTER ? sizeof(void *) : sizeof(int32_t));
+        memcpy(param, field, kinds[attr->kind].size);
     }
     return FL_OK;
 }
 
 static fl_status read_choice(fl_error *error, fl_bytes text, const char *choices, int32_t *param) {
     const char *choice = choices;
+    text = text.size > 0 ? text : (fl_bytes){(const uint8_t *)"''", 2};
     for (*param = 0; *choice; ++*param) {
         const size_t length = strcspn(choice, "|");
-        if (length > 0 && length == text.size && memcmp(choice, text.data, length) == 0) {
+        if (length == text.size && memcmp(choice, text.data, length) == 0) {
             return FL_OK;
         }
         choice += length + (choice[length] == '|');
@@ -127,7 +151,7 @@ static fl_status read_choice(fl_error *error, fl_bytes text, const char *choices
                    (const char *)text.data, choices + strspn(choices, "|"));
 }
 
-static fl_status read_list(fl_error *error, const fl_attr_value *value, fl_shape *list) {
+static fl_status read_dims(fl_error *error, const fl_attr_value *value, fl_shape *list) {
     int64_t items[FL_MAX_RANK];
     const bool is_shape = value->kind == FL_ATTR_VALUE_SHAPE;
     const int64_t count = is_shape ? fl_attr_value_dims(value, items, FL_MAX_RANK)
@@ -147,10 +171,13 @@ static fl_status read_list(fl_error *error, const fl_attr_value *value, fl_shape
 
 static fl_status read_node_def_value(fl_error *error, const fl_attr_value *value,
                                      const fl_attr *attr, void *param) {
-    if (value->kind != node_def_kinds[attr->kind].kind) {
-        return FL_FAIL(error, "it must be %s", node_def_kinds[attr->kind].name);
+    if (value->kind != kinds[attr->kind].kind) {
+        return FL_FAIL(error, "it must be %s", kinds[attr->kind].name);
     }
     switch (attr->kind) {
+    case FL_ATTR_INT64:
+        *(int64_t *)param = value->integer;
+        return FL_OK;
     case FL_ATTR_BOOL:
         *(bool *)param = value->integer != 0;
         return FL_OK;
@@ -166,13 +193,13 @@ static fl_status read_node_def_value(fl_error *error, const fl_attr_value *value
         return read_choice(error, value->bytes, attr->choices, param);
     case FL_ATTR_INTS:
     case FL_ATTR_SHAPE:
-        return read_list(error, value, param);
+        return read_dims(error, value, param);
     default:
         return store_int(error, value->integer, param);
     }
 }
 
-static fl_status read_map_list(fl_error *error, const fl_flexbuffer *vector, fl_shape *list) {
+static fl_status read_map_dims(fl_error *error, const fl_flexbuffer *vector, fl_shape *list) {
     FL_TRY(check_length(error, (int64_t)vector->count));
     list->rank = (int32_t)vector->count;
     for (int i = 0; i < list->rank; i++) {
@@ -189,7 +216,7 @@ static fl_status read_map_list(fl_error *error, const fl_flexbuffer *vector, fl_
 static fl_status read_map_value(fl_error *error, const fl_flexbuffer *item, const fl_attr *attr,
                                 void *param) {
     if (attr->kind == FL_ATTR_INTS && item->kind == FL_FLEXBUFFER_VECTOR) {
-        return read_map_list(error, item, param);
+        return read_map_dims(error, item, param);
     }
     if (attr->kind == FL_ATTR_TYPE && item->kind == FL_FLEXBUFFER_INT) {
         return fl_type_from_schema(error, item->integer, param);
@@ -200,8 +227,12 @@ static fl_status read_map_value(fl_error *error, const fl_flexbuffer *item, cons
         [FL_FLEXBUFFER_BOOL] = FL_ATTR_VALUE_BOOL,
         [FL_FLEXBUFFER_STRING] = FL_ATTR_VALUE_STRING,
     };
-    const fl_attr_value value = {scalar_kinds[item->kind], item->integer, (float)item->real,
-                                 item->bytes};
+    fl_attr_value value = {scalar_kinds[item->kind], item->integer, (float)item->real, item->bytes};
+    // Whoever writes a map by hand may give an integer for a float or a bool.
+    if (item->kind == FL_FLEXBUFFER_INT &&
+        (attr->kind == FL_ATTR_FLOAT || attr->kind == FL_ATTR_BOOL)) {
+        value = (fl_attr_value){kinds[attr->kind].kind, item->integer, (float)item->integer};
+    }
     return read_node_def_value(error, &value, attr, param);
 }
 
@@ -231,11 +262,95 @@ static fl_status read_attr(fl_error *error, const fl_attr_source *source, const 
     return FL_OK;
 }
 
-fl_status fl_attr_read(fl_error *error, const fl_attr_source *source, const fl_attr *attr,
-                       void *param) {
-    const fl_status status = read_attr(error, source, attr, param);
+static fl_status located(fl_error *error, const fl_attr *attr, fl_status status) {
     if (status != FL_OK) {
         fl_error_locate(error, "attribute `%s`", attr->name);
     }
     return status;
+}
+
+fl_status fl_attr_read(fl_error *error, const fl_attr_source *source, const fl_attr *attr,
+                       void *param) {
+    return located(error, attr, read_attr(error, source, attr, param));
+}
+
+// Counts the items, and stores them too unless `items` is NULL.
+static fl_status read_items(fl_error *error, const fl_attr_source *source, const fl_attr *attr,
+                            char *items, size_t *count) {
+    const size_t size = kinds[attr->kind].size;
+    *count = 0;
+    if (source->kind == FL_FROM_MAP) {
+        const fl_flexbuffer vector = fl_flexbuffer_find(&source->map, attr->name);
+        if (vector.kind != FL_FLEXBUFFER_VECTOR &&
+            (vector.kind != FL_FLEXBUFFER_NONE || attr->required)) {
+            return FL_FAIL(error, "the options must have it as a list");
+        }
+        for (*count = items ? 0 : vector.count; *count < vector.count; ++*count) {
+            const fl_flexbuffer item = fl_flexbuffer_at(&vector, *count);
+            FL_TRY(read_map_value(error, &item, attr, items + *count * size));
+        }
+        return FL_OK;
+    }
+    const fl_attr_value list = fl_node_def_attr(&source->node_def, attr->name);
+    if (list.kind != FL_ATTR_VALUE_LIST && (list.kind != FL_ATTR_VALUE_NONE || attr->required)) {
+        return FL_FAIL(error, "the NodeDef must have it as a list");
+    }
+    fl_attr_items all = fl_attr_items_of(&list, kinds[attr->kind].kind);
+    for (fl_attr_value item; fl_attr_next_item(&all, &item); ++*count) {
+        FL_TRY(items ? read_node_def_value(error, &item, attr, items + *count * size) : FL_OK);
+    }
+    return FL_OK;
+}
+
+fl_status fl_attr_read_list(fl_memory *memory, const fl_attr_source *source, const fl_attr *attr,
+                            fl_attr_block **blocks, fl_attr_list *list) {
+    *list = (fl_attr_list){0};
+    if (source->kind == FL_FROM_OPTIONS) {
+        if (source->options && attr->option) {
+            memcpy(&list->items, (const char *)source->options + attr->option - 1, sizeof(void *));
+            const int32_t count = option_int(source->options, attr->option_count);
+            list->count = list->items && count > 0 ? (size_t)count : 0;
+        }
+        return FL_OK;
+    }
+    fl_error *error = memory->error;
+    FL_TRY(located(error, attr, read_items(error, source, attr, NULL, &list->count)));
+    const size_t bytes = fl_size_mul(list->count, kinds[attr->kind].size);
+    fl_attr_block *block = fl_alloc(memory, fl_size_add(sizeof *block, bytes), 1);
+    if (!block) {
+        return FL_NO_MEMORY;
+    }
+    block->previous = *blocks;
+    *blocks = block;
+    list->items = block->items;
+    return located(error, attr,
+                   read_items(error, source, attr, (char *)block->items, &list->count));
+}
+
+void fl_attr_free_blocks(fl_memory *memory, fl_attr_block *blocks) {
+    while (blocks) {
+        fl_attr_block *previous = blocks->previous;
+        fl_free(memory, blocks);
+        blocks = previous;
+    }
+}
+
+fl_status fl_attr_subgraph(fl_error *error, const fl_module *module, const fl_attr_source *source,
+                           const fl_attr *attr, int *index) {
+    if (source->kind == FL_FROM_OPTIONS) {
+        *index = source->options ? option_int(source->options, attr->option) : -1;
+        return FL_OK;
+    }
+    const fl_attr_value function = fl_node_def_attr(&source->node_def, attr->name);
+    if (function.kind != FL_ATTR_VALUE_FUNCTION) {
+        return located(error, attr, FL_FAIL(error, "the NodeDef must have it as a function"));
+    }
+    for (*index = 0; *index < module->graph_count; ++*index) {
+        const char *name = module->graphs[*index]->name;
+        if (name && fl_bytes_equal_text(function.bytes, name)) {
+            return FL_OK;
+        }
+    }
+    return FL_FAIL(error, "it calls the function '%.*s', but no subgraph has that name",
+                   (int)fl_min_size(function.bytes.size, 128), (const char *)function.bytes.data);
 }

@@ -1,5 +1,5 @@
 // Fills an op's parameters from the options of a builtin node, the NodeDef of a Flex one, or the
-// FlexBuffer map of one that has a bare TensorFlow name.
+// FlexBuffer map or C struct of any other custom one.
 
 #ifndef FL_COMPILER_ATTRS_H
 #define FL_COMPILER_ATTRS_H
@@ -18,11 +18,21 @@ typedef struct fl_attr_source {
 fl_status fl_attr_source_open(fl_error *error, const fl_node *node, const fl_binding *row,
                               fl_attr_source *source);
 
-// Stores an attribute of any kind but FL_ATTR_SUBGRAPH at `param`, as that kind's type.
+// Stores a single attribute of any kind but FL_ATTR_SUBGRAPH at `param`, as that kind's type.
 fl_status fl_attr_read(fl_error *error, const fl_attr_source *source, const fl_attr *attr,
                        void *param);
 
-// The unchecked index that an FL_ATTR_SUBGRAPH names.
-int fl_attr_subgraph(const fl_attr *attr, const fl_node *node);
+// Holds the items of a list, and leads to the blocks of the lists read before it.
+typedef struct fl_attr_block fl_attr_block;
+
+// Adds a block to `*blocks`, even if it fails.
+fl_status fl_attr_read_list(fl_memory *memory, const fl_attr_source *source, const fl_attr *attr,
+                            fl_attr_block **blocks, fl_attr_list *list);
+
+void fl_attr_free_blocks(fl_memory *memory, fl_attr_block *blocks);
+
+// The unchecked index of the subgraph that an FL_ATTR_SUBGRAPH names.
+fl_status fl_attr_subgraph(fl_error *error, const fl_module *module, const fl_attr_source *source,
+                           const fl_attr *attr, int *index);
 
 #endif

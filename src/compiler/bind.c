@@ -149,19 +149,23 @@ static void wire_outputs(struct binder *binder, int step) {
     }
 }
 
-static fl_status read_params(struct binder *binder) {
-    for (const fl_attr *attr = binder->row->attrs; attr && attr->name; attr++) {
-        fl_shape unkept;  // An attribute without a parameter is still checked.
-        void *param =
-            attr->param ? (char *)binder->call->params + attr->param - 1 : (void *)&unkept;
-        if (attr->kind == FL_ATTR_SUBGRAPH) {
-            FL_TRY(fl_lower_callee(binder->lowering, binder->program,
-                                   fl_attr_subgraph(attr, binder->node), param));
-        } else {
-            FL_TRY(fl_attr_read(binder->call->error, &binder->attrs, attr, param));
-        }
+static fl_status read_param(struct binder *binder, fl_step *step, const fl_attr *attr) {
+    fl_call *call = binder->call;
+    union {
+        fl_shape shape;
+        fl_attr_list list;
+    } unkept;  // An attribute without a parameter is still checked.
+    void *param = attr->param ? (char *)call->params + attr->param - 1 : (void *)&unkept;
+    if (attr->kind == FL_ATTR_SUBGRAPH) {
+        int index;
+        FL_TRY(fl_attr_subgraph(call->error, binder->program->graph->module, &binder->attrs, attr,
+                                &index));
+        return fl_lower_callee(binder->lowering, binder->program, index, param);
     }
-    return FL_OK;
+    if (attr->is_list) {
+        return fl_attr_read_list(&call->env->memory, &binder->attrs, attr, &step->lists, param);
+    }
+    return fl_attr_read(call->error, &binder->attrs, attr, param);
 }
 
 fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, int node) {
@@ -171,14 +175,16 @@ fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, int node) {
     binder.row = fl_resolve_node(binder.node);
     binder.row = binder.row ? binder.row : &fl_unresolved_binding;
     step->node = node;
-    step->is_flex = binder.row->name != NULL;
+    step->is_flex = binder.row->name && !binder.row->is_custom;
 
     FL_TRY(create_call(&binder));
     FL_TRY(fl_attr_source_open(step->call.error, binder.node, binder.row, &binder.attrs));
     FL_TRY(wire_inputs(&binder));
     wire_outputs(&binder, index);
     FL_TRY(fl_call_check_operands(&step->call));
-    FL_TRY(read_params(&binder));
+    for (const fl_attr *attr = binder.row->attrs; attr && attr->name; attr++) {
+        FL_TRY(read_param(&binder, step, attr));
+    }
     if (binder.row == &fl_foreign_binding || binder.row == &fl_unresolved_binding) {
         *(fl_foreign_params *)step->call.params = (fl_foreign_params){program->graph, node};
     }

@@ -49,6 +49,18 @@ static void add_graph(struct search *search, int index) {
     }
 }
 
+// What is wrong with a call is for the binding of its node to report.
+static void add_callee(struct search *search, const fl_node *node, const fl_binding *row,
+                       const fl_attr *attr) {
+    fl_error ignored;
+    fl_attr_source source;
+    int index;
+    if (fl_attr_source_open(&ignored, node, row, &source) == FL_OK &&
+        fl_attr_subgraph(&ignored, search->module, &source, attr, &index) == FL_OK) {
+        add_graph(search, index);
+    }
+}
+
 static void search_graph(struct search *search, const fl_graph *graph) {
     for (int i = 0; i < graph->plan->size; i++) {
         const fl_node *node = &graph->nodes[graph->plan->data[i]];
@@ -59,7 +71,7 @@ static void search_graph(struct search *search, const fl_graph *graph) {
         }
         for (const fl_attr *attr = row->attrs; attr && attr->name; attr++) {
             if (attr->kind == FL_ATTR_SUBGRAPH) {
-                add_graph(search, fl_attr_subgraph(attr, node));
+                add_callee(search, node, row, attr);
             }
         }
     }

@@ -1,5 +1,6 @@
 #include "compiler/program.h"
 
+#include "compiler/attrs.h"
 #include "compiler/lower.h"
 #include "compiler/missing_ops.h"
 #include "graph/call.h"
@@ -67,6 +68,7 @@ void fl_step_destroy(fl_step *step) {
             call->op->release(call);
         }
         fl_free(&call->env->memory, call->params);
+        fl_attr_free_blocks(&call->env->memory, step->lists);
         fl_free(&call->env->memory, step->planned_for);
         call->op = NULL;
     }

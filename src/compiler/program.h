@@ -41,7 +41,8 @@ typedef enum fl_step_mode {
 } fl_step_mode;
 
 typedef struct fl_step {
-    fl_call call;  // Its arrays are in one block, which starts with the params.
+    fl_call call;                 // Its arrays are in one block, which starts with the params.
+    struct fl_attr_block *lists;  // What its list parameters point into.
     int node;
     bool is_flex;
     fl_step_mode mode;

@@ -1,7 +1,6 @@
 #include "formats/node_def.h"
 
 #include "formats/flexbuffer.h"
-#include "formats/protobuf.h"
 
 // Field numbers. The items of a list have the numbers of single values, but for functions.
 enum { NODE_NAME = 1, NODE_OP = 2, NODE_ATTR = 5 };
@@ -167,12 +166,37 @@ fl_attr_value fl_node_def_attr(const fl_node_def *node, const char *name) {
     return fl_attr_value_decode(fl_node_def_attr_message(node, name));
 }
 
+static uint32_t field_number(fl_attr_value_kind kind) {
+    uint32_t number = 0;
+    while (alternatives[number].kind != kind) {
+        number++;
+    }
+    return number;
+}
+
+fl_attr_items fl_attr_items_of(const fl_attr_value *list, fl_attr_value_kind kind) {
+    const uint32_t single = field_number(kind);
+    const uint32_t number = single == VALUE_FUNCTION ? LIST_FUNCTION : single;
+    return (fl_attr_items){kind,
+                           fl_proto_scalars_of(list->bytes, number, alternatives[single].type)};
+}
+
+bool fl_attr_next_item(fl_attr_items *items, fl_attr_value *item) {
+    fl_proto_scalars *fields = &items->fields;
+    fl_proto_field field = {0};
+    const bool found = fields->type == FL_WIRE_BYTES
+                           ? fl_proto_seek(&fields->message, fields->number, FL_WIRE_BYTES, &field)
+                           : fl_proto_next_scalar(fields, &field.bits);
+    if (found) {
+        *item = decode_alternative(items->kind, &field);
+    }
+    return found;
+}
+
 static void encode_items(fl_proto_writer *writer, const fl_attr_value *items, size_t count) {
     for (const fl_attr_value *item = items; item < items + count; item++) {
-        fl_proto_field field = {.bits = (uint64_t)item->integer, .bytes = item->bytes};
-        while (alternatives[field.number].kind != item->kind) {
-            field.number++;
-        }
+        fl_proto_field field = {field_number(item->kind), .bits = (uint64_t)item->integer,
+                                .bytes = item->bytes};
         field.type = alternatives[field.number].type;
         if (item->kind == FL_ATTR_VALUE_FLOAT) {
             memcpy(&field.bits, &item->real, sizeof item->real);
@@ -199,13 +223,14 @@ fl_bytes fl_node_def_name(const fl_node_def *node) {
 }
 
 size_t fl_attr_value_ints(const fl_attr_value *list, int64_t *items, size_t capacity) {
-    static const uint32_t numbers[] = {VALUE_INT, VALUE_BOOL, VALUE_TYPE};
+    static const fl_attr_value_kind kinds[] = {FL_ATTR_VALUE_INT, FL_ATTR_VALUE_BOOL,
+                                               FL_ATTR_VALUE_TYPE};
     size_t count = 0;
-    for (size_t i = 0; i < FL_COUNT(numbers) && count == 0; i++) {
-        fl_proto_scalars scalars = fl_proto_scalars_of(list->bytes, numbers[i], FL_WIRE_VARINT);
-        for (uint64_t bits; fl_proto_next_scalar(&scalars, &bits); count++) {
+    for (size_t i = 0; i < FL_COUNT(kinds) && count == 0; i++) {
+        fl_attr_items all = fl_attr_items_of(list, kinds[i]);
+        for (fl_attr_value item; fl_attr_next_item(&all, &item); count++) {
             if (count < capacity) {
-                items[count] = numbers[i] == VALUE_BOOL ? bits != 0 : (int64_t)bits;
+                items[count] = item.integer;
             }
         }
     }

@@ -4,7 +4,7 @@
 #define FL_FORMATS_NODE_DEF_H
 
 #include "base/error.h"
-#include "formats/bytes.h"
+#include "formats/protobuf.h"
 
 // Everything here borrows from the options.
 typedef struct fl_node_def {
@@ -50,6 +50,15 @@ size_t fl_attr_value_encode(const fl_attr_value *items, size_t count, bool as_li
 
 // The node's name in the graph that the model was converted from.
 fl_bytes fl_node_def_name(const fl_node_def *node);
+
+// Goes through the items of one kind in a list.
+typedef struct fl_attr_items {
+    fl_attr_value_kind kind;
+    fl_proto_scalars fields;
+} fl_attr_items;
+
+fl_attr_items fl_attr_items_of(const fl_attr_value *list, fl_attr_value_kind kind);
+bool fl_attr_next_item(fl_attr_items *items, fl_attr_value *item);
 
 // These store at most `capacity` items, and return how many there are.
 

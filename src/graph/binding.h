@@ -1,4 +1,4 @@
-// A binding ties one spelling of an op, a builtin code or a TensorFlow name, to the op itself.
+// A binding ties one spelling of an op, a builtin code or a name, to the op itself.
 
 #ifndef FL_GRAPH_BINDING_H
 #define FL_GRAPH_BINDING_H
@@ -10,6 +10,7 @@
 // Each kind fills a parameter of the type beside it.
 typedef enum fl_attr_kind {
     FL_ATTR_INT,       // int32_t, or an enum
+    FL_ATTR_INT64,     // int64_t
     FL_ATTR_BOOL,      // bool
     FL_ATTR_FLOAT,     // float
     FL_ATTR_TYPE,      // TfLiteType
@@ -18,8 +19,14 @@ typedef enum fl_attr_kind {
     FL_ATTR_INTS,      // fl_shape, as a list of any integers; its rank is unknown if there is none
     FL_ATTR_SHAPE,     // fl_shape, where the rank may be unknown and a dimension -1
     FL_ATTR_POINTER,   // const void *: an array that a builtin's options hold. Not in a NodeDef.
-    FL_ATTR_SUBGRAPH,  // fl_callee *
+    FL_ATTR_SUBGRAPH,  // fl_callee *. Options give its index, and a NodeDef its name.
 } fl_attr_kind;
+
+// The parameter of an attribute that `is_list`. It lasts as long as the call.
+typedef struct fl_attr_list {
+    const void *items;  // Of the kind's type.
+    size_t count;
+} fl_attr_list;
 
 // How one value reaches an op's parameters. A builtin node has it in its options, at FL_OPTION;
 // a Flex node has it in its NodeDef, under `name`. Where it is absent, it takes `fallback`.
@@ -28,11 +35,15 @@ typedef struct fl_attr {
     fl_attr_kind kind;
     uint16_t param;  // These three are offsets plus 1, so that 0 means none.
     uint16_t option;
-    uint16_t option_count;  // Where the options hold the length of an FL_ATTR_INTS.
+    uint16_t option_count;  // Where the options hold the length of a list.
     bool required;          // In a NodeDef.
-    bool positive;          // An integer must be 1 or more.
+    bool positive;          // An FL_ATTR_INT must be 1 or more.
+    bool is_list;           // Any number of values, none if absent. Options point to theirs.
     double fallback;
-    const char *choices;  // Separated by '|'.
+    union {
+        const char *choices;  // Separated by '|', with '' for the empty text.
+        const char *fallback_text;
+    };
 } fl_attr;
 
 #define FL_PARAM(type, field) .param = (offsetof(type, field) + 1)
@@ -49,13 +60,15 @@ enum fl_source {
 #define FL_INPUT(index) ((index) + 1)
 
 typedef struct fl_binding {
-    const char *name;  // TensorFlow's, without "Flex". NULL in the row of a builtin.
+    const char *name;  // TensorFlow's without "Flex", or a custom op's. NULL for a builtin.
     const fl_op *op;
     TfLiteBuiltinOperator builtin;
     int max_version;
     int function;
-    int8_t sources[4];     // Of the first operands. At most one is FL_ATTRIBUTE.
-    const fl_attr *attrs;  // Ended by a row without a name.
+    bool is_custom;         // The name is not TensorFlow's.
+    uint16_t options_size;  // A custom op's options are a C struct of this size, and not a map.
+    int8_t sources[4];      // Of the first operands. At most one is FL_ATTRIBUTE.
+    const fl_attr *attrs;   // Ended by a row without a name.
 
     // Optional, for what else sets this spelling apart. It may check the operands' types and
     // rewrite the parameters, once, before the op sees them.
@@ -65,5 +78,6 @@ typedef struct fl_binding {
 #define FL_BUILTIN(code, version, target) \
     .builtin = kTfLiteBuiltin##code, .max_version = (version), .op = (target)
 #define FL_TENSORFLOW(op_name, target) .name = (op_name), .op = (target)
+#define FL_CUSTOM(op_name, target) .name = (op_name), .is_custom = true, .op = (target)
 
 #endif

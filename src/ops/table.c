@@ -25,19 +25,20 @@ const char *fl_tensorflow_op_name(const TfLiteRegistration *registration) {
     return flex_name ? flex_name : registration->custom_name;
 }
 
-static bool spells(const fl_binding *row, int32_t code, const char *flex_name) {
+static bool spells(const fl_binding *row, int32_t code, const char *name, bool is_flex) {
     if (row->name) {
-        return flex_name && strcmp(row->name, flex_name) == 0;
+        return name && !(row->is_custom && is_flex) && strcmp(row->name, name) == 0;
     }
     return (int32_t)row->builtin == code;
 }
 
 const fl_binding *fl_find_binding(const TfLiteRegistration *registration) {
     const int32_t code = registration->builtin_code;
-    const char *flex_name = fl_tensorflow_op_name(registration);
+    const char *name = fl_tensorflow_op_name(registration);
+    const bool is_flex = name && name != registration->custom_name;
     for (size_t family = 0; family < FL_COUNT(families); family++) {
         for (const fl_binding *row = families[family]; row->op; row++) {
-            if (spells(row, code, flex_name)) {
+            if (spells(row, code, name, is_flex)) {
                 return row;
             }
         }
