@@ -9,7 +9,7 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 # From the bottom up. The folders of one level do not know each other.
 LEVELS = [
     {"base"},
-    {"formats", "kernels"},
+    {"formats", "text", "kernels"},
     {"values"},
     {"engines"},
     {"graph"},

@@ -12,6 +12,7 @@ extern const fl_binding fl_conv_bindings[];
 extern const fl_binding fl_image_bindings[];
 extern const fl_binding fl_index_bindings[];
 extern const fl_binding fl_list_bindings[];
+extern const fl_binding fl_lookup_bindings[];
 extern const fl_binding fl_math_bindings[];
 extern const fl_binding fl_order_bindings[];
 extern const fl_binding fl_reduce_bindings[];

@@ -2,28 +2,16 @@
 
 #include "engines/order/keys.h"
 #include "ops/order/order.h"
-#include "values/strings.h"
+#include "values/key_set.h"
 
 enum { DISTINCT, NUMBERS };
 enum { TYPES = FL_TYPES_ORDERED | FL_TYPE(String) };
 
-// A hash table, in the scratch. The key of a string is only its hash.
+// In the scratch.
 typedef struct unique_table {
-    uint64_t *keys;    // Of each distinct element.
-    fl_string *cells;  // The bytes of each, in the input.
-    uint32_t *slots;   // The number of an element plus 1, or 0.
-    int slot_bits;
-    uint32_t count;
+    fl_string *cells;  // The bytes of each distinct element, in the input.
+    fl_key_set set;
 } unique_table;
-
-// At most half of the slots are ever taken.
-static int slot_bits(size_t count) {
-    return 65 - __builtin_clzll(count | 1);
-}
-
-static size_t slot_bytes(size_t count) {
-    return fl_size_mul((size_t)1 << slot_bits(count), sizeof(uint32_t));
-}
 
 static fl_status unique_shape(fl_call *call) {
     call->outputs[NUMBERS]->shape = call->inputs[0]->shape;
@@ -32,38 +20,14 @@ static fl_status unique_shape(fl_call *call) {
 
 static fl_status unique_plan(fl_call *call) {
     const size_t count = fl_tensor_count(call->inputs[0]);
-    const size_t entries = fl_size_mul(count, sizeof(uint64_t) + sizeof(fl_string));
-    return fl_env_reserve_scratch(call->env, fl_size_add(entries, slot_bytes(count)));
+    const size_t cell_bytes = fl_size_mul(count, sizeof(fl_string));
+    return fl_env_reserve_scratch(call->env, fl_size_add(cell_bytes, fl_key_set_bytes(count)));
 }
 
-// FNV-1a.
-static uint64_t hash_text(fl_string text) {
-    uint64_t hash = UINT64_C(0xCBF29CE484222325);
-    for (size_t i = 0; i < text.length; i++) {
-        hash = (hash ^ (uint8_t)text.data[i]) * UINT64_C(0x100000001B3);
-    }
-    return hash;
-}
-
-static uint32_t append(unique_table *table, uint64_t key, fl_string cell) {
-    table->keys[table->count] = key;
-    table->cells[table->count] = cell;
-    return table->count++;
-}
-
-static uint32_t find_or_append(unique_table *table, uint64_t key, fl_string cell, bool is_text) {
-    const uint64_t golden_ratio = UINT64_C(0x9E3779B97F4A7C15);
-    const size_t mask = ((size_t)1 << table->slot_bits) - 1;
-    size_t slot = (size_t)((key ^ key >> 32) * golden_ratio >> (64 - table->slot_bits));
-    for (; table->slots[slot] != 0; slot = (slot + 1) & mask) {
-        const uint32_t number = table->slots[slot] - 1;
-        if (table->keys[number] == key &&
-            (!is_text || fl_string_equal(table->cells[number], cell))) {
-            return number;
-        }
-    }
-    table->slots[slot] = table->count + 1;
-    return append(table, key, cell);
+// An element without a key equals no other.
+static size_t number_of(unique_table *table, const fl_key *key, fl_string cell) {
+    table->cells[table->set.count] = cell;
+    return key ? fl_key_set_add(&table->set, key) : fl_key_set_skip(&table->set);
 }
 
 // Fills the block with the numbers of `count` elements. Each NaN is distinct.
@@ -72,7 +36,8 @@ static void number_block(unique_table *table, const fl_tensor *input, size_t fir
     if (input->type == kTfLiteString) {
         for (size_t i = 0; i < count; i++) {
             const fl_string text = fl_strings_get(input, first + i);
-            block->uints[i] = find_or_append(table, hash_text(text), text, true);
+            const fl_key key = fl_key_of_text(text);
+            block->uints[i] = number_of(table, &key, text);
         }
         return;
     }
@@ -80,11 +45,10 @@ static void number_block(unique_table *table, const fl_tensor *input, size_t fir
     const char *from = (const char *)input->data + first * size;
     fl_order_keys(FL_LARGEST_FIRST, input->type, block, from, count);
     for (size_t i = 0; i < count; i++) {
-        const uint64_t key = block->uints[i];
+        const bool is_nan = block->uints[i] == 0 && fl_type_in(input->type, FL_TYPES_FLOAT);
+        const fl_key key = fl_key_of_integer(block->uints[i]);
         const fl_string cell = {from + i * size, size};
-        const bool is_nan = key == 0 && fl_type_in(input->type, FL_TYPES_FLOAT);
-        block->uints[i] =
-            is_nan ? append(table, key, cell) : find_or_append(table, key, cell, false);
+        block->uints[i] = number_of(table, is_nan ? NULL : &key, cell);
     }
 }
 
@@ -92,10 +56,8 @@ static fl_status unique_run(fl_call *call) {
     const fl_tensor *input = call->inputs[0];
     const fl_tensor *numbers = call->outputs[NUMBERS];
     const size_t count = fl_tensor_count(input);
-    unique_table table = {.keys = call->env->scratch, .slot_bits = slot_bits(count)};
-    table.cells = (fl_string *)(table.keys + count);
-    table.slots = (uint32_t *)(table.cells + count);
-    memset(table.slots, 0, slot_bytes(count));
+    unique_table table = {.cells = call->env->scratch};
+    fl_key_set_init(&table.set, table.cells + count, count);
     FL_TRY(fl_call_allocate(call, NUMBERS, &input->shape));
     for (size_t first = 0; first < count; first += FL_BLOCK) {
         const size_t length = fl_min_size(FL_BLOCK, count - first);
@@ -105,11 +67,11 @@ static fl_status unique_run(fl_call *call) {
         fl_narrow(numbers->type, to, &block, length);
     }
     fl_tensor *distinct = call->outputs[DISTINCT];
-    FL_TRY(fl_call_allocate(call, DISTINCT, &(fl_shape){1, {(int32_t)table.count}}));
+    FL_TRY(fl_call_allocate(call, DISTINCT, &(fl_shape){1, {(int32_t)table.set.count}}));
     if (distinct->type == kTfLiteString) {
         return fl_strings_pack(call->pool, distinct, table.cells);
     }
-    for (size_t i = 0; i < table.count; i++) {
+    for (size_t i = 0; i < table.set.count; i++) {
         const fl_string cell = table.cells[i];
         memcpy((char *)distinct->data + i * cell.length, cell.data, cell.length);
     }

@@ -21,7 +21,25 @@ static const fl_attr length_attrs[] = {
     {0},
 };
 
+static const fl_attr projection_attrs[] = {
+    {"type", FL_ATTR_INT, FL_PARAM(fl_projection_params, form),
+     FL_OPTION(TfLiteLSHProjectionParams, type)},
+    {0},
+};
+
+static const fl_attr skip_gram_attrs[] = {
+    {"ngram_size", FL_ATTR_INT, FL_PARAM(fl_skip_gram_params, size),
+     FL_OPTION(TfLiteSkipGramParams, ngram_size)},
+    {"max_skip_size", FL_ATTR_INT, FL_PARAM(fl_skip_gram_params, max_skip),
+     FL_OPTION(TfLiteSkipGramParams, max_skip_size)},
+    {"include_all_ngrams", FL_ATTR_BOOL, FL_PARAM(fl_skip_gram_params, includes_shorter),
+     FL_OPTION(TfLiteSkipGramParams, include_all_ngrams)},
+    {0},
+};
+
 const fl_binding fl_text_bindings[] = {
+    {FL_BUILTIN(LshProjection, 1, &fl_op_projection), .attrs = projection_attrs},
+    {FL_BUILTIN(SkipGram, 1, &fl_op_skip_gram), .attrs = skip_gram_attrs},
     {FL_TENSORFLOW("AsString", &fl_op_as_string), .attrs = as_string_attrs},
     {FL_TENSORFLOW("StringJoin", &fl_op_string_join), .attrs = join_attrs},
     {FL_TENSORFLOW("StringLength", &fl_op_string_length), .attrs = length_attrs},

@@ -2,6 +2,7 @@
 
 #include "engines/text.h"
 #include "ops/text/text.h"
+#include "text/utf8.h"
 
 // The inputs have one shape, except that any may be a scalar.
 static fl_status join_shape(fl_call *call) {
@@ -39,18 +40,13 @@ static fl_status join_run(fl_call *call) {
     return fl_write_strings(call->pool, call->outputs[0], write_joined, call);
 }
 
-// Of ASCII, whatever the locale.
-static bool is_space(char byte) {
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
 static fl_status write_stripped(const void *input, size_t index, fl_text *text) {
     fl_string string = fl_strings_get(input, index);
-    while (string.length > 0 && is_space(string.data[0])) {
+    while (string.length > 0 && fl_is_space(string.data[0])) {
         string.data++;
         string.length--;
     }
-    while (string.length > 0 && is_space(string.data[string.length - 1])) {
+    while (string.length > 0 && fl_is_space(string.data[string.length - 1])) {
         string.length--;
     }
     return fl_text_append(text, string);
@@ -64,7 +60,7 @@ static fl_status strip_run(fl_call *call) {
 static size_t count_characters(fl_string string) {
     size_t count = 0;
     for (size_t i = 0; i < string.length; i++) {
-        count += ((uint8_t)string.data[i] & 0xc0) != 0x80;
+        count += !fl_is_continuation(string.data[i]);
     }
     return count;
 }

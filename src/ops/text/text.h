@@ -29,7 +29,19 @@ typedef struct fl_as_string_params {
     bool shortest;
 } fl_as_string_params;
 
+typedef struct fl_projection_params {
+    enum { FL_PROJECTION_SPARSE = 1, FL_PROJECTION_DENSE } form;  // As TFLite numbers them.
+} fl_projection_params;
+
+typedef struct fl_skip_gram_params {
+    int32_t size;
+    int32_t max_skip;  // Between one word and the next.
+    bool includes_shorter;
+} fl_skip_gram_params;
+
 extern const fl_op fl_op_as_string;
+extern const fl_op fl_op_projection;
+extern const fl_op fl_op_skip_gram;
 extern const fl_op fl_op_string_join;
 extern const fl_op fl_op_string_length;
 extern const fl_op fl_op_string_strip;

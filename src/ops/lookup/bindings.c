@@ -1,0 +1,41 @@
+#include "ops/lookup/lookup.h"
+#include "ops/table.h"
+
+static const fl_attr builtin_table_attrs[] = {
+    {"table_id", FL_ATTR_INT, FL_PARAM(fl_table_params, number),
+     FL_OPTION(TfLiteHashtableParams, table_id)},
+    {"key_dtype", FL_ATTR_TYPE, FL_PARAM(fl_table_params, key_type),
+     FL_OPTION(TfLiteHashtableParams, key_dtype)},
+    {"value_dtype", FL_ATTR_TYPE, FL_PARAM(fl_table_params, value_type),
+     FL_OPTION(TfLiteHashtableParams, value_dtype)},
+    {"is_shared", FL_ATTR_BOOL, FL_PARAM(fl_table_params, is_shared), .fallback = true},
+    {0},
+};
+
+// The Flex delegate names each node after its op, so all that share by node name share one table.
+static const fl_attr table_attrs[] = {
+    {"key_dtype", FL_ATTR_TYPE, FL_PARAM(fl_table_params, key_type), .required = true},
+    {"value_dtype", FL_ATTR_TYPE, FL_PARAM(fl_table_params, value_type), .required = true},
+    {"container", FL_ATTR_TEXT, FL_PARAM(fl_table_params, container)},
+    {"shared_name", FL_ATTR_TEXT, FL_PARAM(fl_table_params, name)},
+    {"use_node_name_sharing", FL_ATTR_BOOL, FL_PARAM(fl_table_params, is_shared)},
+    {0},
+};
+
+const fl_binding fl_lookup_bindings[] = {
+    {FL_BUILTIN(Hashtable, 1, &fl_op_table), .function = FL_TABLE_BUILTIN,
+     .attrs = builtin_table_attrs},
+    {FL_TENSORFLOW("HashTableV2", &fl_op_table), .function = FL_TABLE_FIXED, .attrs = table_attrs},
+    {FL_TENSORFLOW("MutableHashTableV2", &fl_op_table), .function = FL_TABLE_MUTABLE,
+     .attrs = table_attrs},
+    {FL_BUILTIN(HashtableFind, 1, &fl_op_table_find), .function = FL_TABLE_BUILTIN},
+    {FL_TENSORFLOW("LookupTableFindV2", &fl_op_table_find)},
+    {FL_BUILTIN(HashtableImport, 1, &fl_op_table_import)},
+    {FL_TENSORFLOW("LookupTableImportV2", &fl_op_table_import)},
+    {FL_TENSORFLOW("InitializeTableV2", &fl_op_table_import)},
+    {FL_TENSORFLOW("LookupTableInsertV2", &fl_op_table_insert)},
+    {FL_BUILTIN(HashtableSize, 1, &fl_op_table_size), .function = FL_TABLE_BUILTIN},
+    {FL_TENSORFLOW("LookupTableSizeV2", &fl_op_table_size)},
+    {FL_BUILTIN(HashtableLookup, 1, &fl_op_sorted_lookup)},
+    {0},
+};

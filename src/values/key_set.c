@@ -1,0 +1,71 @@
+#include "values/key_set.h"
+
+#include <pthread.h>
+#include <sys/random.h>
+
+#include "text/hash.h"
+
+static uint64_t secret[2];
+
+// Where the system refuses, the sets still work.
+static void draw_secret(void) {
+    if (getentropy(secret, sizeof secret) != 0) {
+        secret[0] = (uintptr_t)secret;
+    }
+}
+
+// At most half of the slots are ever taken.
+static size_t slot_count(size_t capacity) {
+    return fl_size_mul((size_t)1 << (63 - __builtin_clzll(capacity | 1)), 4);
+}
+
+size_t fl_key_set_bytes(size_t capacity) {
+    return fl_size_add(fl_size_mul(capacity, sizeof(fl_key)),
+                       fl_size_mul(slot_count(capacity), sizeof(uint32_t)));
+}
+
+void fl_key_set_init(fl_key_set *set, void *memory, size_t capacity) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, draw_secret);
+    *set = (fl_key_set){.keys = memory, .slot_mask = slot_count(capacity) - 1};
+    set->slots = (uint32_t *)(set->keys + capacity);
+    memset(set->slots, 0, slot_count(capacity) * sizeof *set->slots);
+}
+
+// Each step can be undone, so no two integers collide.
+fl_key fl_key_of_integer(uint64_t integer) {
+    uint64_t hash = integer ^ secret[0];
+    hash = (hash ^ hash >> 32) * UINT64_C(0xBF58476D1CE4E5B9) + secret[1];
+    hash = (hash ^ hash >> 29) * UINT64_C(0x94D049BB133111EB);
+    return (fl_key){.hash = hash ^ hash >> 32};
+}
+
+fl_key fl_key_of_text(fl_string text) {
+    return (fl_key){fl_siphash(secret, text.data, text.length), text};
+}
+
+// The slot that holds `key`, or else the free one where it belongs.
+static uint32_t *probe(const fl_key_set *set, const fl_key *key) {
+    size_t slot = (size_t)key->hash & set->slot_mask;
+    for (; set->slots[slot] != 0; slot = (slot + 1) & set->slot_mask) {
+        const fl_key *held = &set->keys[set->slots[slot] - 1];
+        if (held->hash == key->hash && fl_string_equal(held->text, key->text)) {
+            break;
+        }
+    }
+    return &set->slots[slot];
+}
+
+size_t fl_key_set_find(const fl_key_set *set, const fl_key *key) {
+    const size_t slot = *probe(set, key);
+    return slot != 0 ? slot - 1 : FL_NO_KEY;
+}
+
+size_t fl_key_set_add(fl_key_set *set, const fl_key *key) {
+    uint32_t *slot = probe(set, key);
+    if (*slot == 0) {
+        set->keys[set->count++] = *key;
+        *slot = (uint32_t)set->count;
+    }
+    return *slot - 1;
+}
