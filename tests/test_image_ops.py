@@ -7,6 +7,7 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from tests.casekit.runners import Refused
+from tests.modelkit import Interpreter, Model
 from tests.test_math_ops import compute, scaled
 
 IMAGE = np.ones((1, 2, 2, 1), np.float32)
@@ -74,3 +75,28 @@ def test_a_quantised_unit_vector_saturates():
 def test_refusals(op, arrays, options, message):
     with pytest.raises(Refused, match=re.escape(message)):
         compute(op, *arrays, to="float32", options=options)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 2e-6), ("float16", 1e-3)])
+@pytest.mark.parametrize("attrs", [{}, {"depth_radius": 2**31 - 1, "alpha": 1e-4, "beta": 0.75}])
+def test_response_normalisation(attrs, dtype, tolerance):
+    x = image(dtype, 21)
+    near = abs(np.arange(21) - np.arange(21)[:, None]) <= attrs.get("depth_radius", 5)
+    want = x / (1 + attrs.get("alpha", 1) * np.float64(x) ** 2 @ near) ** attrs.get("beta", 0.5)
+    model = Model()
+    model.main.flex(
+        "LRN", [model.main.input(x.shape, dtype)], [model.main.output([], dtype)], **attrs
+    )
+    with Interpreter(model, threads=3) as interpreter:
+        np.testing.assert_allclose(interpreter.run(None, [x])[0], want, rtol=tolerance)
+
+
+@pytest.mark.parametrize(("op", "oracle"), [("MaxPool3D", np.nanmax), ("AvgPool3D", np.nanmean)])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_pooling_a_volume_with_its_channels_first(op, oracle, dtype):
+    x = image(dtype, 9)[None]
+    padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (0, 1), (0, 0)], constant_values=np.nan)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 2, 3), (2, 3, 4))
+    attrs = {"ksize": [1, 1, 3, 2, 3], "strides": [1, 1, 2, 1, 3], "padding": "SAME"}
+    got = compute(op, x, threads=3, data_format="NCDHW", **attrs)
+    np.testing.assert_allclose(got, oracle(windows[:, :, ::2, :, ::3], (5, 6, 7)), atol=1e-4)

@@ -42,10 +42,15 @@ fl_status fl_pooling_plan(fl_env *env, fl_pooling *pooling, const fl_tensor *out
         .clamp = fl_activation_clamp(pooling->activation),
     };
     pooling->kernel = NULL;
+    static const fl_types types[FL_POOLING_FUNCTIONS] = {
+        [FL_POOLING_AVERAGE] = FL_TYPES_FLOAT | FL_TYPES_QUANTIZED,
+        [FL_POOLING_MAX] = FL_TYPES_REAL,
+        [FL_POOLING_L2] = FL_TYPE(Float32),
+    };
+    if (!fl_type_in(output->type, types[pooling->function])) {
+        return FL_FAIL(&env->error, "it is not defined for %s", fl_type_name(output->type));
+    }
     if (!fl_type_in(output->type, FL_TYPE(Float32) | FL_TYPES_QUANTIZED)) {
-        if (pooling->function == FL_POOLING_AVERAGE && !fl_type_in(output->type, FL_TYPES_FLOAT)) {
-            return FL_FAIL(&env->error, "it is not defined for %s", fl_type_name(output->type));
-        }
         return FL_OK;
     }
     fl_pooling_kernels kernels;
@@ -93,32 +98,36 @@ static void pool_wide(fl_pooling_function function, TfLiteType type, const fl_po
     }
 }
 
+fl_pooling_args fl_pooling_row(const fl_pooling *pooling, const fl_tensor *input,
+                               const fl_tensor *output, size_t row) {
+    const fl_window *vertical = &pooling->vertical;
+    const size_t pixel_bytes = pooling->channels * fl_type_size(output->type);
+    const size_t image = row / (size_t)vertical->output;
+    const int64_t start = fl_window_start(vertical, row % (size_t)vertical->output);
+    const size_t top = (size_t)fl_max_int(start, 0);
+    const size_t input_row = image * (size_t)vertical->input + top;
+    fl_pooling_args args = pooling->args;
+    args.rows = (size_t)fl_min_int(start + vertical->size, vertical->input) - top;
+    args.input = (const char *)input->data + input_row * args.width * pixel_bytes;
+    args.output = (char *)output->data + row * args.output_width * pixel_bytes;
+    return args;
+}
+
 typedef struct pooling_job {
     const fl_pooling *pooling;
-    const char *input;
-    char *output;
-    size_t pixel_bytes;
-    TfLiteType type;
+    const fl_tensor *input;
+    const fl_tensor *output;
 } pooling_job;
 
-// The rows of all the images are numbered as one sequence.
 static void pool_rows(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const pooling_job *job = context;
-    const fl_window *vertical = &job->pooling->vertical;
-    fl_pooling_args args = job->pooling->args;
     for (size_t row = begin; row < end; row++) {
-        const size_t image = row / (size_t)vertical->output;
-        const int64_t start = fl_window_start(vertical, row % (size_t)vertical->output);
-        const size_t top = (size_t)fl_max_int(start, 0);
-        const size_t input_row = image * (size_t)vertical->input + top;
-        args.rows = (size_t)fl_min_int(start + vertical->size, vertical->input) - top;
-        args.input = job->input + input_row * args.width * job->pixel_bytes;
-        args.output = job->output + row * args.output_width * job->pixel_bytes;
+        const fl_pooling_args args = fl_pooling_row(job->pooling, job->input, job->output, row);
         if (job->pooling->kernel) {
             job->pooling->kernel(&args);
         } else {
-            pool_wide(job->pooling->function, job->type, &args);
+            pool_wide(job->pooling->function, job->output->type, &args);
         }
     }
 }
@@ -131,7 +140,7 @@ void fl_pooling_run(fl_env *env, const fl_pooling *pooling, const fl_tensor *inp
                     const fl_tensor *output) {
     enum { BYTES_PER_CYCLE = 32 };
     const size_t pixel_bytes = pooling->args.channels * fl_type_size(output->type);
-    pooling_job job = {pooling, input->data, output->data, pixel_bytes, output->type};
+    pooling_job job = {pooling, input, output};
     const size_t taps = most_taps(&pooling->vertical) * most_taps(&pooling->horizontal);
     const size_t tap_cycles =
         pooling->args.output_width * fl_divide_up(pixel_bytes, BYTES_PER_CYCLE);

@@ -1,4 +1,4 @@
-// Average and maximum pooling of NHWC images. The padding takes no part in either.
+// Pooling of NHWC images. The padding takes no part in it.
 
 #ifndef FL_ENGINES_POOLING_H
 #define FL_ENGINES_POOLING_H
@@ -24,6 +24,10 @@ typedef struct fl_pooling {
 // The tensors have one real type, and `output` is not empty. As in TFLite, stored
 // values are pooled as they are, whatever their scales.
 fl_status fl_pooling_plan(fl_env *env, fl_pooling *pooling, const fl_tensor *output);
+
+// What a kernel needs for one row of the output. The rows of all the images are one sequence.
+fl_pooling_args fl_pooling_row(const fl_pooling *pooling, const fl_tensor *input,
+                               const fl_tensor *output, size_t row);
 
 void fl_pooling_run(fl_env *env, const fl_pooling *pooling, const fl_tensor *input,
                     const fl_tensor *output);

@@ -124,6 +124,11 @@ FL_ALWAYS_INLINE fl_floats fl_at_most(fl_floats value, fl_floats bound) {
 
 #endif
 
+// For a body that serves both whole vectors, with a constant `lanes`, and the tail.
+FL_ALWAYS_INLINE fl_floats fl_load_lanes(const float *from, size_t lanes) {
+    return lanes == FL_LANES ? fl_load(from) : fl_load_part(from, lanes);
+}
+
 // Stores the first `count` of `bytes`, which are `capacity` long, a power of two. Masked stores
 // are slow on many processors, and a memcpy of variable size would be a call.
 FL_ALWAYS_INLINE void fl_store_bytes(void *to, const void *bytes, size_t count, size_t capacity) {

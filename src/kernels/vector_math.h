@@ -17,6 +17,14 @@ FL_ALWAYS_INLINE fl_floats fl_copy_sign(fl_floats magnitude, fl_floats sign) {
     return (fl_floats)((fl_int32s)fl_abs(magnitude) | ((fl_int32s)sign & INT32_MIN));
 }
 
+FL_ALWAYS_INLINE fl_floats fl_sqrt(fl_floats x) {
+#if FL_LANES == 8
+    return _mm256_sqrt_ps(x);
+#else
+    return (fl_floats){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+#endif
+}
+
 // e^x is 2^(exponent - 127) * (1 + fraction), where only the low 9 bits of `exponent` count.
 typedef struct fl_exp_parts {
     fl_uint32s exponent;

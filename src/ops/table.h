@@ -9,6 +9,7 @@
 extern const fl_binding fl_array_bindings[];
 extern const fl_binding fl_control_bindings[];
 extern const fl_binding fl_conv_bindings[];
+extern const fl_binding fl_detection_bindings[];
 extern const fl_binding fl_image_bindings[];
 extern const fl_binding fl_index_bindings[];
 extern const fl_binding fl_list_bindings[];

@@ -39,9 +39,13 @@ static void check_row(fl_pooling_kernel *tuned, fl_pooling_kernel *reference,
     const size_t outputs = args.output_width * args.channels;
     args.input = floats ? random_floats(inputs, -4, 3, random_size(0, 1)) : random_bytes(inputs);
     void *want = args.output = guarded(outputs * (floats ? sizeof(float) : 1));
+    args.place_step = random_size(1, 200);
+    const int32_t *want_places = args.places = guarded(outputs * sizeof(int32_t));
     reference(&args);
+    args.places = guarded(outputs * sizeof(int32_t));
     args.output = guarded(outputs * (floats ? sizeof(float) : 1));
     tuned(&args);
+    expect_same_bytes(args.places, want_places, outputs * sizeof(int32_t));
     if (floats) {
         expect_close(args.output, want, outputs, 0, 0);
     } else {
@@ -62,5 +66,8 @@ void check_pooling(fl_isa isa) {
                 check_row(kernel, twin, function, element);
             }
         }
+    }
+    for (int trial = 0; trial < TRIALS; trial++) {
+        check_row(tuned.argmax_f32, reference.argmax_f32, FL_POOLING_MAX, FL_POOLING_F32);
     }
 }

@@ -8,14 +8,6 @@ enum { UNROLL = 2, STRIDE = UNROLL * FL_LANES };
 
 typedef uint16_t halves __attribute__((vector_size(FL_LANES * sizeof(uint16_t))));
 
-FL_ALWAYS_INLINE fl_floats square_root(fl_floats x) {
-#if FL_LANES == 8
-    return _mm256_sqrt_ps(x);
-#else
-    return (fl_floats){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
-#endif
-}
-
 // From 2^23 on, floats have no fraction.
 FL_ALWAYS_INLINE fl_floats round_to_even(fl_floats x) {
     const fl_floats magnitude = fl_abs(x);
@@ -60,9 +52,9 @@ FL_ALWAYS_INLINE fl_floats apply(fl_unary_function function, fl_unary unary, fl_
     case FL_UNARY_EXP:
         return fl_exp(x);
     case FL_UNARY_SQRT:
-        return square_root(x);
+        return fl_sqrt(x);
     case FL_UNARY_RSQRT:
-        return 1 / square_root(x);
+        return 1 / fl_sqrt(x);
     case FL_UNARY_SQUARE:
         return x * x;
     case FL_UNARY_NEG:

@@ -8,11 +8,15 @@ static float pool_window_f32(const fl_pooling_args *args, fl_pooling_function fu
     for (size_t row = 0; row < args->rows; row++) {
         for (size_t column = 0; column < span.count; column++) {
             const float value = input[fl_pooling_tap(args, span, row, column) + channel];
-            sum += value;
+            sum += function == FL_POOLING_L2 ? value * value : value;
             max = value > max || isnan(value) ? value : max;
         }
     }
-    return function == FL_POOLING_MAX ? max : sum / (float)(args->rows * span.count);
+    if (function == FL_POOLING_MAX) {
+        return max;
+    }
+    const float mean = sum / (float)(args->rows * span.count);
+    return function == FL_POOLING_L2 ? sqrtf(mean) : mean;
 }
 
 static void pool_floats(const fl_pooling_args *args, fl_pooling_function function) {
@@ -100,10 +104,44 @@ static void max_q16(const fl_pooling_args *args) {
     fl_pool_integers(args, FL_POOLING_MAX, FL_POOLING_Q16);
 }
 
+static void l2_f32(const fl_pooling_args *args) {
+    pool_floats(args, FL_POOLING_L2);
+}
+
+static float find_max(const fl_pooling_args *args, fl_pooling_span span, size_t channel,
+                      int32_t *place) {
+    const float *input = (const float *)args->input + channel;
+    float max = input[fl_pooling_tap(args, span, 0, 0)];
+    *place = fl_pooling_place(args, span, 0, 0);
+    for (size_t row = 0; row < args->rows; row++) {
+        for (size_t column = 0; column < span.count; column++) {
+            const float value = input[fl_pooling_tap(args, span, row, column)];
+            if (value > max) {
+                max = value;
+                *place = fl_pooling_place(args, span, row, column);
+            }
+        }
+    }
+    return max;
+}
+
+static void argmax_f32(const fl_pooling_args *args) {
+    float *output = args->output;
+    int32_t *place = args->places;
+    for (size_t x = 0; x < args->output_width; x++) {
+        const fl_pooling_span span = fl_pooling_columns(args, x);
+        for (size_t channel = 0; channel < args->channels; channel++) {
+            *output++ = fl_clamp_f32(find_max(args, span, channel, place++), args->clamp);
+        }
+    }
+}
+
 void fl_pooling_init(fl_pooling_kernels *kernels, fl_isa isa) {
     *kernels = (fl_pooling_kernels){
         .rows[FL_POOLING_AVERAGE] = {average_f32, average_s8, average_u8, average_q16},
         .rows[FL_POOLING_MAX] = {max_f32, max_s8, max_u8, max_q16},
+        .rows[FL_POOLING_L2] = {l2_f32},
+        .argmax_f32 = argmax_f32,
     };
     if (isa & FL_ISA_V128) {
         fl_pooling_init_v128(kernels);

@@ -10,6 +10,7 @@
 typedef enum fl_pooling_function {
     FL_POOLING_AVERAGE,
     FL_POOLING_MAX,
+    FL_POOLING_L2,  // The root of the mean square, of floats alone.
     FL_POOLING_FUNCTIONS,
 } fl_pooling_function;
 
@@ -35,12 +36,16 @@ typedef struct fl_pooling_args {
     fl_clamp clamp;  // Of floats.
     int32_t min;     // Of integers, within their type.
     int32_t max;
+    int32_t *places;  // Of the maxima, shaped like the output, and numbered by fl_pooling_place.
+    size_t place_step;
 } fl_pooling_args;
 
 typedef void fl_pooling_kernel(const fl_pooling_args *args);
 
 typedef struct fl_pooling_kernels {
     fl_pooling_kernel *rows[FL_POOLING_FUNCTIONS][FL_POOLING_ELEMENTS];
+    // Also fills `places`. As in TensorFlow, only a greater value displaces the window's first.
+    fl_pooling_kernel *argmax_f32;
 } fl_pooling_kernels;
 
 void fl_pooling_init(fl_pooling_kernels *kernels, fl_isa isa);
@@ -69,6 +74,11 @@ static inline fl_pooling_span fl_pooling_columns(const fl_pooling_args *args, si
 static inline size_t fl_pooling_tap(const fl_pooling_args *args, fl_pooling_span span, size_t row,
                                     size_t column) {
     return (row * args->width + span.first + column) * args->channels;
+}
+
+static inline int32_t fl_pooling_place(const fl_pooling_args *args, fl_pooling_span span,
+                                       size_t row, size_t column) {
+    return (int32_t)(row * args->place_step + span.first + column);
 }
 
 #endif

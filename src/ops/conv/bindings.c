@@ -44,6 +44,19 @@ static const fl_attr transposed_attrs[] = {
     {0},
 };
 
+// MediaPipe's options date from when TFLite's ended with the strides.
+static const fl_attr upsampling_attrs[] = {
+    {"padding", FL_ATTR_INT, FL_PARAM(fl_conv_params, padding),
+     FL_OPTION(TfLiteTransposeConvParams, padding)},
+    {"stride_h", FL_ATTR_INT, FL_PARAM(fl_conv_params, y.stride),
+     FL_OPTION(TfLiteTransposeConvParams, stride_height), .positive = true},
+    {"stride_w", FL_ATTR_INT, FL_PARAM(fl_conv_params, x.stride),
+     FL_OPTION(TfLiteTransposeConvParams, stride_width), .positive = true},
+    {"dilation_h", FL_ATTR_INT, FL_PARAM(fl_conv_params, y.dilation), .fallback = 1},
+    {"dilation_w", FL_ATTR_INT, FL_PARAM(fl_conv_params, x.dilation), .fallback = 1},
+    {0},
+};
+
 static const fl_attr matmul_attrs[] = {
     {"adj_x", FL_ATTR_BOOL, FL_PARAM(fl_matmul_params, transposes_x),
      FL_OPTION(TfLiteBatchMatMulParams, adj_x)},
@@ -87,6 +100,9 @@ const fl_binding fl_conv_bindings[] = {
      .sources = {FL_INPUT(2), FL_INPUT(1), FL_NEXT_INPUT, FL_INPUT(0)}, .adapt = adapt_builtin},
     {FL_BUILTIN(Conv3dTranspose, 1, &fl_op_transposed_conv_3d), .attrs = conv_3d_attrs,
      .sources = {FL_INPUT(2), FL_INPUT(1), FL_NEXT_INPUT, FL_INPUT(0)}, .adapt = adapt_builtin},
+    {FL_CUSTOM("Convolution2DTransposeBias", &fl_op_upsampling_conv),
+     .options_size = offsetof(TfLiteTransposeConvParams, activation), .attrs = upsampling_attrs,
+     .adapt = adapt_builtin},
     {FL_BUILTIN(BatchMatmul, 5, &fl_op_matmul), .attrs = matmul_attrs},
     {FL_BUILTIN(FullyConnected, 17, &fl_op_fully_connected), .attrs = fully_connected_attrs,
      .adapt = adapt_builtin},

@@ -39,6 +39,7 @@ extern const fl_op fl_op_conv;
 extern const fl_op fl_op_conv_3d;
 extern const fl_op fl_op_transposed_conv;
 extern const fl_op fl_op_transposed_conv_3d;
+extern const fl_op fl_op_upsampling_conv;  // Transposed, and without an output shape.
 extern const fl_op fl_op_matmul;
 extern const fl_op fl_op_fully_connected;
 

@@ -47,11 +47,29 @@ static fl_status fit_windows(const fl_call *call, fl_conv_problem *problem, cons
     return FL_OK;
 }
 
+// MediaPipe's op works out its own shape, and measures SAME padding on its input.
+static fl_status derive_output(const fl_call *call, const int32_t *sizes, fl_shape *output) {
+    const fl_conv_params *params = call->params;
+    *output = call->inputs[FL_CONV_INPUT]->shape;
+    output->dims[3] = call->inputs[FL_CONV_FILTER]->shape.dims[0];
+    for (int axis = 1; axis <= 2; axis++) {
+        const int64_t stride = axis == 1 ? params->y.stride : params->x.stride;
+        const int64_t last = output->dims[axis] - 1;
+        const int64_t size = sizes[axis - 1];
+        const int64_t rest =
+            params->padding == kTfLitePaddingSame ? fl_min_int(size, last % stride + 1) : size;
+        FL_TRY(fl_shape_set(call->error, output, axis, last * stride + rest));
+    }
+    return FL_OK;
+}
+
 static fl_status fit_transposed(const fl_call *call, fl_conv_problem *problem, const int32_t *sizes,
                                 fl_shape *output) {
     const fl_shape *input = &call->inputs[FL_CONV_INPUT]->shape;
     const int last = input->rank - 1;
-    FL_TRY(fl_tensor_as_shape(call->error, call->inputs[OUTPUT_SHAPE], output));
+    FL_TRY(call->input_count > OUTPUT_SHAPE
+               ? fl_tensor_as_shape(call->error, call->inputs[OUTPUT_SHAPE], output)
+               : derive_output(call, sizes, output));
     if (output->rank != input->rank || (size_t)output->dims[last] != problem->output_channels) {
         return FL_FAIL(call->error, "the output shape %s must have rank %d and %zu channels",
                        fl_shape_text(output).text, input->rank, problem->output_channels);
@@ -108,6 +126,18 @@ const fl_op fl_op_transposed_conv = {
                           {"bias", FL_CONV_BIASES, FL_OPTIONAL},
                           {"output_shape", FL_TYPE(Int32), FL_DECIDES_SHAPE, FL_RANK(1)}),
     .outputs = FL_OPERANDS({"output", FL_CONV_ACTIVATIONS}),
+    .params_size = sizeof(fl_conv_params),
+    .state_size = sizeof(fl_conv),
+    .shape = volume_shape,
+    .plan = volume_plan,
+    .run = fl_conv_call_run,
+    .release = fl_conv_call_release,
+};
+
+const fl_op fl_op_upsampling_conv = {
+    .inputs = FL_OPERANDS({"input", FL_TYPE(Float32), 0, FL_RANK(4)},
+                          {"filter", FL_TYPE(Float32), 0, FL_RANK(4)}, {"bias", FL_TYPE(Float32)}),
+    .outputs = FL_OPERANDS({"output", FL_TYPE(Float32)}),
     .params_size = sizeof(fl_conv_params),
     .state_size = sizeof(fl_conv),
     .shape = volume_shape,

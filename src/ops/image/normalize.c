@@ -1,4 +1,4 @@
-// Ops that scale each element by the squares of its neighbours along the last axis.
+// Scaling each row, along the last axis, to unit length.
 
 #include "engines/activation.h"
 #include "engines/quantize.h"
@@ -29,12 +29,6 @@ static double sum_squares(const float *values, size_t count) {
 static size_t row_length(const fl_call *call) {
     const fl_shape *shape = &call->inputs[0]->shape;
     return (size_t)shape->dims[shape->rank - 1];
-}
-
-static void run_rows(fl_call *call, size_t cycles_per_element, fl_range_task *task) {
-    const size_t length = row_length(call);
-    fl_parallel(call->env, fl_tensor_count(call->inputs[0]) / length,
-                fl_grain(length * cycles_per_element), task, call);
 }
 
 static void l2_rows_f32(void *context, size_t begin, size_t end, int thread) {
@@ -96,40 +90,9 @@ static fl_status l2_plan(fl_call *call) {
 }
 
 static fl_status l2_run(fl_call *call) {
-    run_rows(call, 1, call->inputs[0]->type == kTfLiteFloat32 ? l2_rows_f32 : l2_rows_q8);
-    return FL_OK;
-}
-
-// Each window is summed afresh, since a running sum would carry one large value's rounding on.
-static void response_rows(void *context, size_t begin, size_t end, int thread) {
-    (void)thread;
-    const fl_call *call = context;
-    const fl_response_norm_params *params = call->params;
     const size_t length = row_length(call);
-    const size_t radius = (size_t)params->radius;
-    for (size_t row = begin; row < end; row++) {
-        const float *from = (const float *)call->inputs[0]->data + row * length;
-        float *to = (float *)call->outputs[0]->data + row * length;
-        for (size_t i = 0; i < length; i++) {
-            const size_t first = i - fl_min_size(i, radius);
-            const double sum =
-                sum_squares(from + first, fl_min_size(i + radius + 1, length) - first);
-            to[i] = from[i] * powf((float)(params->bias + params->alpha * sum), -params->beta);
-        }
-    }
-}
-
-static fl_status response_shape(fl_call *call) {
-    const int32_t radius = ((const fl_response_norm_params *)call->params)->radius;
-    if (radius < 0) {
-        return FL_FAIL(call->error, "the radius %d is negative", radius);
-    }
-    return fl_shape_like_input(call);
-}
-
-static fl_status response_run(fl_call *call) {
-    enum { CYCLES_PER_POWER = 40 };
-    run_rows(call, CYCLES_PER_POWER, response_rows);
+    fl_parallel(call->env, fl_tensor_count(call->inputs[0]) / length, fl_grain(length),
+                call->inputs[0]->type == kTfLiteFloat32 ? l2_rows_f32 : l2_rows_q8, call);
     return FL_OK;
 }
 
@@ -144,12 +107,4 @@ const fl_op fl_op_l2_norm = {
     .shape = fl_shape_like_input,
     .plan = l2_plan,
     .run = l2_run,
-};
-
-const fl_op fl_op_response_norm = {
-    .inputs = FL_OPERANDS({"input", FL_TYPE(Float32), 0, FL_RANK(4)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPE(Float32)}),
-    .params_size = sizeof(fl_response_norm_params),
-    .shape = response_shape,
-    .run = response_run,
 };

@@ -1,4 +1,3 @@
-#include "kernels/pooling/pooling.h"
 #include "ops/reduce/reduce.h"
 #include "ops/table.h"
 
@@ -56,6 +55,24 @@ static const fl_attr pooling_by_inputs_attrs[] = {
     {0},
 };
 
+static const fl_attr pooling_3d_attrs[] = {
+    {"padding", FL_ATTR_CHOICE, FL_PARAM(fl_pooling_params, padding), .choices = "SAME|VALID",
+     .required = true},
+    {"data_format", FL_ATTR_CHOICE, FL_PARAM(fl_pooling_params, layout), .choices = "NDHWC|NCDHW"},
+    {"ksize", FL_ATTR_INTS, FL_PARAM(fl_pooling_params, sizes), .required = true},
+    {"strides", FL_ATTR_INTS, FL_PARAM(fl_pooling_params, strides), .required = true},
+    {0},
+};
+
+static const fl_attr argmax_pooling_attrs[] = {
+    {"padding", FL_ATTR_CHOICE, FL_PARAM(fl_pooling_params, padding), .choices = "SAME|VALID",
+     .required = true},
+    {"include_batch_in_index", FL_ATTR_BOOL, FL_PARAM(fl_pooling_params, indexes_batch)},
+    {"ksize", FL_ATTR_INTS, FL_PARAM(fl_pooling_params, sizes), .required = true},
+    {"strides", FL_ATTR_INTS, FL_PARAM(fl_pooling_params, strides), .required = true},
+    {0},
+};
+
 static fl_status adapt_pooling(fl_call *call) {
     enum { SAME, VALID, EXPLICIT };
     fl_pooling_params *params = call->params;
@@ -108,6 +125,20 @@ const fl_binding fl_reduce_bindings[] = {
      .attrs = tensorflow_pooling_attrs, .adapt = adapt_pooling},
     {FL_TENSORFLOW("MaxPoolV2", &fl_op_pooling_by_inputs), .function = FL_POOLING_MAX,
      .attrs = pooling_by_inputs_attrs, .adapt = adapt_pooling},
+    {FL_BUILTIN(L2Pool2d, 1, &fl_op_pooling), .function = FL_POOLING_L2, .attrs = pooling_attrs,
+     .adapt = adapt_builtin_pooling},
+    {FL_TENSORFLOW("AvgPool3D", &fl_op_pooling_3d), .function = FL_POOLING_AVERAGE,
+     .attrs = pooling_3d_attrs, .adapt = adapt_pooling},
+    {FL_TENSORFLOW("MaxPool3D", &fl_op_pooling_3d), .function = FL_POOLING_MAX,
+     .attrs = pooling_3d_attrs, .adapt = adapt_pooling},
+    {FL_TENSORFLOW("MaxPoolWithArgmax", &fl_op_argmax_pooling), .function = FL_POOLING_MAX,
+     .attrs = argmax_pooling_attrs, .adapt = adapt_pooling},
+    {FL_CUSTOM("MaxPoolingWithArgmax2D", &fl_op_argmax_pooling), .function = FL_POOLING_MAX,
+     .options_size = offsetof(TfLitePoolParams, computed), .attrs = pooling_attrs,
+     .adapt = adapt_builtin_pooling},
+    {FL_CUSTOM("MaxUnpooling2D", &fl_op_unpooling),
+     .options_size = offsetof(TfLitePoolParams, computed), .attrs = pooling_attrs,
+     .adapt = adapt_builtin_pooling},
 
     {FL_BUILTIN(Softmax, 4, &fl_op_softmax), .function = FL_SOFTMAX, .attrs = softmax_attrs},
     {FL_TENSORFLOW("Softmax", &fl_op_softmax), .function = FL_SOFTMAX, .attrs = unit_beta_attrs},

@@ -1,13 +1,11 @@
-// Average and maximum pooling.
-
-#include "engines/pooling.h"
+// Pooling of images and volumes.
 
 #include "ops/reduce/reduce.h"
 
 enum { INPUT, SIZES, STRIDES };
 enum { IMAGE_RANK = 4 };
 
-// The windows slide along axes `first` to `end - 1`, which are one or two.
+// The windows slide along axes `first` to `end - 1`, which are one to three.
 typedef struct sliding_axes {
     int first;
     int end;
@@ -18,25 +16,30 @@ static fl_status read_list(fl_call *call, int index, const char *name, fl_shape 
     if (index < call->input_count) {
         FL_TRY(fl_tensor_as_shape(call->error, call->inputs[index], list));
     }
-    bool fits = list->rank == IMAGE_RANK && list->dims[0] == 1;
-    for (int axis = 0; fits && axis < IMAGE_RANK; axis++) {
+    const int rank = call->inputs[INPUT]->shape.rank;
+    bool fits = list->rank == rank && list->dims[0] == 1;
+    for (int axis = 0; fits && axis < rank; axis++) {
         fits = list->dims[axis] > 0;
     }
     if (!fits) {
-        return FL_FAIL(call->error, "%s %s must be four positive numbers, of which the first is 1",
-                       name, fl_shape_text(list).text);
+        return FL_FAIL(call->error, "%s %s must be %s positive numbers, of which the first is 1",
+                       name, fl_shape_text(list).text, rank == IMAGE_RANK ? "four" : "five");
     }
     return FL_OK;
 }
 
 // As in TensorFlow, the strides along the other axes are ignored.
 static fl_status choose_axes(fl_call *call, const fl_pooling_params *params, sliding_axes *axes) {
-    const int channel = params->layout == FL_LAYOUT_NCHW ? 1 : 3;
+    const int rank = call->inputs[INPUT]->shape.rank;
+    const int channel = params->layout == FL_LAYOUT_NCHW ? 1 : rank - 1;
     const int height = params->layout == FL_LAYOUT_NCHW ? 2 : 1;
     const int32_t *sizes = params->sizes.dims;
     if (sizes[channel] == 1) {
-        *axes = (sliding_axes){height, height + 2};
+        *axes = (sliding_axes){height, height + rank - 2};
         return FL_OK;
+    }
+    if (rank > IMAGE_RANK) {
+        return FL_FAIL(call->error, "ksize %s spans channels", fl_shape_text(&params->sizes).text);
     }
     if (call->function != FL_POOLING_MAX || sizes[height] > 1 || sizes[height + 1] > 1) {
         return FL_FAIL(call->error,
@@ -84,8 +87,26 @@ static fl_status fit_window(fl_call *call, const fl_pooling_params *params, int 
 }
 
 // Every form is NHWC to the engine: the axes before those that slide count images, and the axes
-// after them count channels.
-static fl_status describe(fl_call *call, fl_pooling *pooling, fl_shape *output) {
+// after them count channels. One or two slide, and `shape` becomes that of the result.
+static fl_status describe_pass(fl_call *call, const fl_pooling_params *params, sliding_axes axes,
+                               fl_pooling *pooling, fl_shape *shape) {
+    *pooling = (fl_pooling){
+        .function = (fl_pooling_function)call->function,
+        .activation = params->activation,
+        .images = fl_shape_span(shape, 0, axes.first),
+        .channels = fl_shape_span(shape, axes.end, shape->rank),
+        .horizontal = FL_POINT_WINDOW,
+    };
+    for (int axis = axes.first; axis < axes.end; axis++) {
+        fl_window *window = axis == axes.first ? &pooling->vertical : &pooling->horizontal;
+        FL_TRY(fit_window(call, params, axis, window));
+        shape->dims[axis] = window->output;
+    }
+    return FL_OK;
+}
+
+fl_status fl_pooling_describe(fl_call *call, fl_pooling *planar, fl_pooling *deep,
+                              fl_shape *output) {
     fl_pooling_params params = *(const fl_pooling_params *)call->params;
     FL_TRY(read_list(call, SIZES, "ksize", &params.sizes));
     FL_TRY(read_list(call, STRIDES, "strides", &params.strides));
@@ -93,34 +114,52 @@ static fl_status describe(fl_call *call, fl_pooling *pooling, fl_shape *output) 
     sliding_axes axes;
     FL_TRY(choose_axes(call, &params, &axes));
     *output = call->inputs[INPUT]->shape;
-    *pooling = (fl_pooling){
-        .function = (fl_pooling_function)call->function,
-        .activation = params.activation,
-        .images = fl_shape_span(output, 0, axes.first),
-        .channels = fl_shape_span(output, axes.end, IMAGE_RANK),
-        .horizontal = {.input = 1, .size = 1, .stride = 1, .dilation = 1, .output = 1},
-    };
-    for (int axis = axes.first; axis < axes.end; axis++) {
-        fl_window *window = axis == axes.first ? &pooling->vertical : &pooling->horizontal;
-        FL_TRY(fit_window(call, &params, axis, window));
-        output->dims[axis] = window->output;
+    if (output->rank > IMAGE_RANK) {
+        FL_TRY(
+            describe_pass(call, &params, (sliding_axes){axes.first, axes.first + 1}, deep, output));
+        axes.first++;
     }
-    return FL_OK;
+    return describe_pass(call, &params, axes, planar, output);
 }
 
+typedef struct pooling_state {
+    fl_pooling planar;
+    fl_pooling deep;
+} pooling_state;
+
 static fl_status pooling_shape(fl_call *call) {
-    fl_pooling pooling;
-    return describe(call, &pooling, &call->outputs[0]->shape);
+    pooling_state state;
+    return fl_pooling_describe(call, &state.planar, &state.deep, &call->outputs[0]->shape);
 }
 
 static fl_status pooling_plan(fl_call *call) {
+    pooling_state *state = call->state;
     fl_shape output;
-    FL_TRY(describe(call, call->state, &output));
-    return fl_pooling_plan(call->env, call->state, call->outputs[0]);
+    FL_TRY(fl_pooling_describe(call, &state->planar, &state->deep, &output));
+    return fl_pooling_plan(call->env, &state->planar, call->outputs[0]);
 }
 
 static fl_status pooling_run(fl_call *call) {
-    fl_pooling_run(call->env, call->state, call->inputs[INPUT], call->outputs[0]);
+    const pooling_state *state = call->state;
+    fl_pooling_run(call->env, &state->planar, call->inputs[INPUT], call->outputs[0]);
+    return FL_OK;
+}
+
+// The scratch holds the volume between the two passes.
+static fl_status volume_plan(fl_call *call) {
+    fl_pooling *deep = &((pooling_state *)call->state)->deep;
+    const fl_tensor *output = call->outputs[0];
+    FL_TRY(pooling_plan(call));
+    FL_TRY(fl_pooling_plan(call->env, deep, output));
+    const size_t count = deep->images * (size_t)deep->vertical.output * deep->channels;
+    return fl_env_reserve_scratch(call->env, count * fl_type_size(output->type));
+}
+
+static fl_status volume_run(fl_call *call) {
+    const pooling_state *state = call->state;
+    const fl_tensor between = {.data = call->env->scratch, .type = call->outputs[0]->type};
+    fl_pooling_run(call->env, &state->deep, call->inputs[INPUT], &between);
+    fl_pooling_run(call->env, &state->planar, &between, call->outputs[0]);
     return FL_OK;
 }
 
@@ -128,7 +167,7 @@ const fl_op fl_op_pooling = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_REAL, FL_SAME_TYPE, FL_RANK(IMAGE_RANK)}),
     .outputs = FL_OPERANDS({"output", FL_TYPES_REAL, FL_SAME_TYPE}),
     .params_size = sizeof(fl_pooling_params),
-    .state_size = sizeof(fl_pooling),
+    .state_size = sizeof(pooling_state),
     .shape = pooling_shape,
     .plan = pooling_plan,
     .run = pooling_run,
@@ -140,8 +179,18 @@ const fl_op fl_op_pooling_by_inputs = {
                           {"strides", FL_TYPE(Int32), FL_DECIDES_SHAPE, FL_RANK(1)}),
     .outputs = FL_OPERANDS({"output", FL_TYPES_REAL, FL_SAME_TYPE}),
     .params_size = sizeof(fl_pooling_params),
-    .state_size = sizeof(fl_pooling),
+    .state_size = sizeof(pooling_state),
     .shape = pooling_shape,
     .plan = pooling_plan,
     .run = pooling_run,
+};
+
+const fl_op fl_op_pooling_3d = {
+    .inputs = FL_OPERANDS({"input", FL_TYPES_FLOAT, FL_SAME_TYPE, FL_RANK(IMAGE_RANK + 1)}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_FLOAT, FL_SAME_TYPE}),
+    .params_size = sizeof(fl_pooling_params),
+    .state_size = sizeof(pooling_state),
+    .shape = pooling_shape,
+    .plan = volume_plan,
+    .run = volume_run,
 };

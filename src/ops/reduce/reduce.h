@@ -3,6 +3,7 @@
 #ifndef FL_OPS_REDUCE_REDUCE_H
 #define FL_OPS_REDUCE_REDUCE_H
 
+#include "engines/pooling.h"
 #include "graph/op.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
 
@@ -38,7 +39,8 @@ typedef struct fl_pooling_params {
     fl_shape sizes;  // Of the window, along each axis of the input.
     fl_shape strides;
     bool pads_explicitly;
-    fl_shape paddings;  // Then, before and after each axis.
+    fl_shape paddings;   // Then, before and after each axis.
+    bool indexes_batch;  // The indices of the maxima run on from one image to the next.
 } fl_pooling_params;
 
 typedef enum fl_softmax_function {
@@ -53,8 +55,17 @@ typedef struct fl_softmax_params {
 extern const fl_op fl_op_pooling;
 // Its second and third inputs take the place of `sizes` and `strides`.
 extern const fl_op fl_op_pooling_by_inputs;
+extern const fl_op fl_op_pooling_3d;
+// Integer indices count the elements of the input, and float ones the pixels of the window.
+extern const fl_op fl_op_argmax_pooling;
+extern const fl_op fl_op_unpooling;
 extern const fl_op fl_op_reduce;
 extern const fl_op fl_op_cumsum;
 extern const fl_op fl_op_softmax;
+
+// Checks the parameters against the input. A volume is pooled along its depth, as `deep` says, and
+// then as a stack of images.
+fl_status fl_pooling_describe(fl_call *call, fl_pooling *planar, fl_pooling *deep,
+                              fl_shape *output);
 
 #endif
