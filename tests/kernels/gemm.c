@@ -92,9 +92,10 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
         .row_scales = is_dynamic ? random_floats(row_count, 0, 0.01F, false) : NULL,
         .output_stride = columns + random_size(0, 2),
         .epilogue = random_epilogue(),
+        .keeps_sums = arithmetic == FL_ARITHMETIC_Q8 && random_int(0, 3) == 0,
     };
     const size_t results = (row_count - 1) * gemm.output_stride + columns;
-    const size_t bytes = results * output_size(arithmetic);
+    const size_t bytes = results * (gemm.keeps_sums ? sizeof(int32_t) : output_size(arithmetic));
     const void *got = multiply(kernel, gemm, &weights, bytes);
     const void *want = multiply(reference, gemm, &weights, bytes);
     if (is_float) {

@@ -36,31 +36,14 @@ typedef struct quantize_job {
     int16_t *steps;
 } quantize_job;
 
-// The scale of `range` in 8 bits, and the steps from its zero point that they reach.
-static float fit_range(fl_clamp range, bool symmetric, fl_quant_clamp *steps) {
-    const double span =
-        symmetric ? 2.0 * fmaxf(-range.min, range.max) : (double)range.max - range.min;
-    const float scale = (float)(span / (symmetric ? 254 : 255));
-    *steps = (fl_quant_clamp){.min = -127, .max = 127};
-    if (!symmetric && isnormal(scale)) {
-        steps->min = (int32_t)round(range.min / (span / 255));
-        steps->max = steps->min + 255;
-    }
-    return scale;
-}
-
 static void quantize_items(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const quantize_job *job = context;
-    const fl_stage_kernels *stage = &job->conv->stage;
     for (size_t item = begin; item < end; item++) {
-        const float *from = job->from + item * job->item_size;
-        fl_quant_clamp steps;
-        const float scale = fit_range(stage->find_range(from, job->item_size),
-                                      job->conv->problem.symmetric_inputs, &steps);
-        job->scales[item] = scale;
-        stage->quantize(job->steps + item * job->item_size, from, job->item_size,
-                        scale > 0 ? 1 / scale : 0, steps);
+        const size_t first = item * job->item_size;
+        job->scales[item] =
+            fl_stage_dynamic(&job->conv->stage, job->steps + first, job->from + first,
+                             job->item_size, job->conv->problem.symmetric_inputs);
     }
 }
 

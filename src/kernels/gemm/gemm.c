@@ -38,6 +38,10 @@ FL_ALWAYS_INLINE void finish(const fl_gemm *gemm, size_t row, size_t column, uin
     const float scale = gemm->scales[column];
     if (arithmetic == FL_ARITHMETIC_Q8) {
         sum += ((const uint32_t *)gemm->bias)[column];
+        if (gemm->keeps_sums) {
+            ((uint32_t *)gemm->output)[at] = (uint32_t)sum;
+            return;
+        }
         ((uint8_t *)gemm->output)[at] = fl_requantize_q8((uint32_t)sum, scale, &gemm->epilogue);
     } else if (arithmetic == FL_ARITHMETIC_Q16) {
         sum += ((const uint64_t *)gemm->bias)[column];

@@ -29,7 +29,8 @@ typedef struct fl_gemm {
     void *output;
     size_t output_stride;  // In elements.
     fl_epilogue epilogue;
-    void *scratch;  // Room for one panel as int16, aligned to a cache line.
+    bool keeps_sums;  // FL_ARITHMETIC_Q8 stores its int32 sums, neither scaled nor narrowed.
+    void *scratch;    // Room for one panel as int16, aligned to a cache line.
 } fl_gemm;
 
 // A panel holds the weights of `columns` columns: for each `depth_group` steps along the depth,

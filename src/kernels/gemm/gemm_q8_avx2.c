@@ -77,6 +77,25 @@ FL_ALWAYS_INLINE void store_floats(const panel_job *job, size_t row, fl_sums sum
     }
 }
 
+FL_ALWAYS_INLINE void store_sums(const panel_job *job, size_t row, fl_sums sums[ROWS][VECTORS],
+                                 const size_t rows, const size_t vectors) {
+    const fl_gemm *gemm = job->gemm;
+    FL_UNROLL
+    for (size_t r = 0; r < rows; r++) {
+        int32_t *output = (int32_t *)gemm->output + (row + r) * gemm->output_stride;
+        FL_UNROLL
+        for (size_t v = 0; v < vectors; v++) {
+            const size_t column = job->column + v * FL_LANES;
+            if (column + FL_LANES <= gemm->column_count) {
+                _mm256_storeu_si256((__m256i *)(output + column), (__m256i)sums[r][v]);
+            } else {
+                _mm256_maskstore_epi32(output + column, fl_first_lanes(gemm->column_count - column),
+                                       (__m256i)sums[r][v]);
+            }
+        }
+    }
+}
+
 // With `from_packed` the tile widens the weights as it goes, which suits a lone row.
 FL_ALWAYS_INLINE void tile(const panel_job *job, size_t row, const size_t rows,
                            const size_t vectors, const bool from_packed) {
@@ -119,6 +138,8 @@ FL_ALWAYS_INLINE void tile(const panel_job *job, size_t row, const size_t rows,
     }
     if (gemm->row_scales) {
         store_floats(job, row, sums, rows, vectors);
+    } else if (gemm->keeps_sums) {
+        store_sums(job, row, sums, rows, vectors);
     } else {
         store_bytes(job, row, sums, rows, vectors);
     }

@@ -23,6 +23,27 @@ static void quantize(int16_t *to, const float *from, size_t count, float inverse
     }
 }
 
+// The scale of `range` in 8 bits, and the steps from its zero point that they reach.
+static float fit_range(fl_clamp range, bool symmetric, fl_quant_clamp *steps) {
+    const double span =
+        symmetric ? 2.0 * fmaxf(-range.min, range.max) : (double)range.max - range.min;
+    const float scale = (float)(span / (symmetric ? 254 : 255));
+    *steps = (fl_quant_clamp){.min = -127, .max = 127};
+    if (!symmetric && isnormal(scale)) {
+        steps->min = (int32_t)round(range.min / (span / 255));
+        steps->max = steps->min + 255;
+    }
+    return scale;
+}
+
+float fl_stage_dynamic(const fl_stage_kernels *kernels, int16_t *to, const float *from,
+                       size_t count, bool symmetric) {
+    fl_quant_clamp steps;
+    const float scale = fit_range(kernels->find_range(from, count), symmetric, &steps);
+    kernels->quantize(to, from, count, scale > 0 ? 1 / scale : 0, steps);
+    return scale;
+}
+
 void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa) {
     *kernels = (fl_stage_kernels){widen, find_range, quantize};
     if (isa & FL_ISA_V128) {

@@ -20,4 +20,8 @@ void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa);
 void fl_stage_init_v128(fl_stage_kernels *kernels);
 void fl_stage_init_avx2(fl_stage_kernels *kernels);
 
+// Quantises floats to 8 bits over their own range, less the zero point. Returns the scale.
+float fl_stage_dynamic(const fl_stage_kernels *kernels, int16_t *to, const float *from,
+                       size_t count, bool symmetric);
+
 #endif
