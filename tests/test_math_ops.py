@@ -7,7 +7,7 @@ from ai_edge_litert.interpreter import Interpreter as LiteRT
 from ai_edge_litert.interpreter import OpResolverType
 
 from tests.casekit.runners import Refused
-from tests.modelkit import Interpreter, Model, Type, run
+from tests.modelkit import Interpreter, Model, run
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 
@@ -208,7 +208,6 @@ def test_any_byte_but_zero_is_true():
     assert compute("LOGICAL_NOT", x).view(np.uint8).tolist() == [0, 0, 1, 0]
 
 
-TRUNCATING = {"SrcT": Type("float32"), "DstT": Type("float16"), "Truncate": True}
 FLOATS = np.ones((2, 3), np.float32)
 BYTES = np.full((2, 3), -1, np.int8)
 FLAGS = np.ones(3, bool)
@@ -234,7 +233,9 @@ FLAGS = np.ones(3, bool)
         ("Complex", [FLOATS, FLOATS], {"to": "complex128"}, "whose parts are not float32"),
         ("REAL", [FLOATS.astype(np.complex64)], {"to": "float64"}, "whose parts are not float64"),
         ("Cast", [FLOATS], {"to": "float16"}, "attribute `SrcT`: the NodeDef lacks it"),
-        ("Cast", [FLOATS], {"to": "float16", **TRUNCATING}, "`Truncate` is not supported"),
+        ("ReluGrad", [FLOATS, FLOATS[0]], {}, "the gradient and the values differ in shape"),
+        ("ClipByValue", [FLOATS, FLOATS[0], FLOATS], {}, r"must be a scalar or have shape \[2,3\]"),
+        ("Erf", [BYTES], {}, "it is not defined for int8"),
     ],
 )
 def test_refusals_name_their_cause(op, arrays, settings, message):

@@ -2,11 +2,16 @@
 
 #include "engines/elementwise/wide.h"
 
-enum { TYPES_ORDERED = FL_TYPES_REAL | FL_TYPE(Bool) };
+enum {
+    TYPES_ORDERED = FL_TYPES_REAL | FL_TYPE(Bool),
+    TYPES_INEXACT = FL_TYPES_FLOAT | FL_TYPES_COMPLEX,
+};
 
 typedef struct binary_rule {
     fl_types types;
-    bool has_f32_kernel;
+    bool is_heavy;  // In float32.
+    bool has_i32_kernel;
+    bool is_bitwise;
     bool divides;
     bool orders;  // It only asks how the operands are ordered, so it can do without scales.
     bool compares;
@@ -14,22 +19,42 @@ typedef struct binary_rule {
 } binary_rule;
 
 static const binary_rule rules[] = {
-    [FL_BINARY_ADD] = {FL_TYPES_NUMBER, .has_f32_kernel = true},
-    [FL_BINARY_SUB] = {FL_TYPES_NUMBER, .has_f32_kernel = true},
-    [FL_BINARY_MUL] = {FL_TYPES_NUMBER, .has_f32_kernel = true},
-    [FL_BINARY_DIV] = {FL_TYPES_NUMBER, .has_f32_kernel = true, .divides = true},
-    [FL_BINARY_MAXIMUM] = {TYPES_ORDERED, .has_f32_kernel = true, .orders = true},
-    [FL_BINARY_MINIMUM] = {TYPES_ORDERED, .has_f32_kernel = true, .orders = true},
-    [FL_BINARY_PRELU] = {FL_TYPES_FLOAT | FL_TYPES_SIGNED | FL_TYPE(UInt8), .has_f32_kernel = true},
-    [FL_BINARY_SQUARED_DIFFERENCE] = {FL_TYPES_NUMBER, .has_f32_kernel = true},
-    [FL_BINARY_TRUNCATE_DIV] = {FL_TYPES_REAL, .divides = true},
-    [FL_BINARY_FLOOR_DIV] = {FL_TYPES_REAL, .divides = true},
-    [FL_BINARY_FLOOR_ROUNDED_DIV] = {FL_TYPES_REAL, .divides = true},
-    [FL_BINARY_FLOOR_MOD] = {FL_TYPES_REAL, .divides = true},
-    [FL_BINARY_POW] = {FL_TYPES_NUMBER},
-    [FL_BINARY_ATAN2] = {FL_TYPES_FLOAT},
-    [FL_BINARY_XOR] = {FL_TYPES_INTEGER, .ignores_scales = true},
-    [FL_BINARY_SHIFT_RIGHT] = {FL_TYPES_INTEGER, .ignores_scales = true},
+    [FL_BINARY_ADD] = {FL_TYPES_NUMBER, .has_i32_kernel = true},
+    [FL_BINARY_SUB] = {FL_TYPES_NUMBER, .has_i32_kernel = true},
+    [FL_BINARY_MUL] = {FL_TYPES_NUMBER, .has_i32_kernel = true},
+    [FL_BINARY_DIV] = {FL_TYPES_NUMBER, .has_i32_kernel = true, .divides = true},
+    [FL_BINARY_MAXIMUM] = {TYPES_ORDERED, .has_i32_kernel = true, .orders = true},
+    [FL_BINARY_MINIMUM] = {TYPES_ORDERED, .has_i32_kernel = true, .orders = true},
+    [FL_BINARY_PRELU] = {FL_TYPES_FLOAT | FL_TYPES_SIGNED | FL_TYPE(UInt8)},
+    [FL_BINARY_SQUARED_DIFFERENCE] = {FL_TYPES_NUMBER, .has_i32_kernel = true},
+    [FL_BINARY_POW] = {FL_TYPES_NUMBER, .is_heavy = true},
+    [FL_BINARY_ATAN2] = {FL_TYPES_FLOAT, .is_heavy = true},
+    [FL_BINARY_DIV_NO_NAN] = {TYPES_INEXACT},
+    [FL_BINARY_MUL_NO_NAN] = {TYPES_INEXACT},
+    [FL_BINARY_RELU_GRAD] = {FL_TYPES_REAL},
+    [FL_BINARY_RELU6_GRAD] = {FL_TYPES_REAL},
+    [FL_BINARY_LEAKY_RELU_GRAD] = {FL_TYPES_REAL},
+    [FL_BINARY_LOGISTIC_GRAD] = {TYPES_INEXACT},
+    [FL_BINARY_TANH_GRAD] = {TYPES_INEXACT},
+    [FL_BINARY_SQRT_GRAD] = {TYPES_INEXACT},
+    [FL_BINARY_RSQRT_GRAD] = {TYPES_INEXACT},
+    [FL_BINARY_RECIPROCAL_GRAD] = {TYPES_INEXACT},
+    [FL_BINARY_ELU_GRAD] = {FL_TYPES_FLOAT},
+    [FL_BINARY_SELU_GRAD] = {FL_TYPES_FLOAT},
+    [FL_BINARY_SOFTPLUS_GRAD] = {FL_TYPES_FLOAT},
+    [FL_BINARY_SOFTSIGN_GRAD] = {FL_TYPES_FLOAT},
+    [FL_BINARY_XDIVY] = {TYPES_INEXACT},
+    [FL_BINARY_XLOGY] = {TYPES_INEXACT},
+    [FL_BINARY_XLOG1PY] = {TYPES_INEXACT},
+    [FL_BINARY_TRUNCATE_DIV] = {FL_TYPES_REAL, .has_i32_kernel = true, .divides = true},
+    [FL_BINARY_FLOOR_DIV] = {FL_TYPES_REAL, .has_i32_kernel = true, .divides = true},
+    [FL_BINARY_FLOOR_ROUNDED_DIV] = {FL_TYPES_REAL, .has_i32_kernel = true, .divides = true},
+    [FL_BINARY_FLOOR_MOD] = {FL_TYPES_REAL, .has_i32_kernel = true, .divides = true},
+    [FL_BINARY_AND] = {FL_TYPES_INTEGER, .is_bitwise = true, .ignores_scales = true},
+    [FL_BINARY_OR] = {FL_TYPES_INTEGER, .is_bitwise = true, .ignores_scales = true},
+    [FL_BINARY_XOR] = {FL_TYPES_INTEGER, .is_bitwise = true, .ignores_scales = true},
+    [FL_BINARY_SHIFT_LEFT] = {FL_TYPES_INTEGER, .has_i32_kernel = true, .ignores_scales = true},
+    [FL_BINARY_SHIFT_RIGHT] = {FL_TYPES_INTEGER, .has_i32_kernel = true, .ignores_scales = true},
     [FL_BINARY_EQUAL] = {FL_TYPES_CONVERTIBLE, .orders = true, .compares = true},
     [FL_BINARY_NOT_EQUAL] = {FL_TYPES_CONVERTIBLE, .orders = true, .compares = true},
     [FL_BINARY_LESS] = {FL_TYPES_REAL, .orders = true, .compares = true},
@@ -127,6 +152,35 @@ static fl_status choose_encodings(fl_error *error, fl_binary_plan *plan, const f
     return fl_encoding_of(error, output, quantized && !rule->compares, &plan->output);
 }
 
+static void choose_kernel(fl_isa isa, fl_binary_plan *plan, const fl_tensor *a, const fl_tensor *b,
+                          const fl_tensor *output) {
+    const fl_binary_function function = plan->binary.function;
+    const binary_rule *rule = &rules[function];
+    const size_t size = fl_type_size(a->type);
+    fl_broadcast *broadcast = &plan->broadcast;
+    fl_elementwise_kernels kernels;
+    fl_elementwise_init(&kernels, isa);
+    if (rule->compares && (a->type == kTfLiteFloat32 || a->type == kTfLiteInt32)) {
+        broadcast->kernel = a->type == kTfLiteFloat32 ? kernels.compare_f32 : kernels.compare_i32;
+    } else if (a->type == kTfLiteFloat32 && function <= FL_BINARY_RSQRT_GRAD) {
+        broadcast->kernel = kernels.binary_f32;
+    } else if (plan->is_plain_int32 && rule->has_i32_kernel) {
+        broadcast->kernel = kernels.binary_i32;
+    } else if (rule->is_bitwise || (a->type == kTfLiteBool && !rule->compares)) {
+        plan->bitwise = (fl_bitwise){function, size};
+        broadcast->kernel = kernels.bitwise;
+        broadcast->params = &plan->bitwise;
+    } else if (plan->output.quantized && size == 1 && output->type == a->type &&
+               prepare_q8(&plan->q8, plan->binary, a, b, output)) {
+        broadcast->kernel = kernels.binary_q8;
+        broadcast->params = &plan->q8;
+    } else {
+        broadcast->kernel = binary_wide;
+        broadcast->params = plan;
+        broadcast->cost = FL_COST_WIDE;
+    }
+}
+
 fl_status fl_plan_binary(fl_env *env, fl_binary_plan *plan, fl_binary binary, const fl_tensor *a,
                          const fl_tensor *b, const fl_tensor *output) {
     const binary_rule *rule = &rules[binary.function];
@@ -137,37 +191,24 @@ fl_status fl_plan_binary(fl_env *env, fl_binary_plan *plan, fl_binary binary, co
     plan->checks_exponent = binary.function == FL_BINARY_POW &&
                             fl_type_in(b->type, FL_TYPES_SIGNED) && !plan->output.quantized;
 
-    fl_elementwise_kernels kernels;
-    fl_elementwise_init(&kernels, env->isa);
     const size_t size = fl_type_size(a->type);
-    fl_broadcast *broadcast = &plan->broadcast;
-    *broadcast = (fl_broadcast){
-        .cost = FL_COST_LIGHT,
+    plan->broadcast = (fl_broadcast){
+        .params = &plan->binary,
+        .cost = rule->is_heavy ? FL_COST_HEAVY : FL_COST_LIGHT,
         .input_count = 2,
         .input_sizes = {size, size},
         .output_size = fl_type_size(output->type),
     };
-    if (a->type == kTfLiteFloat32 && rule->has_f32_kernel) {
-        broadcast->kernel = kernels.binary_f32;
-        broadcast->params = &plan->binary;
-    } else if (plan->output.quantized && size == 1 && output->type == a->type &&
-               prepare_q8(&plan->q8, binary, a, b, output)) {
-        broadcast->kernel = kernels.binary_q8;
-        broadcast->params = &plan->q8;
-    } else {
-        broadcast->kernel = binary_wide;
-        broadcast->params = plan;
-        broadcast->cost = FL_COST_WIDE;
-    }
+    choose_kernel(env->isa, plan, a, b, output);
     return FL_OK;
 }
 
 // Loops count with int32 scalars, for which tiles and blocks would be nearly all the cost.
-static void run_one_int32(fl_binary_function function, int32_t a, int32_t b, void *output) {
-    if (rules[function].compares) {
-        *(uint8_t *)output = fl_compare_ints(function, a, b);
+static void run_one_int32(const fl_binary *binary, int32_t a, int32_t b, void *output) {
+    if (rules[binary->function].compares) {
+        *(uint8_t *)output = fl_has_outcome(fl_outcomes_of(binary->function), a < b, a == b, b < a);
     } else {
-        *(uint32_t *)output = (uint32_t)fl_combine_ints(function, a, b);
+        *(uint32_t *)output = (uint32_t)fl_binary_int(binary, (uint64_t)a, (uint64_t)b, true, 32);
     }
 }
 
@@ -182,7 +223,7 @@ fl_status fl_run_binary(fl_env *env, const fl_binary_plan *plan, const fl_tensor
                        b->name);
     }
     if (plan->is_plain_int32 && plan->broadcast.count == 1) {
-        run_one_int32(plan->binary.function, *(const int32_t *)a->data, *(const int32_t *)b->data,
+        run_one_int32(&plan->binary, *(const int32_t *)a->data, *(const int32_t *)b->data,
                       output->data);
     } else {
         fl_broadcast_run(env, &plan->broadcast, (const void *[]){a->data, b->data}, output->data);

@@ -12,6 +12,7 @@ typedef struct fl_binary_plan {
     fl_encoding inputs[2];
     fl_encoding output;
     fl_q8_params q8;
+    fl_bitwise bitwise;
     bool is_plain_int32;  // And without a clamp.
     bool checks_divisor;
     bool checks_exponent;

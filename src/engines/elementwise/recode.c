@@ -43,6 +43,13 @@ static fl_map_kernel *choose_kernel(fl_isa isa, fl_recode_plan *plan, const fl_t
     if (input->type == kTfLiteFloat16 && output->type == kTfLiteFloat32) {
         return kernels.f16_to_f32;
     }
+    if (!plan->scaled && output->type == kTfLiteFloat32 &&
+        (input->type == kTfLiteInt32 || input->type == kTfLiteBool)) {
+        return input->type == kTfLiteInt32 ? kernels.i32_to_f32 : kernels.bool_to_f32;
+    }
+    if (!plan->scaled && input->type == kTfLiteFloat32 && output->type == kTfLiteInt32) {
+        return kernels.f32_to_i32;
+    }
     // To cast is to dequantise with a scale of 1.
     const fl_tensor unscaled = {.type = input->type, .quant = {.scale = 1, .channels = 1}};
     const fl_tensor *source = plan->scaled ? input : &unscaled;

@@ -4,23 +4,25 @@
 
 #include "engines/elementwise/wide.h"
 
+enum { TYPES_INEXACT = FL_TYPES_FLOAT | FL_TYPES_COMPLEX };
+
 typedef struct unary_rule {
     fl_types types;  // Besides the quantised ones.
-    size_t cost;     // In float32.
+    size_t cost;     // In float32, or 0 if it has no kernel.
 } unary_rule;
 
 static const unary_rule rules[] = {
     [FL_UNARY_CLAMP] = {FL_TYPES_REAL, FL_COST_LIGHT},
     [FL_UNARY_LEAKY_RELU] = {FL_TYPES_FLOAT, FL_COST_LIGHT},
-    [FL_UNARY_LOGISTIC] = {FL_TYPES_FLOAT | FL_TYPES_COMPLEX, FL_COST_HEAVY},
-    [FL_UNARY_TANH] = {FL_TYPES_FLOAT | FL_TYPES_COMPLEX, FL_COST_HEAVY},
+    [FL_UNARY_LOGISTIC] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_TANH] = {TYPES_INEXACT, FL_COST_HEAVY},
     [FL_UNARY_HARD_SWISH] = {FL_TYPES_FLOAT, FL_COST_LIGHT},
-    [FL_UNARY_EXP] = {FL_TYPES_FLOAT | FL_TYPES_COMPLEX, FL_COST_HEAVY},
-    [FL_UNARY_LOG] = {FL_TYPES_FLOAT | FL_TYPES_COMPLEX, FL_COST_WIDE},
-    [FL_UNARY_SIN] = {FL_TYPES_FLOAT | FL_TYPES_COMPLEX, FL_COST_WIDE},
-    [FL_UNARY_COS] = {FL_TYPES_FLOAT | FL_TYPES_COMPLEX, FL_COST_WIDE},
-    [FL_UNARY_SQRT] = {FL_TYPES_FLOAT | FL_TYPES_COMPLEX, FL_COST_HEAVY},
-    [FL_UNARY_RSQRT] = {FL_TYPES_FLOAT | FL_TYPES_COMPLEX, FL_COST_HEAVY},
+    [FL_UNARY_EXP] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_LOG] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_SIN] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_COS] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_SQRT] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_RSQRT] = {TYPES_INEXACT, FL_COST_HEAVY},
     [FL_UNARY_SQUARE] = {FL_TYPES_NUMBER, FL_COST_LIGHT},
     [FL_UNARY_NEG] = {FL_TYPES_NUMBER & ~FL_TYPES_UNSIGNED, FL_COST_LIGHT},
     [FL_UNARY_ABS] = {FL_TYPES_FLOAT | FL_TYPES_SIGNED, FL_COST_LIGHT},
@@ -32,7 +34,24 @@ static const unary_rule rules[] = {
     [FL_UNARY_ROUND] = {FL_TYPES_REAL, FL_COST_LIGHT},
     [FL_UNARY_SIGN] = {FL_TYPES_NUMBER, FL_COST_LIGHT},
     [FL_UNARY_SNAP] = {FL_TYPE(Float32), FL_COST_LIGHT},
-    [FL_UNARY_NOT] = {FL_TYPE(Bool), FL_COST_LIGHT},
+    [FL_UNARY_ERF] = {FL_TYPES_FLOAT, FL_COST_HEAVY},
+    [FL_UNARY_ERFC] = {FL_TYPES_FLOAT, FL_COST_HEAVY},
+    [FL_UNARY_ASIN] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_ACOS] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_ATAN] = {TYPES_INEXACT, FL_COST_HEAVY},
+    [FL_UNARY_RECIPROCAL] = {TYPES_INEXACT, FL_COST_LIGHT},
+    [FL_UNARY_SOFTPLUS] = {FL_TYPES_FLOAT, FL_COST_HEAVY},
+    [FL_UNARY_SOFTSIGN] = {FL_TYPES_FLOAT, FL_COST_HEAVY},
+    [FL_UNARY_SELU] = {FL_TYPES_FLOAT, FL_COST_HEAVY},
+    [FL_UNARY_NOT] = {FL_TYPE(Bool)},
+    [FL_UNARY_INVERT] = {FL_TYPES_INTEGER},
+    [FL_UNARY_CONJUGATE] = {FL_TYPES_COMPLEX},
+    [FL_UNARY_TAN] = {TYPES_INEXACT},
+    [FL_UNARY_SINH] = {TYPES_INEXACT},
+    [FL_UNARY_COSH] = {TYPES_INEXACT},
+    [FL_UNARY_ASINH] = {TYPES_INEXACT},
+    [FL_UNARY_ACOSH] = {TYPES_INEXACT},
+    [FL_UNARY_ATANH] = {TYPES_INEXACT},
 };
 
 // On the bits of an int64 or a uint64, so that overflow wraps.
@@ -51,6 +70,8 @@ static uint64_t unary_int(const fl_unary *unary, uint64_t x, bool is_signed) {
         return x;
     case FL_UNARY_SIGN:
         return negative ? UINT64_MAX : x != 0;
+    case FL_UNARY_INVERT:
+        return ~x;
     default:
         return x == 0;
     }
@@ -78,6 +99,28 @@ static double complex unary_complex(fl_unary_function function, double complex x
         return x * x;
     case FL_UNARY_SIGN:
         return x == 0 ? 0 : x / cabs(x);
+    case FL_UNARY_RECIPROCAL:
+        return 1 / x;
+    case FL_UNARY_CONJUGATE:
+        return conj(x);
+    case FL_UNARY_ASIN:
+        return casin(x);
+    case FL_UNARY_ACOS:
+        return cacos(x);
+    case FL_UNARY_ATAN:
+        return catan(x);
+    case FL_UNARY_TAN:
+        return ctan(x);
+    case FL_UNARY_SINH:
+        return csinh(x);
+    case FL_UNARY_COSH:
+        return ccosh(x);
+    case FL_UNARY_ASINH:
+        return casinh(x);
+    case FL_UNARY_ACOSH:
+        return cacosh(x);
+    case FL_UNARY_ATANH:
+        return catanh(x);
     default:
         return -x;
     }
@@ -132,7 +175,7 @@ fl_status fl_plan_unary(fl_env *env, fl_unary_plan *plan, fl_unary unary, const 
         fl_plan_q16_curve(&plan->curve, unary.function, &plan->input, &plan->output);
     if (interpolate) {
         plan->map = (fl_map){interpolate, &plan->curve, FL_COST_HEAVY, size, size};
-    } else if (input->type == kTfLiteFloat32) {
+    } else if (input->type == kTfLiteFloat32 && rule->cost > 0) {
         plan->map = (fl_map){kernels.unary_f32, &plan->unary, rule->cost, size, size};
     } else if (size == 1) {
         for (size_t value = 0; value < FL_Q8_VALUES; value++) {

@@ -19,8 +19,4 @@ void fl_combine_blocks(fl_binary binary, const fl_encoding *result, fl_block *a,
 void fl_compare_blocks(fl_binary_function function, TfLiteType wide_type, uint8_t *results,
                        const fl_block *a, const fl_block *b, size_t count);
 
-// The same two on a single pair of signed integers, without a clamp. The result is still to wrap.
-uint64_t fl_combine_ints(fl_binary_function function, int64_t a, int64_t b);
-bool fl_compare_ints(fl_binary_function function, int64_t a, int64_t b);
-
 #endif

@@ -54,13 +54,46 @@ double fl_unary_real(const fl_unary *unary, double x) {
         return fabs(x) > 0 ? copysign(1, x) : x;
     case FL_UNARY_SNAP:
         return snap(unary, (float)x);
+    case FL_UNARY_ERF:
+        return erf(x);
+    case FL_UNARY_ERFC:
+        return erfc(x);
+    case FL_UNARY_ASIN:
+        return asin(x);
+    case FL_UNARY_ACOS:
+        return acos(x);
+    case FL_UNARY_ATAN:
+        return atan(x);
+    case FL_UNARY_TAN:
+        return tan(x);
+    case FL_UNARY_SINH:
+        return sinh(x);
+    case FL_UNARY_COSH:
+        return cosh(x);
+    case FL_UNARY_ASINH:
+        return asinh(x);
+    case FL_UNARY_ACOSH:
+        return acosh(x);
+    case FL_UNARY_ATANH:
+        return atanh(x);
+    case FL_UNARY_RECIPROCAL:
+        return 1 / x;
+    case FL_UNARY_SOFTPLUS:
+        return (x > 0 ? x : 0) + log1p(exp(-fabs(x)));
+    case FL_UNARY_SOFTSIGN:
+        return x / (1 + fabs(x));
+    case FL_UNARY_SELU:
+        return x < 0 ? FL_SELU_DEPTH * expm1(x) : FL_SELU_SLOPE * x;
+    case FL_UNARY_CONJUGATE:
+        return x;
     case FL_UNARY_NOT:
+    case FL_UNARY_INVERT:
         break;
     }
     return x == 0;
 }
 
-void fl_unary_f32_scalar(void *to, const void *from, size_t count, const void *params) {
+static void unary_f32(void *to, const void *from, size_t count, const void *params) {
     for (size_t i = 0; i < count; i++) {
         ((float *)to)[i] = (float)fl_unary_real(params, ((const float *)from)[i]);
     }
@@ -110,25 +143,91 @@ static void requantize_q8(void *to, const void *from, size_t count, const void *
     }
 }
 
-static float combine_f32(fl_binary_function function, float a, float b) {
-    switch (function) {
+static double floor_mod(double a, double b) {
+    const double rest = fmod(a, b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+// The gradients that multiply by a mask do so in TensorFlow too, where infinity gives NaN.
+static double gradient(const fl_binary *binary, double a, double b) {
+    switch (binary->function) {
+    case FL_BINARY_RELU_GRAD:
+        return a * (b > 0);
+    case FL_BINARY_RELU6_GRAD:
+        return a * (b > 0 && b < 6);
+    case FL_BINARY_LEAKY_RELU_GRAD:
+        return b > 0 ? a : a * binary->slope;
+    case FL_BINARY_LOGISTIC_GRAD:
+        return b * a * (1 - a);
+    case FL_BINARY_TANH_GRAD:
+        return b * (1 - a * a);
+    case FL_BINARY_SQRT_GRAD:
+        return b == 0 ? 0 : 0.5 * b / a;
+    case FL_BINARY_RSQRT_GRAD:
+        return b == 0 ? 0 : -0.5 * (b * a) * (a * a);
+    case FL_BINARY_RECIPROCAL_GRAD:
+        return b == 0 ? 0 : -b * a * a;
+    case FL_BINARY_ELU_GRAD:
+        return b < 0 ? a * (b + 1) : a;
+    case FL_BINARY_SELU_GRAD:
+        return a * (b < 0 ? b + FL_SELU_DEPTH : FL_SELU_SLOPE);
+    case FL_BINARY_SOFTPLUS_GRAD:
+        return a / (1 + exp(-b));
+    default:
+        return a / ((1 + fabs(b)) * (1 + fabs(b)));
+    }
+}
+
+double fl_binary_real(const fl_binary *binary, double a, double b) {
+    switch (binary->function) {
     case FL_BINARY_ADD:
         return a + b;
     case FL_BINARY_SUB:
         return a - b;
     case FL_BINARY_MUL:
         return a * b;
-    case FL_BINARY_DIV:
-        return a / b;
     case FL_BINARY_MAXIMUM:
         return a > b || isnan(a) ? a : b;
     case FL_BINARY_MINIMUM:
         return a < b || isnan(a) ? a : b;
+    case FL_BINARY_SQUARED_DIFFERENCE:
+        return (a - b) * (a - b);
+    case FL_BINARY_FLOOR_DIV:
+        return floor(a / b);
+    case FL_BINARY_FLOOR_MOD:
+        return floor_mod(a, b);
     case FL_BINARY_PRELU:
         return a < 0 ? a * b : a;
+    case FL_BINARY_POW:
+        // Variances and GELU ask for these two, and pow is slow.
+        return b == 2 || b == 3 ? a * a * (b == 3 ? a : 1) : pow(a, b);
+    case FL_BINARY_ATAN2:
+        return atan2(a, b);
+    case FL_BINARY_DIV_NO_NAN:
+        return b == 0 ? 0 : a / b;
+    case FL_BINARY_MUL_NO_NAN:
+        return b == 0 ? 0 : a * b;
+    case FL_BINARY_XDIVY:
+        return a == 0 ? 0 : a / b;
+    case FL_BINARY_XLOGY:
+        return a == 0 ? 0 : a * log(b);
+    case FL_BINARY_XLOG1PY:
+        return a == 0 ? 0 : a * log1p(b);
+    case FL_BINARY_DIV:
+    case FL_BINARY_TRUNCATE_DIV:
+    case FL_BINARY_FLOOR_ROUNDED_DIV:
+        return a / b;
     default:
+        return gradient(binary, a, b);
+    }
+}
+
+// The difference is rounded before it is squared. Nothing else rounds on the way.
+static float combine_f32(const fl_binary *binary, float a, float b) {
+    if (binary->function == FL_BINARY_SQUARED_DIFFERENCE) {
         return (a - b) * (a - b);
     }
+    return (float)fl_binary_real(binary, a, b);
 }
 
 static void binary_f32(const fl_tile *tile, const void *params) {
@@ -138,7 +237,7 @@ static void binary_f32(const fl_tile *tile, const void *params) {
         for (size_t column = 0; column < tile->columns; column++) {
             const float *a = fl_tile_at(&tile->inputs[0], row, column);
             const float *b = fl_tile_at(&tile->inputs[1], row, column);
-            *output++ = fl_clamp_f32(combine_f32(binary->function, *a, *b), binary->clamp);
+            *output++ = fl_clamp_f32(combine_f32(binary, *a, *b), binary->clamp);
         }
     }
 }
@@ -177,7 +276,7 @@ static void binary_q8(const fl_tile *shared, const void *params) {
 
 void fl_elementwise_init(fl_elementwise_kernels *kernels, fl_isa isa) {
     *kernels = (fl_elementwise_kernels){
-        .unary_f32 = fl_unary_f32_scalar,
+        .unary_f32 = unary_f32,
         .f16_to_f32 = f16_to_f32,
         .lookup_q8 = lookup_q8,
         .quantize_q8 = quantize_q8,
@@ -186,6 +285,7 @@ void fl_elementwise_init(fl_elementwise_kernels *kernels, fl_isa isa) {
         .binary_f32 = binary_f32,
         .binary_q8 = binary_q8,
     };
+    fl_elementwise_init_words(kernels);
     if (isa & FL_ISA_V128) {
         fl_elementwise_init_v128(kernels);
     }

@@ -1,18 +1,12 @@
-// The float kernels. Each switch turns its function into a constant, once for a whole call.
+// The commonest float kernels. Each switch turns its function into a constant, once for a whole
+// call.
 
-#include "kernels/elementwise/elementwise.h"
-#include "kernels/vector_math.h"
+#include "kernels/elementwise/lanes.h"
 
 // How many vectors a turn of the main loops handles, and how many floats that is.
 enum { UNROLL = 2, STRIDE = UNROLL * FL_LANES };
 
 typedef uint16_t halves __attribute__((vector_size(FL_LANES * sizeof(uint16_t))));
-
-// From 2^23 on, floats have no fraction.
-FL_ALWAYS_INLINE fl_floats round_to_even(fl_floats x) {
-    const fl_floats magnitude = fl_abs(x);
-    return fl_select(magnitude < 0x1p23F, fl_copy_sign((magnitude + 0x1p23F) - 0x1p23F, x), x);
-}
 
 FL_ALWAYS_INLINE fl_floats round_down(fl_floats x) {
     const fl_floats nearest = round_to_even(x);
@@ -30,6 +24,15 @@ FL_ALWAYS_INLINE fl_floats normal_share(fl_floats x) {
     series = fl_fma(t, series, fl_splat(peak * 0.319381530F));
     const fl_floats tail = t * series * fl_exp_nonpositive(-0.5F * x * x);
     return fl_select(x < 0, tail, 1 - tail);
+}
+
+// The polynomial is fitted to log(erfc(x)) / x. From 4 on, the result rounds to 1.
+FL_ALWAYS_INLINE fl_floats error_function(fl_floats x) {
+    static const float fit[] = {-5.342756e-06F,  3.7039126e-06F, 2.359125e-04F,
+                                -1.0135209e-03F, -4.143112e-04F, 1.9416884e-02F,
+                                -1.0283478e-01F, -6.366149e-01F, -1.1283792e+00F};
+    const fl_floats reach = fl_at_most(fl_abs(x), fl_splat(4));
+    return fl_copy_sign(fl_exp_less_one(reach * polynomial(reach, fit, FL_COUNT(fit))), x);
 }
 
 FL_ALWAYS_INLINE fl_floats snap(fl_unary unary, fl_floats x) {
@@ -75,6 +78,8 @@ FL_ALWAYS_INLINE fl_floats apply(fl_unary_function function, fl_unary unary, fl_
         return fl_select(fl_abs(x) > 0, fl_copy_sign(fl_splat(1), x), x);
     case FL_UNARY_SNAP:
         return snap(unary, x);
+    case FL_UNARY_ERF:
+        return error_function(x);
     default:
         return fl_abs(x);
     }
@@ -155,8 +160,11 @@ static void unary_f32(void *to, const void *from, size_t count, const void *para
     case FL_UNARY_SNAP:
         map(FL_UNARY_SNAP, unary, to, from, count);
         break;
+    case FL_UNARY_ERF:
+        map(FL_UNARY_ERF, unary, to, from, count);
+        break;
     default:
-        fl_unary_f32_scalar(to, from, count, params);
+        FL_VECTOR_NAME(fl_unary_curves)(to, from, count, params);
     }
 }
 
@@ -269,8 +277,11 @@ static void binary_f32(const fl_tile *tile, const void *params) {
     case FL_BINARY_PRELU:
         combine_tile(FL_BINARY_PRELU, tile, binary->clamp);
         break;
-    default:
+    case FL_BINARY_SQUARED_DIFFERENCE:
         combine_tile(FL_BINARY_SQUARED_DIFFERENCE, tile, binary->clamp);
+        break;
+    default:
+        FL_VECTOR_NAME(fl_binary_curves)(tile, params);
     }
 }
 
@@ -278,4 +289,5 @@ void FL_VECTOR_NAME(fl_elementwise_init)(fl_elementwise_kernels *kernels) {
     kernels->unary_f32 = unary_f32;
     kernels->f16_to_f32 = f16_to_f32;
     kernels->binary_f32 = binary_f32;
+    FL_VECTOR_NAME(fl_elementwise_init_words)(kernels);
 }

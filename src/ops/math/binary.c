@@ -17,14 +17,14 @@ static fl_status binary_shape(fl_call *call) {
                               &call->outputs[0]->shape);
 }
 
-static fl_status plan_with_clamp(fl_call *call, fl_clamp clamp) {
+static fl_status plan_with(fl_call *call, fl_clamp clamp, float slope) {
     fl_binary_plan *plan = &((binary_state *)call->state)->plan;
     const fl_tensor *x = call->inputs[X];
     const fl_tensor *y = call->inputs[Y];
     if (x->type == kTfLiteString) {
         FL_TRY(fl_plan_string_pairs(call, &plan->broadcast));
     } else if (!plan->broadcast.kernel) {
-        const fl_binary binary = {(fl_binary_function)call->function, clamp};
+        const fl_binary binary = {(fl_binary_function)call->function, clamp, slope};
         FL_TRY(fl_plan_binary(call->env, plan, binary, x, y, call->outputs[0]));
     }
     fl_broadcast_plan(&plan->broadcast, (const fl_shape *[]){&x->shape, &y->shape},
@@ -34,7 +34,7 @@ static fl_status plan_with_clamp(fl_call *call, fl_clamp clamp) {
 
 static fl_status binary_plan(fl_call *call) {
     const fl_binary_params *params = call->params;
-    return plan_with_clamp(call, fl_activation_clamp(params->activation));
+    return plan_with(call, fl_activation_clamp(params->activation), 0);
 }
 
 static fl_status binary_run(fl_call *call) {
@@ -46,7 +46,18 @@ static fl_status binary_run(fl_call *call) {
 }
 
 static fl_status logical_plan(fl_call *call) {
-    return plan_with_clamp(call, FL_NO_CLAMP);
+    return plan_with(call, FL_NO_CLAMP, 0);
+}
+
+static fl_status gradient_shape(fl_call *call) {
+    if (!fl_shape_equal(&call->inputs[X]->shape, &call->inputs[Y]->shape)) {
+        return FL_FAIL(call->error, "the gradient and the values differ in shape");
+    }
+    return fl_shape_like_input(call);
+}
+
+static fl_status gradient_plan(fl_call *call) {
+    return plan_with(call, FL_NO_CLAMP, ((const fl_gradient_params *)call->params)->slope);
 }
 
 static bool is_tolerated_mismatch(const fl_call *call) {
@@ -70,7 +81,7 @@ static fl_status compare_shape(fl_call *call) {
 static fl_status compare_plan(fl_call *call) {
     binary_state *state = call->state;
     state->mismatched = is_tolerated_mismatch(call);
-    return state->mismatched ? FL_OK : plan_with_clamp(call, FL_NO_CLAMP);
+    return state->mismatched ? FL_OK : plan_with(call, FL_NO_CLAMP, 0);
 }
 
 static fl_status compare_run(fl_call *call) {
@@ -115,5 +126,17 @@ const fl_op fl_op_logical = {
     .state_size = sizeof(binary_state),
     .shape = binary_shape,
     .plan = logical_plan,
+    .run = binary_run,
+};
+
+const fl_op fl_op_gradient = {
+    .inputs =
+        FL_OPERANDS({"x", FL_TYPES_NUMBER, FL_SAME_TYPE}, {"y", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"z", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .flags = FL_OP_IN_PLACE,
+    .params_size = sizeof(fl_gradient_params),
+    .state_size = sizeof(binary_state),
+    .shape = gradient_shape,
+    .plan = gradient_plan,
     .run = binary_run,
 };

@@ -1,18 +1,61 @@
 // Changing the type of a tensor, or its quantisation.
 
+#include <float.h>
+
 #include "engines/elementwise/recode.h"
 #include "ops/math/math.h"
 
-static fl_status cast_plan(fl_call *call) {
-    const fl_cast_params *params = call->params;
+static int fraction_bits(TfLiteType type) {
+    switch (type) {
+    case kTfLiteBFloat16:
+        return 7;
+    case kTfLiteFloat16:
+        return 10;
+    case kTfLiteFloat32:
+    case kTfLiteComplex64:
+        return FLT_MANT_DIG - 1;
+    default:
+        return DBL_MANT_DIG - 1;
+    }
+}
+
+// TensorFlow heeds `Truncate` between float types, but to bfloat16 only from float32.
+static bool truncates(const fl_call *call) {
     const TfLiteType from = call->inputs[0]->type;
     const TfLiteType to = call->outputs[0]->type;
-    const fl_types inexact = FL_TYPES_FLOAT | FL_TYPES_COMPLEX;
-    if (params->truncates && from != to && fl_type_in(from, inexact) && fl_type_in(to, inexact)) {
-        return FL_FAIL(call->error, "`Truncate` is not supported from %s to %s", fl_type_name(from),
-                       fl_type_name(to));
+    return ((const fl_cast_params *)call->params)->truncates &&
+           fl_type_in(from, FL_TYPES_FLOAT | FL_TYPES_COMPLEX) &&
+           fraction_bits(to) < fraction_bits(from) &&
+           (to != kTfLiteBFloat16 || from == kTfLiteFloat32);
+}
+
+// Clears the bits that the result has no room for, which leaves nothing to round.
+static void cast_by_truncating(void *to, const void *from, size_t count, const void *params) {
+    const fl_call *call = params;
+    const TfLiteType from_type = call->inputs[0]->type;
+    const TfLiteType to_type = call->outputs[0]->type;
+    const uint64_t kept = UINT64_MAX << (DBL_MANT_DIG - 1 - fraction_bits(to_type));
+    const size_t parts = fl_type_in(from_type, FL_TYPES_COMPLEX) ? 2 : 1;
+    for (size_t first = 0; first < count; first += FL_BLOCK / 2) {
+        const size_t length = fl_min_size(count - first, FL_BLOCK / 2);
+        fl_block block;
+        fl_widen(from_type, &block, (const char *)from + first * fl_type_size(from_type), length);
+        for (size_t i = 0; i < length * parts; i++) {
+            block.uints[i] &= isnan(block.reals[i]) ? UINT64_MAX : kept;
+        }
+        fl_convert(to_type, (char *)to + first * fl_type_size(to_type), fl_wide_type(from_type),
+                   &block, length);
     }
-    return fl_plan_recode(call->env, call->state, false, call->inputs[0], call->outputs[0]);
+}
+
+static fl_status cast_plan(fl_call *call) {
+    fl_recode_plan *plan = call->state;
+    FL_TRY(fl_plan_recode(call->env, plan, false, call->inputs[0], call->outputs[0]));
+    if (truncates(call)) {
+        plan->map = (fl_map){cast_by_truncating, call, FL_COST_WIDE, plan->map.input_size,
+                             plan->map.output_size};
+    }
+    return FL_OK;
 }
 
 static fl_status quantize_plan(fl_call *call) {

@@ -73,6 +73,8 @@ static double part_of(fl_complex_part part, double complex value) {
         return creal(value);
     case FL_COMPLEX_IMAGINARY:
         return cimag(value);
+    case FL_COMPLEX_ANGLE:
+        return carg(value);
     default:
         return cabs(value);
     }
@@ -95,7 +97,7 @@ static void take_parts(void *to, const void *from, size_t count, const void *par
 static fl_status part_run(fl_call *call) {
     const fl_tensor *output = call->outputs[0];
     const size_t size = fl_type_size(output->type);
-    const size_t cost = call->function == FL_COMPLEX_MAGNITUDE ? FL_COST_WIDE : FL_COST_HEAVY;
+    const size_t cost = call->function >= FL_COMPLEX_MAGNITUDE ? FL_COST_WIDE : FL_COST_HEAVY;
     const fl_map map = {take_parts, call, cost, 2 * size, size};
     fl_map_run(call->env, &map, output->data, call->inputs[0]->data, fl_tensor_count(output));
     return FL_OK;

@@ -11,6 +11,10 @@ typedef struct fl_binary_params {
     TfLiteFusedActivation activation;
 } fl_binary_params;
 
+typedef struct fl_gradient_params {
+    float slope;
+} fl_gradient_params;
+
 typedef struct fl_compare_params {
     bool must_broadcast;  // Otherwise, operands that do not are simply unequal.
 } fl_compare_params;
@@ -32,13 +36,15 @@ typedef enum fl_complex_part {
     FL_COMPLEX_REAL,
     FL_COMPLEX_IMAGINARY,
     FL_COMPLEX_MAGNITUDE,
+    FL_COMPLEX_ANGLE,
 } fl_complex_part;
 
-// The `function` of these three is an fl_binary_function. Of bools, the minimum is their "and"
+// The `function` of these four is an fl_binary_function. Of bools, the minimum is their "and"
 // and the maximum their "or".
 extern const fl_op fl_op_binary;
 extern const fl_op fl_op_compare;
 extern const fl_op fl_op_logical;
+extern const fl_op fl_op_gradient;
 
 // Its `function` is an fl_unary_function.
 extern const fl_op fl_op_unary;
@@ -46,7 +52,11 @@ extern const fl_op fl_op_unary;
 // Its `function` is an fl_complex_part.
 extern const fl_op fl_op_complex_part;
 
+// Its `function` is how a magnitude must compare with infinity: FL_GREATER finds NaN.
+extern const fl_op fl_op_classify;
+
 extern const fl_op fl_op_add_n;
+extern const fl_op fl_op_clip;
 extern const fl_op fl_op_complex;
 extern const fl_op fl_op_select;
 extern const fl_op fl_op_select_rows;

@@ -20,8 +20,8 @@ FL_ALWAYS_INLINE void select_cells(fl_tile tile, size_t size) {
 
 static void select_tile(const fl_tile *tile, const void *params) {
     const size_t size = *(const size_t *)params;
-    if (size == sizeof(float)) {
-        select_cells(*tile, sizeof(float));
+    if (size == sizeof(int64_t)) {
+        select_cells(*tile, sizeof(int64_t));
     } else if (size == sizeof(int8_t)) {
         select_cells(*tile, sizeof(int8_t));
     } else {
@@ -65,10 +65,12 @@ static fl_status select_rows_shape(fl_call *call) {
 static fl_status plan_with_condition(fl_call *call, const fl_shape *condition) {
     fl_broadcast *broadcast = call->state;
     const size_t size = fl_cell_size(call->outputs[0]->type);
+    fl_elementwise_kernels kernels;
+    fl_elementwise_init(&kernels, call->env->isa);
     *broadcast = (fl_broadcast){
-        .kernel = select_tile,
+        .kernel = size == sizeof(float) ? kernels.select_x32 : select_tile,
         .params = &broadcast->output_size,
-        .cost = FL_COST_HEAVY,
+        .cost = size == sizeof(float) ? FL_COST_LIGHT : FL_COST_HEAVY,
         .input_count = 3,
         .input_sizes = {sizeof(uint8_t), size, size},
         .output_size = size,
