@@ -167,7 +167,10 @@ def test_embeddings_with_blockwise_scales(bits):
     scales = sample([4, 3], "float16") / 1000
     expected = (table * scales.repeat(32, 1))[ids]
     np.testing.assert_array_equal(run(blockwise_lookup(table, bits, scales, 32), ids)[0], expected)
-    for size, message in (16, "needs 24 constant scales"), (64, "do not divide into blocks of 64"):
+    for size, message in (
+        (16, "blocks, which .* does not fit"),
+        (64, "do not divide into blocks of 64"),
+    ):
         with pytest.raises(Refused, match=message):
             run(blockwise_lookup(table, bits, scales, size), ids)
 
@@ -214,7 +217,7 @@ REFUSALS = [
     (Node("SEGMENT_SUM", [X, [1, 0]]), "segment id 0, element 1, is out of order"),
     (Node("UNSORTED_SEGMENT_MAX", [X, [0, 1, 2], 3]), "does not begin with that of the ids"),
     (Node("BUCKETIZE", [X], schema.BucketizeOptionsT([2, 1]), dtype="int32"), "boundary 1 is 1"),
-    (Node("EMBEDDING_LOOKUP", [[0], sample([2, 3], "int8")]), "the table needs one scale"),
+    (Node("EMBEDDING_LOOKUP", [[0], sample([2, 3], "int8")]), "int8[2,3] has no scale"),
     (Node("EMBEDDING_LOOKUP_SPARSE", [[0], [[5, 0]], [5, 1], floats(1), X]), "index 5, element 0"),
     (Node("DILATE", [X, [1, 0], ONE]), "axis 1 cannot be dilated by 0"),
 ]

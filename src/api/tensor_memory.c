@@ -144,6 +144,13 @@ static void *clone_quantization(TfLiteQuantization source, bool *whole) {
         }
         return copy;
     }
+    if (source.type == kTfLiteBlockwiseQuantizationV2) {
+        TfLiteBlockwiseQuantizationV2 *copy = clone_block(source.params, sizeof *copy, 0, whole);
+        if (copy) {
+            copy->block_shape = clone_array(copy->block_shape, whole);
+        }
+        return copy;
+    }
     const void *blockwise = source.type == kTfLiteBlockwiseQuantization ? source.params : NULL;
     return clone_block(blockwise, sizeof(TfLiteBlockwiseQuantization), 0, whole);
 }

@@ -11,6 +11,29 @@ static bool declares_fixed_shape(const TfLiteTensor *tensor) {
     return fixed;
 }
 
+// No step has these among its inputs, so any that are computed are kept to the end of a run.
+static const fl_tensor *hold_numbers(fl_program *program, int index) {
+    fl_value *value = &program->values[index];
+    value->is_kept |= value->tensor.constancy != FL_CONSTANT;
+    return &value->tensor;
+}
+
+static void link_blocks(fl_program *program, const TfLiteQuantization *quantization,
+                        fl_quant *quant) {
+    if (quantization->type == kTfLiteBlockwiseQuantizationV2) {
+        const TfLiteBlockwiseQuantizationV2 *blocks = quantization->params;
+        quant->block_scales = hold_numbers(program, blocks->scale);
+        quant->block_zero_points =
+            blocks->zero_point < 0 ? NULL : hold_numbers(program, blocks->zero_point);
+    } else if (quantization->type == kTfLiteBlockwiseQuantization) {
+        // A file that leaves the zero points out names tensor 0, which LiteRT never reads.
+        const TfLiteBlockwiseQuantization *runs = quantization->params;
+        quant->block_scales = hold_numbers(program, runs->scale);
+        quant->block_zero_points =
+            runs->zero_point <= 0 ? NULL : hold_numbers(program, runs->zero_point);
+    }
+}
+
 static void declare_values(fl_program *program) {
     const fl_graph *graph = program->graph;
     program->value_count = fl_graph_tensor_count(graph);
@@ -23,13 +46,10 @@ static void declare_values(fl_program *program) {
         };
         program->values[i].tensor.declares_fixed_shape =
             declares_fixed_shape(&graph->context.tensors[i]);
-        const TfLiteQuantization *quantization = &graph->context.tensors[i].quantization;
-        if (quantization->type == kTfLiteBlockwiseQuantization) {
-            const TfLiteBlockwiseQuantization *blockwise = quantization->params;
-            fl_quant *quant = &program->values[i].tensor.quant;
-            quant->block_size = blockwise->blocksize;
-            quant->block_scales = &program->values[blockwise->scale].tensor;
-        }
+    }
+    for (int i = 0; i < program->value_count; i++) {
+        link_blocks(program, &graph->context.tensors[i].quantization,
+                    &program->values[i].tensor.quant);
     }
 }
 

@@ -35,7 +35,7 @@ static fl_constancy shape_constancy(const fl_call *call) {
 static fl_constancy result_constancy(const fl_call *call) {
     fl_constancy least = call->op->flags & FL_OP_STATEFUL ? FL_VARYING : FL_CONSTANT;
     for (int i = 0; i < call->input_count; i++) {
-        fl_constancy input = call->inputs[i] ? call->inputs[i]->constancy : FL_CONSTANT;
+        fl_constancy input = call->inputs[i] ? fl_tensor_constancy(call->inputs[i]) : FL_CONSTANT;
         if (input == FL_VARYING && has_flag(call, i, FL_SHAPE_ONLY)) {
             input = FL_PREPARED;
         }

@@ -36,6 +36,9 @@ void fl_quantization_free(TfLiteQuantization quantization) {
     if (quantization.params && quantization.type == kTfLiteMultiAxisQuantization) {
         free(((TfLiteMultiAxisQuantization *)quantization.params)->quantized_dimensions);
     }
+    if (quantization.params && quantization.type == kTfLiteBlockwiseQuantizationV2) {
+        free(((TfLiteBlockwiseQuantizationV2 *)quantization.params)->block_shape);
+    }
     free(quantization.params);
 }
 

@@ -94,12 +94,28 @@ static fl_status declare_affine(fl_module *module, const fl_tensor_spec *spec,
     return check_scales(error, declared);
 }
 
-static fl_status check_blockwise(fl_error *error, const TfLiteBlockwiseQuantization *blockwise,
-                                 const fl_shape *shape) {
+static fl_status declare_runs(fl_error *error, const TfLiteBlockwiseQuantization *blockwise,
+                              fl_tensor *declared) {
     if (blockwise->blocksize < 1) {
         return FL_FAIL(error, "the quantisation has blocks of %" PRId32, blockwise->blocksize);
     }
-    return check_axis(error, shape, blockwise->quantized_dimension);
+    declared->quant.block_size = blockwise->blocksize;
+    return check_axis(error, &declared->shape, blockwise->quantized_dimension);
+}
+
+static fl_status declare_blocks(fl_module *module, const TfLiteBlockwiseQuantizationV2 *blockwise,
+                                fl_tensor *declared) {
+    fl_error *error = module->memory->error;
+    const TfLiteIntArray *dims = blockwise->block_shape;
+    fl_shape shape = {0};
+    for (int axis = 0; dims && axis < dims->size; axis++) {
+        if (dims->data[axis] < 1) {
+            return FL_FAIL(error, "the quantisation has blocks of %d", dims->data[axis]);
+        }
+        FL_TRY(fl_shape_append(error, &shape, dims->data[axis]));
+    }
+    declared->quant.block_shape = fl_module_copy(module, &shape, sizeof shape);
+    return declared->quant.block_shape ? FL_OK : FL_NO_MEMORY;
 }
 
 static fl_status check_multi_axis(fl_error *error, const TfLiteMultiAxisQuantization *multi_axis,
@@ -130,7 +146,9 @@ static fl_status declare_quantization(fl_module *module, const fl_tensor_spec *s
     case kTfLiteAffineQuantization:
         return declare_affine(module, spec, declared);
     case kTfLiteBlockwiseQuantization:
-        return check_blockwise(error, quantization->params, &declared->shape);
+        return declare_runs(error, quantization->params, declared);
+    case kTfLiteBlockwiseQuantizationV2:
+        return declare_blocks(module, quantization->params, declared);
     case kTfLiteMultiAxisQuantization:
         return check_multi_axis(error, quantization->params, &declared->shape);
     default:
@@ -213,6 +231,10 @@ fl_status fl_check_scale_tensors(const fl_graph *graph, int tensor) {
     const TfLiteQuantization *quantization = &graph->context.tensors[tensor].quantization;
     if (quantization->type == kTfLiteBlockwiseQuantization) {
         const TfLiteBlockwiseQuantization *blockwise = quantization->params;
+        return check_scale_indices(graph, blockwise->scale, blockwise->zero_point);
+    }
+    if (quantization->type == kTfLiteBlockwiseQuantizationV2) {
+        const TfLiteBlockwiseQuantizationV2 *blockwise = quantization->params;
         return check_scale_indices(graph, blockwise->scale, blockwise->zero_point);
     }
     if (quantization->type == kTfLiteMultiAxisQuantization) {

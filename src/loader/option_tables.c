@@ -66,6 +66,8 @@ static const fl_option fully_connected[] = {
     {2, FL_OPTION_BOOL, MEMBER(TfLiteFullyConnectedParams, keep_num_dims)},
     {3, FL_OPTION_BOOL, MEMBER(TfLiteFullyConnectedParams, asymmetric_quantize_inputs)},
     {4, FL_OPTION_TYPE, MEMBER(TfLiteFullyConnectedParams, quantized_bias_type)},
+    {5, FL_OPTION_BYTES, MEMBER(TfLiteFullyConnectedParams, quant_spec),
+     COUNTED_BY(TfLiteFullyConnectedParams, quant_spec_size)},
 };
 
 static const fl_option batch_matmul[] = {

@@ -19,7 +19,7 @@ enum {
 };
 enum { QUANT_SCALES = 2, QUANT_ZERO_POINTS, QUANT_DETAILS_TAG, QUANT_DETAILS, QUANT_AXIS };
 enum { TAG_BLOCKWISE = 2, TAG_MULTI_AXIS = 3 };
-enum { DETAILS_SCALES, DETAILS_ZERO_POINTS, DETAILS_BLOCK_SIZE, DETAILS_AXES };
+enum { DETAILS_SCALES, DETAILS_ZERO_POINTS, DETAILS_BLOCK_SIZE, DETAILS_AXES_OR_SHAPE };
 enum { SPARSITY_ORDER, SPARSITY_BLOCK_MAP, SPARSITY_DIMENSIONS };
 enum {
     DIMENSION_FORMAT = 0,
@@ -81,16 +81,25 @@ static fl_status read_affine(fl_reader *reader, fl_flat_table table, fl_tensor_s
 
 static fl_status read_blockwise(fl_reader *reader, fl_flat_table details, int32_t axis,
                                 fl_tensor_spec *spec) {
-    TfLiteBlockwiseQuantization *blockwise =
-        start_quantization(reader, kTfLiteBlockwiseQuantization, sizeof *blockwise, spec);
-    if (!blockwise) {
+    const int32_t scales = read_int(details, DETAILS_SCALES);
+    const int32_t zero_points = read_int(details, DETAILS_ZERO_POINTS);
+    const int32_t size = read_int(details, DETAILS_BLOCK_SIZE);
+    if (fl_flat_scalars(details, DETAILS_AXES_OR_SHAPE, sizeof(int32_t)).count == 0) {
+        TfLiteBlockwiseQuantization *runs =
+            start_quantization(reader, kTfLiteBlockwiseQuantization, sizeof *runs, spec);
+        if (!runs) {
+            return FL_NO_MEMORY;
+        }
+        *runs = (TfLiteBlockwiseQuantization){scales, zero_points, size, axis};
+        return FL_OK;
+    }
+    TfLiteBlockwiseQuantizationV2 *shaped =
+        start_quantization(reader, kTfLiteBlockwiseQuantizationV2, sizeof *shaped, spec);
+    if (!shaped) {
         return FL_NO_MEMORY;
     }
-    blockwise->scale = read_int(details, DETAILS_SCALES);
-    blockwise->zero_point = read_int(details, DETAILS_ZERO_POINTS);
-    blockwise->blocksize = read_int(details, DETAILS_BLOCK_SIZE);
-    blockwise->quantized_dimension = axis;
-    return FL_OK;
+    *shaped = (TfLiteBlockwiseQuantizationV2){scales, zero_points, size, axis};
+    return read_int_array(reader, details, DETAILS_AXES_OR_SHAPE, &shaped->block_shape);
 }
 
 static fl_status read_multi_axis(fl_reader *reader, fl_flat_table details, fl_tensor_spec *spec) {
@@ -102,7 +111,8 @@ static fl_status read_multi_axis(fl_reader *reader, fl_flat_table details, fl_te
     multi_axis->scales = read_int(details, DETAILS_SCALES);
     multi_axis->zero_points = read_int(details, DETAILS_ZERO_POINTS);
     multi_axis->blocksize = read_int(details, DETAILS_BLOCK_SIZE);
-    return read_int_array(reader, details, DETAILS_AXES, &multi_axis->quantized_dimensions);
+    return read_int_array(reader, details, DETAILS_AXES_OR_SHAPE,
+                          &multi_axis->quantized_dimensions);
 }
 
 static fl_status read_quantization(fl_reader *reader, fl_flat_table table, fl_tensor_spec *spec) {

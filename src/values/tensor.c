@@ -3,6 +3,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static fl_constancy at_most(fl_constancy constancy, const fl_tensor *other) {
+    return other && other->constancy < constancy ? other->constancy : constancy;
+}
+
+fl_constancy fl_tensor_constancy(const fl_tensor *tensor) {
+    return at_most(at_most(tensor->constancy, tensor->quant.block_scales),
+                   tensor->quant.block_zero_points);
+}
+
 bool fl_tensor_same_encoding(const fl_tensor *a, const fl_tensor *b) {
     if (a->type != b->type || a->quant.channels > 1 || b->quant.channels > 1) {
         return false;

@@ -16,10 +16,12 @@ typedef struct fl_quant {
     const float *scales;
     const int32_t *zero_points;
 
-    // Blockwise, and then `channels` is 0: each run of `block_size` elements has its own scale.
-    // Nothing has checked how many scales there are, or that they are constant.
+    // Blockwise, and then `channels` is 0. A block has `block_shape` or, without one, is a run of
+    // `block_size` elements. engines/scales.h checks these against the tensor, and reads them.
     int32_t block_size;
+    const fl_shape *block_shape;
     const struct fl_tensor *block_scales;
+    const struct fl_tensor *block_zero_points;  // NULL stands for zeros.
 } fl_quant;
 
 // How early the elements of a tensor are known.
@@ -50,6 +52,9 @@ static inline size_t fl_tensor_count(const fl_tensor *tensor) {
 static inline bool fl_tensor_is_quantized(const fl_tensor *tensor) {
     return tensor->quant.channels > 0 && !fl_type_in(tensor->type, FL_TYPES_FLOAT);
 }
+
+// How early the real values are known, for which any blockwise scales count too.
+fl_constancy fl_tensor_constancy(const fl_tensor *tensor);
 
 // Whether the two tensors give the same meaning to the same bytes.
 bool fl_tensor_same_encoding(const fl_tensor *a, const fl_tensor *b);

@@ -3,6 +3,7 @@
 void fl_run_passes(fl_program *program) {
     fl_fold_padding(program);
     fl_fuse_clamps(program);
+    fl_fuse_dequantize(program);
     fl_drop_dead_steps(program);
 }
 

@@ -10,6 +10,7 @@ void fl_run_passes(fl_program *program);
 
 void fl_fold_padding(fl_program *program);
 void fl_fuse_clamps(fl_program *program);
+void fl_fuse_dequantize(fl_program *program);
 void fl_drop_dead_steps(fl_program *program);
 
 // The call that produces `tensor`, or NULL.

@@ -1,4 +1,5 @@
 #include "engines/conv/drivers.h"
+#include "engines/elementwise/recode.h"
 
 static const fl_conv_driver *driver_of(const fl_conv *conv) {
     if (conv->problem.form != FL_CONV_PLANAR) {
@@ -8,8 +9,38 @@ static const fl_conv_driver *driver_of(const fl_conv *conv) {
 }
 
 static bool has_constant_weights(const fl_conv_operands *operands) {
-    return operands->filter->constancy == FL_CONSTANT &&
+    return fl_tensor_constancy(operands->filter) == FL_CONSTANT &&
            (!operands->bias || operands->bias->constancy == FL_CONSTANT);
+}
+
+// The operands as a driver sees them. Activations that no kernel takes have float32 stand-ins, at
+// the start of the scratch.
+typedef struct driver_operands {
+    fl_conv_operands operands;
+    fl_tensor input;
+    fl_tensor output;
+    size_t scratch_bytes;
+} driver_operands;
+
+static fl_tensor stand_in(const fl_tensor *tensor) {
+    return (fl_tensor){.bytes = fl_size_mul(fl_tensor_count(tensor), sizeof(float)),
+                       .type = kTfLiteFloat32,
+                       .shape = tensor->shape,
+                       .name = tensor->name};
+}
+
+static void view_operands(const fl_conv *conv, const fl_conv_operands *operands,
+                          driver_operands *view) {
+    view->operands = *operands;
+    view->scratch_bytes = 0;
+    if (conv->converts_activations) {
+        view->input = stand_in(operands->input);
+        view->output = stand_in(operands->output);
+        view->operands.input = &view->input;
+        view->operands.output = &view->output;
+        view->scratch_bytes = fl_size_add(fl_scratch_size(view->input.bytes, 1),
+                                          fl_scratch_size(view->output.bytes, 1));
+    }
 }
 
 static fl_status reserve_packed(fl_env *env, fl_conv *conv) {
@@ -23,19 +54,20 @@ static fl_status reserve_packed(fl_env *env, fl_conv *conv) {
 
 static fl_status pack(fl_env *env, fl_conv *conv, const fl_conv_operands *operands) {
     conv->packed_groups = 0;
-    const fl_conv_weights weights = fl_conv_read_weights(conv, operands, env->scratch);
+    fl_conv_weights weights;
+    FL_TRY(fl_conv_read_weights(env, conv, operands, &weights));
     driver_of(conv)->pack(conv, env, operands, &weights);
     return fl_env_poll(env);
 }
 
-static fl_status reserve_scratch(fl_env *env, const fl_conv *conv,
-                                 const fl_conv_operands *operands) {
+static fl_status reserve_scratch(fl_env *env, const fl_conv *conv, const driver_operands *view) {
     const size_t threads = (size_t)fl_threads_count(env->threads);
-    size_t running =
-        fl_size_add(fl_conv_input_scratch(conv, operands->input), conv->shared_scratch);
-    running = fl_size_add(running, fl_size_mul(threads, conv->thread_scratch));
+    const size_t input = fl_conv_input_scratch(conv, view->operands.input);
+    const size_t running =
+        fl_size_add(fl_size_add(view->scratch_bytes, input), conv->shared_scratch);
+    const size_t shared = fl_max_size(running, fl_conv_weights_scratch(conv, &view->operands));
     return fl_env_reserve_scratch(env,
-                                  fl_max_size(running, fl_conv_weights_scratch(conv, operands)));
+                                  fl_size_add(shared, fl_size_mul(threads, conv->thread_scratch)));
 }
 
 fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *problem,
@@ -43,8 +75,10 @@ fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *proble
     conv->problem = *problem;
     FL_TRY(fl_conv_check_types(&env->error, conv, operands));
     fl_stage_init(&conv->stage, env->isa);
-    driver_of(conv)->plan(conv, env, operands);
-    FL_TRY(reserve_scratch(env, conv, operands));
+    driver_operands view;
+    view_operands(conv, operands, &view);
+    driver_of(conv)->plan(conv, env, &view.operands);
+    FL_TRY(reserve_scratch(env, conv, &view));
     FL_TRY(reserve_packed(env, conv));
     if (has_constant_weights(operands) && conv->packed_groups != problem->groups) {
         FL_TRY(pack(env, conv, operands));
@@ -53,14 +87,37 @@ fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *proble
     return FL_OK;
 }
 
+static void compute(fl_env *env, const fl_conv *conv, const fl_conv_operands *operands,
+                    char *scratch) {
+    const fl_conv_input input = fl_conv_read_input(env, conv, operands->input, scratch);
+    driver_of(conv)->run(conv, env, operands, &input,
+                         scratch + fl_conv_input_scratch(conv, operands->input));
+}
+
+static fl_status recode(fl_env *env, fl_tensor to, const fl_tensor *from) {
+    const bool is_scaled = fl_tensor_is_quantized(&to) || fl_tensor_is_quantized(from);
+    fl_recode_plan plan;
+    FL_TRY(fl_plan_recode(env, &plan, is_scaled, from, &to));
+    fl_run_recode(env, &plan, from, &to);
+    return FL_OK;
+}
+
 fl_status fl_conv_run(fl_env *env, fl_conv *conv, const fl_conv_operands *operands) {
     if (!has_constant_weights(operands)) {
         FL_TRY(pack(env, conv, operands));
     }
-    const fl_conv_input input = fl_conv_read_input(env, conv, operands->input, env->scratch);
-    char *scratch = (char *)env->scratch + fl_conv_input_scratch(conv, operands->input);
-    driver_of(conv)->run(conv, env, operands, &input, scratch);
-    return FL_OK;
+    char *scratch = env->scratch;
+    if (!conv->converts_activations) {
+        compute(env, conv, operands, scratch);
+        return FL_OK;
+    }
+    driver_operands view;
+    view_operands(conv, operands, &view);
+    view.input.data = scratch;
+    view.output.data = scratch + fl_scratch_size(view.input.bytes, 1);
+    FL_TRY(recode(env, view.input, operands->input));
+    compute(env, conv, &view.operands, scratch + view.scratch_bytes);
+    return recode(env, *operands->output, &view.output);
 }
 
 void fl_conv_release(fl_env *env, fl_conv *conv) {

@@ -44,6 +44,15 @@ typedef struct fl_stack {
 // The factors of one product.
 fl_matrix_pair fl_stack_pair(const fl_stack *stack, size_t product);
 
+// What becomes of float inputs that meet integer weights, one batch item at a time.
+typedef enum fl_conv_rounding {
+    FL_ROUND_TO_8_BITS,
+    FL_ROUND_TO_4_BITS,  // Each run of FL_ROUNDED_RUN has a scale, which is a power of two.
+    FL_ROUND_NEVER,
+} fl_conv_rounding;
+
+enum { FL_ROUNDED_RUN = 32, FL_SHUFFLED_ROWS = 4, FL_SHUFFLED_DEPTH = 16 };
+
 // Activations are NHWC. A filter is OHWI or, for a depthwise convolution, HWO. The caller has
 // checked that the tensors have these sizes.
 typedef struct fl_conv_problem {
@@ -55,9 +64,13 @@ typedef struct fl_conv_problem {
     size_t groups;  // 1 in a depthwise convolution, where input c feeds a run of outputs.
     bool is_depthwise;
     fl_clamp clamp;
-    // Float inputs that meet integer weights are quantised one batch item at a time. This centres
-    // the range of that on 0.
-    bool symmetric_inputs;
+    fl_conv_rounding rounding;
+    bool symmetric_inputs;  // Centres the range of 8 bits on 0.
+
+    // What only a fully connected layer may have.
+    float overshoot;      // How many steps past 7 the greatest input of a 4-bit run may lie.
+    float weight_offset;  // With 4-bit inputs, it is added to each weight before its scale.
+    bool is_shuffled;     // The filter is tiles of FL_SHUFFLED_ROWS by FL_SHUFFLED_DEPTH, in int8.
 
     // What the other forms need.
     fl_conv_form form;
@@ -89,6 +102,7 @@ typedef struct fl_dense_plan {
     size_t segment_count;
     size_t segment_length;
     size_t panel_bytes;
+    size_t weight_bits;  // Below 8, the panels are stored folded.
     size_t panels_per_group;
     size_t block_height;
     size_t block_width;
@@ -138,6 +152,10 @@ typedef struct fl_volume_plan {
 typedef struct fl_conv {
     fl_conv_problem problem;
     fl_arithmetic arithmetic;
+    bool converts_activations;  // To float32 and back.
+    bool rounds_inputs;
+    fl_gemm_blocks
+        blocks;  // Zeroed, unless the weights are integers that are multiplied as floats.
     fl_epilogue epilogue;
     fl_stage_kernels stage;
     union {

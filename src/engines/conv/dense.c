@@ -14,7 +14,7 @@ enum {
     MULTIPLY_ADDS_PER_CYCLE = 16,
 };
 
-// The head of a thread's scratch. The widened panel and the band follow it.
+// The head of a thread's scratch. The widened panel, any unfolded one and the band follow it.
 typedef struct workspace {
     size_t block;  // Whose rows are set up. SIZE_MAX for none.
     const void *rows[MOST_BLOCK_PIXELS];
@@ -126,6 +126,20 @@ static size_t widened_panel_bytes(const fl_conv *conv) {
     return is_float ? 0 : fl_scratch_size(conv->dense.panel_bytes, sizeof(int16_t));
 }
 
+static bool is_folded(const fl_conv *conv) {
+    return conv->dense.weight_bits < 8;
+}
+
+static size_t stored_panel_bytes(const fl_conv *conv) {
+    const fl_dense_plan *dense = &conv->dense;
+    return is_folded(conv) ? dense->panel_bytes / (8 / dense->weight_bits) : dense->panel_bytes;
+}
+
+static size_t panel_scratch(const fl_conv *conv) {
+    return fl_size_add(widened_panel_bytes(conv),
+                       fl_scratch_size(conv->dense.panel_bytes, is_folded(conv)));
+}
+
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
     fl_dense_plan *dense = &conv->dense;
     fl_gemm_kernels kernels;
@@ -135,18 +149,20 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
 
     const fl_gemm_weights weights = describe_weights(conv);
     dense->panel_bytes = fl_gemm_panel_bytes(&dense->kernel, &weights);
+    dense->weight_bits =
+        weights.element_size == 1 ? fl_type_bits(operands->filter->type) : 8 * sizeof(float);
     dense->panels_per_group =
         fl_divide_up(conv->problem.output_channels / conv->problem.groups, dense->kernel.columns);
     conv->padded_columns = panel_count(conv) * dense->kernel.columns;
     conv->packed_bytes = fl_size_add(fl_packed_panels_offset(conv),
-                                     fl_size_mul(panel_count(conv), dense->panel_bytes));
+                                     fl_size_mul(panel_count(conv), stored_panel_bytes(conv)));
 
     plan_blocks(conv);
     plan_band(conv, operands->input->type);
     conv->shared_scratch =
         fl_scratch_size(conv->problem.groups * dense->segment_count, sizeof(size_t));
     conv->thread_scratch = fl_size_add(fl_scratch_size(1, sizeof(workspace)),
-                                       fl_size_add(widened_panel_bytes(conv), dense->band_bytes));
+                                       fl_size_add(panel_scratch(conv), dense->band_bytes));
 }
 
 // The first output channel of a panel, and the end of the channels of its group.
@@ -158,7 +174,6 @@ static size_t first_channel(const fl_conv *conv, size_t panel, size_t *group_end
 }
 
 static void pack_panels(void *context, size_t begin, size_t end, int thread) {
-    (void)thread;
     const fl_conv *conv = ((const fl_pack_job *)context)->conv;
     const fl_conv_weights *weights = ((const fl_pack_job *)context)->weights;
     const fl_gemm_kernel *kernel = &conv->dense.kernel;
@@ -177,9 +192,12 @@ static void pack_panels(void *context, size_t begin, size_t end, int thread) {
                count * bias_size);
         memcpy(packed + fl_packed_scales_offset(conv) + column * sizeof(float),
                weights->scales + first, count * sizeof(float));
-        fl_gemm_pack_panel(
-            kernel, &source, first, count,
-            packed + fl_packed_panels_offset(conv) + panel * conv->dense.panel_bytes);
+        void *to = packed + fl_packed_panels_offset(conv) + panel * stored_panel_bytes(conv);
+        void *unfolded = weights->thread_scratch + (size_t)thread * conv->thread_scratch;
+        fl_gemm_pack_panel(kernel, &source, first, count, is_folded(conv) ? unfolded : to);
+        if (is_folded(conv)) {
+            fl_gemm_fold_panel(to, unfolded, conv->dense.panel_bytes, conv->dense.weight_bits);
+        }
     }
 }
 
@@ -281,7 +299,7 @@ static void set_up_rows(const dense_job *job, const block *area, workspace *spac
     const fl_dense_plan *dense = &conv->dense;
     const char *origin;
     if (dense->band_bytes > 0) {
-        char *band = widened_panel_of(space) + widened_panel_bytes(conv);
+        char *band = widened_panel_of(space) + panel_scratch(conv);
         stage_band(job, area, band);
         origin = band;
     } else {
@@ -315,13 +333,13 @@ static size_t multiply(const dense_job *job, const block *area, workspace *space
     size_t group_end;
     const size_t channel = first_channel(conv, panel, &group_end);
     const size_t output = first_output_pixel(dense, area) * conv->problem.output_channels + channel;
-    const fl_gemm gemm = {
+    fl_gemm gemm = {
         .rows = space->rows,
         .row_count = area->height * area->width,
         .segment_offsets = (const size_t *)job->scratch + group * dense->segment_count,
         .segment_count = dense->segment_count,
         .segment_length = fl_round_up(dense->segment_length, dense->kernel.depth_group),
-        .panels = packed + fl_packed_panels_offset(conv) + panel * dense->panel_bytes,
+        .panels = packed + fl_packed_panels_offset(conv) + panel * stored_panel_bytes(conv),
         .column_count = fl_min_size(count * dense->kernel.columns, group_end - channel),
         .weight_zero_point = job->weight_zero_point,
         .bias = packed + column * fl_bias_size(conv->arithmetic),
@@ -332,6 +350,13 @@ static size_t multiply(const dense_job *job, const block *area, workspace *space
         .epilogue = conv->epilogue,
         .scratch = widened_panel_of(space),
     };
+    if (is_folded(conv)) {
+        int8_t *unfolded = (int8_t *)widened_panel_of(space) + widened_panel_bytes(conv);
+        fl_gemm_unfold_panel(unfolded, gemm.panels, dense->panel_bytes, dense->weight_bits);
+        gemm.panels = unfolded;
+        gemm.column_count = fl_min_size(gemm.column_count, dense->kernel.columns);
+        gemm.weight_zero_point += fl_gemm_fold_bias(dense->weight_bits);
+    }
     dense->kernel.run(&gemm);
     return fl_divide_up(gemm.column_count, dense->kernel.columns);
 }

@@ -4,6 +4,7 @@
 #define FL_ENGINES_CONV_DRIVERS_H
 
 #include "engines/conv/conv.h"
+#include "engines/scales.h"
 
 // A filter and its bias in the forms that the kernels pack from.
 typedef struct fl_conv_weights {
@@ -12,6 +13,8 @@ typedef struct fl_conv_weights {
     int8_t zero_point;  // After that.
     const void *bias;   // Both for each output channel.
     const float *scales;
+    fl_scale_grid grid;  // Of a filter that is packed in blocks.
+    char *thread_scratch;
 } fl_conv_weights;
 
 // An input in the form that a driver reads.
@@ -22,12 +25,24 @@ typedef struct fl_conv_input {
     const float *scales;  // Of each batch item, in FL_ARITHMETIC_DYNAMIC.
 } fl_conv_input;
 
-// weights.c. The check chooses conv->arithmetic and sets conv->epilogue.
+// types.c. The check chooses how to compute, which is conv->arithmetic and the members after it.
 fl_status fl_conv_check_types(fl_error *error, fl_conv *conv, const fl_conv_operands *operands);
-size_t fl_conv_weights_scratch(const fl_conv *conv, const fl_conv_operands *operands);
-fl_conv_weights fl_conv_read_weights(const fl_conv *conv, const fl_conv_operands *operands,
-                                     void *scratch);
+bool fl_conv_has_unsigned_weights(const fl_conv *conv, const fl_tensor *filter);
 int8_t fl_conv_weight_zero_point(const fl_conv *conv, const fl_tensor *filter);
+
+// weights.c. The result lies in env->scratch.
+size_t fl_conv_weights_scratch(const fl_conv *conv, const fl_conv_operands *operands);
+fl_status fl_conv_read_weights(fl_env *env, const fl_conv *conv, const fl_conv_operands *operands,
+                               fl_conv_weights *weights);
+
+// blocks.c. A panel has `count` columns, and starts at element `first` of the filter.
+fl_status fl_conv_plan_blocks(fl_error *error, fl_conv *conv, const fl_tensor *filter);
+void fl_conv_pack_blocks(const fl_conv *conv, const fl_scale_grid *grid, size_t first, size_t count,
+                         void *panel);
+
+static inline bool fl_conv_has_blocks(const fl_conv *conv) {
+    return conv->blocks.length > 0;
+}
 
 // input.c. The result is the tensor's own data if it needs no scratch.
 size_t fl_conv_input_scratch(const fl_conv *conv, const fl_tensor *input);

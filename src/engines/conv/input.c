@@ -10,16 +10,18 @@ static size_t depth_multiplier(const fl_conv *conv) {
 
 // The scales, and then the steps, with room for a kernel to read one past an odd segment.
 static size_t quantized_size(const fl_conv *conv, const fl_tensor *input) {
-    if (conv->arithmetic != FL_ARITHMETIC_DYNAMIC) {
+    if (!conv->rounds_inputs) {
         return 0;
     }
     return fl_size_add(fl_scratch_size(conv->problem.batch, sizeof(float)),
                        fl_scratch_size(fl_tensor_count(input) + 1, sizeof(int16_t)));
 }
 
+// Rounded inputs become floats again for a kernel that multiplies floats.
 static bool needs_expanding(const fl_conv *conv) {
-    return depth_multiplier(conv) > 1 ||
-           (conv->problem.is_depthwise && conv->arithmetic == FL_ARITHMETIC_DYNAMIC);
+    const bool multiplies_floats =
+        conv->problem.is_depthwise || conv->arithmetic == FL_ARITHMETIC_F32;
+    return depth_multiplier(conv) > 1 || (conv->rounds_inputs && multiplies_floats);
 }
 
 size_t fl_conv_input_scratch(const fl_conv *conv, const fl_tensor *input) {
@@ -80,11 +82,26 @@ static void dequantize(const fl_conv *conv, const fl_conv_input *input, size_t c
     }
 }
 
+static void round_to_4_bits(const fl_conv *conv, const float *from, size_t count, float *to) {
+    enum { LEAST = -8, MOST = 7 };
+    for (size_t first = 0; first < count; first += FL_ROUNDED_RUN) {
+        const fl_clamp range = conv->stage.find_range(from + first, FL_ROUNDED_RUN);
+        const float least_scale = fmaxf(-range.min, range.max) / (MOST + conv->problem.overshoot);
+        const float scale = exp2f(ceilf(log2f(least_scale)));
+        int16_t steps[FL_ROUNDED_RUN];
+        conv->stage.quantize(steps, from + first, FL_ROUNDED_RUN, scale > 0 ? 1 / scale : 0,
+                             (fl_quant_clamp){.min = LEAST, .max = MOST});
+        for (size_t i = 0; i < FL_ROUNDED_RUN; i++) {
+            to[first + i] = (float)steps[i] * scale;
+        }
+    }
+}
+
 fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tensor *input,
                                  void *scratch) {
     const int32_t zero_point = input->type == kTfLiteFloat32 ? 0 : input->quant.zero_point;
     fl_conv_input result = {.data = input->data, .type = input->type, .zero_point = zero_point};
-    if (conv->arithmetic == FL_ARITHMETIC_DYNAMIC) {
+    if (conv->rounds_inputs && conv->problem.rounding == FL_ROUND_TO_8_BITS) {
         result = quantize(env, conv, input, scratch);
     }
     if (!needs_expanding(conv)) {
@@ -94,6 +111,8 @@ fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tens
     const size_t count = fl_tensor_count(input);
     if (result.scales) {
         dequantize(conv, &result, count, expanded);
+    } else if (conv->rounds_inputs) {
+        round_to_4_bits(conv, input->data, count, expanded);
     } else if (input->type == kTfLiteFloat32) {
         repeat(expanded, input->data, count, depth_multiplier(conv), sizeof(float));
     } else if (input->type == kTfLiteInt16) {

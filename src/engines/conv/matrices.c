@@ -83,6 +83,7 @@ static void multiply(const matrices_job *job, size_t block, size_t panel, size_t
     gemm.segment_count = 1;
     gemm.row_scales = job->input->scales ? job->input->scales + first : NULL;
     gemm.output = (char *)output->data + start * fl_type_size(output->type);
+    gemm.keeps_sums = output->type == kTfLiteInt32;
     gemm.scratch = job->scratch + conv->shared_scratch + (size_t)thread * conv->thread_scratch;
     conv->panels.kernel.run(&gemm);
 }

@@ -17,10 +17,16 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, size_t taps) {
     fl_panels *panels = &conv->panels;
     fl_gemm_kernels kernels;
     fl_gemm_init(&kernels, env->isa);
-    panels->kernel = kernels.by_arithmetic[conv->arithmetic];
-    const fl_gemm_weights tap = describe_tap(conv);
+    if (fl_conv_has_blocks(conv)) {
+        const size_t words = fl_gemm_column_words(&conv->blocks, conv->problem.input_channels);
+        panels->kernel = kernels.blockwise;
+        panels->tap_bytes = fl_size_mul(words, panels->kernel.columns * sizeof(uint32_t));
+    } else {
+        const fl_gemm_weights tap = describe_tap(conv);
+        panels->kernel = kernels.by_arithmetic[conv->arithmetic];
+        panels->tap_bytes = fl_gemm_panel_bytes(&panels->kernel, &tap);
+    }
     panels->count = fl_divide_up(conv->problem.output_channels, panels->kernel.columns);
-    panels->tap_bytes = fl_gemm_panel_bytes(&panels->kernel, &tap);
     conv->padded_columns = panels->count * panels->kernel.columns;
     conv->packed_bytes =
         fl_size_add(fl_packed_panels_offset(conv),
@@ -28,6 +34,10 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, size_t taps) {
 }
 
 size_t fl_panels_scratch(const fl_conv *conv, size_t taps) {
+    if (fl_conv_has_blocks(conv)) {
+        return fl_scratch_size(conv->problem.input_channels,
+                               conv->panels.kernel.columns * sizeof(float));
+    }
     const size_t size = conv->arithmetic == FL_ARITHMETIC_F32 ? 0 : sizeof(int16_t);
     return fl_scratch_size(fl_size_mul(taps, conv->panels.tap_bytes), size);
 }
@@ -43,15 +53,20 @@ void fl_panels_pack_epilogue(const fl_conv *conv, const fl_conv_weights *weights
 void fl_panels_pack_tap(const fl_conv *conv, const fl_conv_weights *weights, size_t tap,
                         size_t panel, size_t slot) {
     const fl_gemm_kernel *kernel = &conv->panels.kernel;
+    const fl_filter_layout *layout = &conv->problem.filter;
+    const size_t first = panel * kernel->columns;
+    const size_t count = fl_min_size(kernel->columns, conv->problem.output_channels - first);
+    char *to = (char *)conv->packed + fl_packed_panels_offset(conv) + slot * conv->panels.tap_bytes;
+    if (fl_conv_has_blocks(conv)) {
+        const size_t start = tap * layout->tap_stride + first * layout->output_stride;
+        fl_conv_pack_blocks(conv, &weights->grid, start, count, to);
+        return;
+    }
     fl_gemm_weights source = describe_tap(conv);
-    source.data =
-        (const char *)weights->data + tap * conv->problem.filter.tap_stride * source.element_size;
+    source.data = (const char *)weights->data + tap * layout->tap_stride * source.element_size;
     source.flip = weights->flip;
     source.zero_point = weights->zero_point;
-    const size_t first = panel * kernel->columns;
-    fl_gemm_pack_panel(
-        kernel, &source, first, fl_min_size(kernel->columns, conv->problem.output_channels - first),
-        (char *)conv->packed + fl_packed_panels_offset(conv) + slot * conv->panels.tap_bytes);
+    fl_gemm_pack_panel(kernel, &source, first, count, to);
 }
 
 fl_gemm fl_panels_gemm(const fl_conv *conv, const fl_tensor *filter, size_t panel, size_t count,
@@ -66,6 +81,7 @@ fl_gemm fl_panels_gemm(const fl_conv *conv, const fl_tensor *filter, size_t pane
         .weight_zero_point = fl_conv_weight_zero_point(conv, filter),
         .bias = packed + first * fl_bias_size(conv->arithmetic),
         .scales = (const float *)(packed + fl_packed_scales_offset(conv)) + first,
+        .blocks = &conv->blocks,
         .output_stride = conv->problem.output_channels,
         .epilogue = conv->epilogue,
     };

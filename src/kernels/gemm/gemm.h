@@ -10,6 +10,27 @@
 #include "base/cpu.h"
 #include "kernels/arithmetic.h"
 
+enum { FL_GEMM_WORD_BITS = 32 };
+
+// A panel of small integers that stand for floats. For each block of `length` steps along the
+// depth it has a row of scales, perhaps a row of offsets to add after those, and rows of words.
+// A word holds the signed weights of one column for several steps, the first in its lowest bits.
+typedef struct fl_gemm_blocks {
+    size_t length;  // The last block may be shorter. Each is whole words.
+    size_t bits;    // 2, 4, 8, 16 or 32.
+    bool has_offsets;
+} fl_gemm_blocks;
+
+// The words of one column in a block of `length` steps.
+static inline size_t fl_gemm_block_words(const fl_gemm_blocks *blocks, size_t length) {
+    return 1 + blocks->has_offsets + length * blocks->bits / FL_GEMM_WORD_BITS;
+}
+
+static inline size_t fl_gemm_column_words(const fl_gemm_blocks *blocks, size_t depth) {
+    return fl_divide_up(depth, blocks->length) * (1 + blocks->has_offsets) +
+           depth * blocks->bits / FL_GEMM_WORD_BITS;
+}
+
 typedef struct fl_gemm {
     // The left operand: floats, or else int16 values less their zero point.
     const void *const *rows;
@@ -24,13 +45,14 @@ typedef struct fl_gemm {
     int32_t weight_zero_point;
     const void *bias;
     const float *scales;
-    const float *row_scales;  // NULL except in FL_ARITHMETIC_DYNAMIC.
+    const float *row_scales;       // NULL except in FL_ARITHMETIC_DYNAMIC.
+    const fl_gemm_blocks *blocks;  // For the blockwise kernel, which takes one segment.
 
     void *output;
     size_t output_stride;  // In elements.
     fl_epilogue epilogue;
     bool keeps_sums;  // FL_ARITHMETIC_Q8 stores its int32 sums, neither scaled nor narrowed.
-    void *scratch;    // Room for one panel as int16, aligned to a cache line.
+    void *scratch;    // Room for one widened panel, aligned to a cache line.
 } fl_gemm;
 
 // A panel holds the weights of `columns` columns: for each `depth_group` steps along the depth,
@@ -44,6 +66,7 @@ typedef struct fl_gemm_kernel {
 
 typedef struct fl_gemm_kernels {
     fl_gemm_kernel by_arithmetic[FL_ARITHMETIC_COUNT];
+    fl_gemm_kernel blockwise;  // Floats by panels of blocks.
 } fl_gemm_kernels;
 
 void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa);
@@ -68,6 +91,25 @@ size_t fl_gemm_panel_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *
 // Packs the `count` columns from `first`, at most the kernel's `columns`.
 void fl_gemm_pack_panel(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights, size_t first,
                         size_t count, void *panel);
+
+// Between a packed panel of `count` int8 weights, which all fit in 4 or 2 `bits`, and a half or a
+// quarter of its bytes. They come back greater by fl_gemm_fold_bias, and so never negative.
+void fl_gemm_fold_panel(uint8_t *to, const int8_t *from, size_t count, size_t bits);
+void fl_gemm_unfold_panel(int8_t *to, const uint8_t *from, size_t count, size_t bits);
+
+static inline int32_t fl_gemm_fold_bias(size_t bits) {
+    return 1 << (bits - 1);
+}
+
+// The product by the panel from column `first` on, once that is in the scratch as floats.
+static inline fl_gemm fl_gemm_widened_part(const fl_gemm *gemm, size_t first, size_t columns) {
+    fl_gemm part = *gemm;
+    part.panels = gemm->scratch;
+    part.column_count = fl_min_size(columns, gemm->column_count - first);
+    part.bias = (const float *)gemm->bias + first;
+    part.output = (float *)gemm->output + first;
+    return part;
+}
 
 // The height of the next tile. Very short tiles wait on their own sums, so the last two share
 // their rows evenly.

@@ -64,3 +64,31 @@ void fl_gemm_pack_panel(const fl_gemm_kernel *kernel, const fl_gemm_weights *wei
         ((uint8_t *)panel)[i] ^= flip;
     }
 }
+
+// Each byte has one weight from each half, or quarter, of the panel, so no lanes are crossed.
+void fl_gemm_fold_panel(uint8_t *to, const int8_t *from, size_t count, size_t bits) {
+    const size_t bytes = count * bits / 8;
+    memset(to, 0, bytes);
+    for (size_t shift = 0; shift < 8; shift += bits, from += bytes) {
+        for (size_t i = 0; i < bytes; i++) {
+            to[i] |= (uint8_t)((unsigned)(from[i] + fl_gemm_fold_bias(bits)) << shift);
+        }
+    }
+}
+
+FL_ALWAYS_INLINE void unfold(int8_t *restrict to, const uint8_t *restrict from, size_t bytes,
+                             size_t bits) {
+    for (size_t i = 0; i < bytes; i++) {
+        for (size_t part = 0; part < 8 / bits; part++) {
+            to[part * bytes + i] = (int8_t)(from[i] >> (part * bits) & ((1 << bits) - 1));
+        }
+    }
+}
+
+void fl_gemm_unfold_panel(int8_t *to, const uint8_t *from, size_t count, size_t bits) {
+    if (bits == 4) {
+        unfold(to, from, count / 2, 4);
+    } else {
+        unfold(to, from, count / 4, 2);
+    }
+}

@@ -1,4 +1,7 @@
+#include <float.h>
+
 #include "engines/activation.h"
+#include "formats/flexbuffer.h"
 #include "ops/conv/conv.h"
 #include "ops/table.h"
 
@@ -76,19 +79,58 @@ static const fl_attr fully_connected_attrs[] = {
      FL_OPTION(TfLiteFullyConnectedParams, keep_num_dims)},
     {"asymmetric_quantize_inputs", FL_ATTR_BOOL, FL_PARAM(fl_conv_params, asymmetric_inputs),
      FL_OPTION(TfLiteFullyConnectedParams, asymmetric_quantize_inputs)},
+    {"quant_spec", FL_ATTR_POINTER, FL_PARAM(fl_conv_params, quant_spec),
+     FL_OPTION(TfLiteFullyConnectedParams, quant_spec)},
+    {"quant_spec_size", FL_ATTR_INT, FL_PARAM(fl_conv_params, quant_spec_size),
+     FL_OPTION(TfLiteFullyConnectedParams, quant_spec_size)},
     {0},
 };
 
 static fl_status adapt_builtin(fl_call *call) {
     fl_conv_params *params = call->params;
-    if (params->activation > kTfLiteActRelu6) {
-        return FL_FAIL(call->error, "a fused activation other than a clamp is not supported");
-    }
-    if (params->weights_format != kTfLiteFullyConnectedWeightsFormatDefault) {
-        return FL_FAIL(call->error, "shuffled weights are not supported");
-    }
     params->clamp = fl_activation_clamp(params->activation);
     return FL_OK;
+}
+
+// Both arithmetics multiply 4-bit inputs by 2-bit weights. One centres those on 0.
+static fl_status read_quant_spec(fl_error *error, fl_conv_params *params) {
+    const fl_flexbuffer map =
+        fl_flexbuffer_root((fl_bytes){params->quant_spec, (size_t)params->quant_spec_size});
+    const fl_bytes name = fl_flexbuffer_find(&map, "spec").bytes;
+    const bool is_centred = fl_bytes_equal_text(name, "cint2_fp32_int4_e8m0_drq");
+    if (!is_centred && !fl_bytes_equal_text(name, "int2_fp32_int4_e8m0_drq")) {
+        return FL_FAIL(error, "`quant_spec` names the unknown arithmetic '%.*s'",
+                       (int)fl_min_size(name.size, 64), name.data ? (const char *)name.data : "");
+    }
+    const fl_flexbuffer dilation = fl_flexbuffer_find(&map, "act_dilation");
+    const double overshoot = dilation.real + (double)dilation.integer;
+    if ((dilation.kind != FL_FLEXBUFFER_INT && dilation.kind != FL_FLEXBUFFER_FLOAT) ||
+        !(overshoot >= 0 && overshoot <= FLT_MAX)) {
+        return FL_FAIL(error, "`quant_spec` needs an `act_dilation` that is finite and 0 or more");
+    }
+    params->rounding = FL_ROUND_TO_4_BITS;
+    params->overshoot = (float)overshoot;
+    params->weight_offset = is_centred ? 0.5F : 0;
+    return FL_OK;
+}
+
+static fl_status adapt_fully_connected(fl_call *call) {
+    fl_conv_params *params = call->params;
+    const bool is_dynamic = call->inputs[FL_CONV_INPUT]->type == kTfLiteFloat32 &&
+                            !fl_type_in(call->inputs[FL_CONV_FILTER]->type, FL_TYPES_FLOAT);
+    params->ends_in_curve = params->activation > kTfLiteActRelu6;
+    if (params->ends_in_curve && !is_dynamic) {
+        return FL_FAIL(call->error,
+                       "a fused activation other than a clamp needs float32 inputs and "
+                       "integer weights");
+    }
+    if (params->quant_spec_size > 0) {
+        if (!is_dynamic) {
+            return FL_FAIL(call->error, "`quant_spec` needs float32 inputs and integer weights");
+        }
+        FL_TRY(read_quant_spec(call->error, params));
+    }
+    return adapt_builtin(call);
 }
 
 const fl_binding fl_conv_bindings[] = {
@@ -105,6 +147,6 @@ const fl_binding fl_conv_bindings[] = {
      .adapt = adapt_builtin},
     {FL_BUILTIN(BatchMatmul, 5, &fl_op_matmul), .attrs = matmul_attrs},
     {FL_BUILTIN(FullyConnected, 17, &fl_op_fully_connected), .attrs = fully_connected_attrs,
-     .adapt = adapt_builtin},
+     .adapt = adapt_fully_connected},
     {0},
 };

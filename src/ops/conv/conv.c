@@ -56,31 +56,6 @@ static fl_status describe_depthwise(const fl_call *call, fl_conv_problem *proble
     return fit_windows(call, problem, output);
 }
 
-// The input is read as rows as long as the filter's, whatever its own shape.
-static fl_status describe_fully_connected(const fl_call *call, fl_conv_problem *problem,
-                                          fl_shape *output) {
-    const fl_conv_params *params = call->params;
-    const fl_shape *input = &call->inputs[FL_CONV_INPUT]->shape;
-    const int32_t *filter = call->inputs[FL_CONV_FILTER]->shape.dims;
-    const size_t depth = (size_t)filter[1];
-    const bool ends_in_depth = input->rank > 0 && input->dims[input->rank - 1] == filter[1];
-    if (params->keep_dims || depth == 0 ? !ends_in_depth : fl_shape_count(input) % depth != 0) {
-        return FL_FAIL(call->error,
-                       "the input does not divide into rows of the filter's length %zu", depth);
-    }
-    problem->batch =
-        ends_in_depth ? fl_shape_span(input, 0, input->rank - 1) : fl_shape_count(input) / depth;
-    problem->y = FL_POINT_WINDOW;
-    problem->x = problem->y;
-    problem->input_channels = depth;
-    problem->output_channels = (size_t)filter[0];
-    problem->symmetric_inputs = !params->asymmetric_inputs;
-    *output = params->keep_dims ? *input : (fl_shape){2};
-    output->dims[output->rank - 1] = filter[0];
-    return params->keep_dims ? FL_OK
-                             : fl_shape_set(call->error, output, 0, (int64_t)problem->batch);
-}
-
 fl_status fl_conv_check_bias(const fl_call *call, const fl_conv_problem *problem) {
     const fl_tensor *bias = call->inputs[FL_CONV_BIAS];
     if (bias && fl_tensor_count(bias) != problem->output_channels) {
@@ -93,9 +68,7 @@ fl_status fl_conv_check_bias(const fl_call *call, const fl_conv_problem *problem
 static fl_status describe(const fl_call *call, fl_conv_problem *problem, fl_shape *output) {
     *problem =
         (fl_conv_problem){.groups = 1, .clamp = ((const fl_conv_params *)call->params)->clamp};
-    if (call->op == &fl_op_fully_connected) {
-        FL_TRY(describe_fully_connected(call, problem, output));
-    } else if (call->function == FL_CONV_DEPTHWISE) {
+    if (call->function == FL_CONV_DEPTHWISE) {
         FL_TRY(describe_depthwise(call, problem, output));
     } else {
         FL_TRY(describe_conv(call, problem, output));
@@ -134,19 +107,6 @@ const fl_op fl_op_conv = {
     .inputs = FL_OPERANDS({"input", FL_CONV_ACTIVATIONS, 0, FL_RANK(4)},
                           {"filter", FL_CONV_FILTERS, 0, FL_RANK(4)},
                           {"bias", FL_CONV_BIASES, FL_OPTIONAL}),
-    .outputs = FL_OPERANDS({"output", FL_CONV_ACTIVATIONS}),
-    .params_size = sizeof(fl_conv_params),
-    .state_size = sizeof(fl_conv),
-    .shape = conv_shape,
-    .plan = conv_plan,
-    .run = fl_conv_call_run,
-    .release = fl_conv_call_release,
-};
-
-const fl_op fl_op_fully_connected = {
-    .inputs =
-        FL_OPERANDS({"input", FL_CONV_ACTIVATIONS}, {"filter", FL_CONV_FILTERS, 0, FL_RANK(2)},
-                    {"bias", FL_CONV_BIASES, FL_OPTIONAL}),
     .outputs = FL_OPERANDS({"output", FL_CONV_ACTIVATIONS}),
     .params_size = sizeof(fl_conv_params),
     .state_size = sizeof(fl_conv),

@@ -10,10 +10,10 @@ enum fl_conv_function { FL_CONV_DENSE, FL_CONV_DEPTHWISE };
 enum fl_conv_operand { FL_CONV_INPUT, FL_CONV_FILTER, FL_CONV_BIAS };
 
 enum {
-    FL_CONV_ACTIVATIONS = FL_TYPE(Float32) | FL_TYPES_QUANTIZED,
-    FL_CONV_FILTERS =
-        FL_TYPE(Float32) | FL_TYPE(Int8) | FL_TYPE(UInt8) | FL_TYPE(Int4) | FL_TYPE(Int2),
-    FL_CONV_BIASES = FL_TYPE(Float32) | FL_TYPES_INDEX,
+    FL_CONV_FLOATS = FL_TYPE(Float32) | FL_TYPE(Float16),
+    FL_CONV_ACTIVATIONS = FL_CONV_FLOATS | FL_TYPES_QUANTIZED,
+    FL_CONV_FILTERS = FL_CONV_ACTIVATIONS | FL_TYPES_PACKED,
+    FL_CONV_BIASES = FL_CONV_FLOATS | FL_TYPES_INDEX,
 };
 
 // The optimiser narrows `clamp`, and adds to the padding of the windows.
@@ -24,9 +24,17 @@ typedef struct fl_conv_params {
     fl_window z;
     TfLiteFusedActivation activation;
     fl_clamp clamp;
+
+    // Of a fully connected layer. The last three are those of fl_conv_problem.
+    bool ends_in_curve;  // Its activation applies, and is no clamp.
     TfLiteFullyConnectedWeightsFormat weights_format;
     bool keep_dims;
     bool asymmetric_inputs;
+    const uint8_t *quant_spec;
+    int32_t quant_spec_size;
+    fl_conv_rounding rounding;
+    float overshoot;
+    float weight_offset;
 } fl_conv_params;
 
 typedef struct fl_matmul_params {

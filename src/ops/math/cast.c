@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "engines/elementwise/recode.h"
+#include "engines/scales.h"
 #include "ops/math/math.h"
 
 static int fraction_bits(TfLiteType type) {
@@ -67,6 +68,20 @@ static fl_status recode_run(fl_call *call) {
     return FL_OK;
 }
 
+static bool has_blocks(const fl_tensor *tensor) {
+    return tensor->quant.block_scales && fl_type_in(tensor->type, FL_TYPES_SCALED);
+}
+
+static fl_status dequantize_plan(fl_call *call) {
+    return has_blocks(call->inputs[0]) ? FL_OK : quantize_plan(call);
+}
+
+static fl_status dequantize_run(fl_call *call) {
+    const fl_tensor *input = call->inputs[0];
+    return has_blocks(input) ? fl_dequantize(call->env, call->outputs[0]->data, input)
+                             : recode_run(call);
+}
+
 const fl_op fl_op_cast = {
     .inputs = FL_OPERANDS({"x", FL_TYPES_CONVERTIBLE | FL_TYPES_PACKED | FL_TYPES_FLOAT8}),
     .outputs = FL_OPERANDS({"y", FL_TYPES_CONVERTIBLE}),
@@ -94,6 +109,6 @@ const fl_op fl_op_dequantize = {
     .outputs = FL_OPERANDS({"output", FL_TYPE(Float32)}),
     .state_size = sizeof(fl_recode_plan),
     .shape = fl_shape_like_input,
-    .plan = quantize_plan,
-    .run = recode_run,
+    .plan = dequantize_plan,
+    .run = dequantize_run,
 };

@@ -105,6 +105,8 @@ typedef struct {
     bool keep_num_dims;
     bool asymmetric_quantize_inputs;
     TfLiteType quantized_bias_type;
+    const uint8_t *quant_spec;  // A FlexBuffer map that names another arithmetic, or NULL.
+    size_t quant_spec_size;
 } TfLiteFullyConnectedParams;
 
 typedef struct {

@@ -100,6 +100,7 @@ typedef enum TfLiteQuantizationType {
     kTfLiteAffineQuantization = 1,
     kTfLiteBlockwiseQuantization = 2,
     kTfLiteMultiAxisQuantization = 3,
+    kTfLiteBlockwiseQuantizationV2 = 4,
 } TfLiteQuantizationType;
 
 typedef struct TfLiteQuantization {
@@ -114,7 +115,7 @@ typedef struct TfLiteAffineQuantization {
     int32_t quantized_dimension;
 } TfLiteAffineQuantization;
 
-// In these two, scales and zero points are the indices of the tensors that hold them. A zero
+// In these three, scales and zero points are the indices of the tensors that hold them. A zero
 // point of -1 stands for zeros.
 typedef struct TfLiteBlockwiseQuantization {
     int32_t scale;
@@ -122,6 +123,15 @@ typedef struct TfLiteBlockwiseQuantization {
     int32_t blocksize;
     int32_t quantized_dimension;
 } TfLiteBlockwiseQuantization;
+
+// Blocks of any shape. The scales and the zero points broadcast to the grid of blocks.
+typedef struct TfLiteBlockwiseQuantizationV2 {
+    int32_t scale;
+    int32_t zero_point;
+    int32_t blocksize;
+    int32_t quantized_dimension;
+    TfLiteIntArray *block_shape;
+} TfLiteBlockwiseQuantizationV2;
 
 typedef struct TfLiteMultiAxisQuantization {
     int32_t scales;

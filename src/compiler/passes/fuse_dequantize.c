@@ -1,0 +1,30 @@
+// A float product reads its quantised weights itself, so that they are never all widened at once.
+
+#include "compiler/passes/passes.h"
+#include "engines/scales.h"
+#include "ops/conv/conv.h"
+#include "ops/math/math.h"
+
+// Scales that vary along a row with every weight would take more room than floats.
+static bool is_compact(const fl_tensor *weights) {
+    const fl_quant *quant = &weights->quant;
+    return fl_tensor_constancy(weights) == FL_CONSTANT &&
+           fl_type_in(weights->type, FL_TYPES_SCALED) &&
+           (quant->block_scales || (quant->channels > 0 && quant->axis == 0));
+}
+
+void fl_fuse_dequantize(fl_program *program) {
+    for (int i = 0; i < program->step_count; i++) {
+        fl_call *layer = &program->steps[i].call;
+        if (layer->op != &fl_op_fully_connected ||
+            layer->inputs[FL_CONV_INPUT]->type != kTfLiteFloat32) {
+            continue;
+        }
+        fl_conv_params *params = layer->params;
+        const fl_call *source = fl_producer_of(program, layer->inputs[FL_CONV_FILTER]);
+        if (source && source->op == &fl_op_dequantize && is_compact(source->inputs[0])) {
+            params->rounding = FL_ROUND_NEVER;
+            fl_replace_input(layer, FL_CONV_FILTER, source->inputs[0]);
+        }
+    }
+}
