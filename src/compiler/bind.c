@@ -39,12 +39,17 @@ static bool is_named(const struct binder *binder, int input) {
     return false;
 }
 
+static int count_intermediates(const struct binder *binder) {
+    return binder->row->takes_intermediates ? binder->node->node.intermediates->size : 0;
+}
+
 static int count_operands(const struct binder *binder) {
     int count = binder->node->node.inputs->size;
     for (int operand = 0; operand < (int)FL_COUNT(binder->row->sources); operand++) {
         count += source_of(binder->row, operand) == FL_ATTRIBUTE;
     }
-    return (int)fl_max_int(count, fl_operands_fixed_count(binder->row->op->inputs));
+    return (int)fl_max_int(count, fl_operands_fixed_count(binder->row->op->inputs)) +
+           count_intermediates(binder);
 }
 
 static void *carve(char **block, size_t bytes) {
@@ -140,6 +145,15 @@ static fl_status wire_inputs(struct binder *binder) {
     return FL_OK;
 }
 
+static void wire_intermediates(struct binder *binder) {
+    const int count = count_intermediates(binder);
+    for (int i = 0; i < count; i++) {
+        fl_value *value = &binder->program->values[binder->node->node.intermediates->data[i]];
+        value->readers++;
+        binder->call->inputs[binder->call->input_count - count + i] = &value->tensor;
+    }
+}
+
 static void wire_outputs(struct binder *binder, int step) {
     const TfLiteIntArray *outputs = binder->node->node.outputs;
     for (int i = 0; i < outputs->size; i++) {
@@ -147,6 +161,14 @@ static void wire_outputs(struct binder *binder, int step) {
         value->producer = step;
         binder->call->outputs[i] = &value->tensor;
     }
+}
+
+static uint64_t find_variables(const fl_call *call) {
+    uint64_t bits = 0;
+    for (int i = 0; i < call->input_count && i < 64; i++) {
+        bits |= (uint64_t)(call->inputs[i] && fl_value_of(call->inputs[i])->is_variable) << i;
+    }
+    return bits;
 }
 
 static fl_status read_param(struct binder *binder, fl_step *step, const fl_attr *attr) {
@@ -162,24 +184,38 @@ static fl_status read_param(struct binder *binder, fl_step *step, const fl_attr 
                                 &index));
         return fl_lower_callee(binder->lowering, binder->program, index, param);
     }
+    if (attr->kind == FL_ATTR_VARIABLES) {
+        *(uint64_t *)param = find_variables(call);
+        return FL_OK;
+    }
     if (attr->is_list) {
         return fl_attr_read_list(&call->env->memory, &binder->attrs, attr, &step->lists, param);
     }
     return fl_attr_read(call->error, &binder->attrs, attr, param);
 }
 
+static const fl_binding *choose_row(const fl_node *node) {
+    const fl_binding *row = fl_resolve_node(node);
+    if (!row) {
+        return &fl_unresolved_binding;
+    }
+    const void *options = node->node.builtin_data;
+    const fl_binding *variant = row->variant && options ? row->variant(options) : NULL;
+    return variant ? variant : row;
+}
+
 fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, int node) {
     const int index = program->step_count++;
     fl_step *step = &program->steps[index];
     struct binder binder = {lowering, program, &program->graph->nodes[node], .call = &step->call};
-    binder.row = fl_resolve_node(binder.node);
-    binder.row = binder.row ? binder.row : &fl_unresolved_binding;
+    binder.row = choose_row(binder.node);
     step->node = node;
     step->is_flex = binder.row->name && !binder.row->is_custom;
 
     FL_TRY(create_call(&binder));
     FL_TRY(fl_attr_source_open(step->call.error, binder.node, binder.row, &binder.attrs));
     FL_TRY(wire_inputs(&binder));
+    wire_intermediates(&binder);
     wire_outputs(&binder, index);
     FL_TRY(fl_call_check_operands(&step->call));
     for (const fl_attr *attr = binder.row->attrs; attr && attr->name; attr++) {

@@ -9,17 +9,18 @@
 
 // Each kind fills a parameter of the type beside it.
 typedef enum fl_attr_kind {
-    FL_ATTR_INT,       // int32_t, or an enum
-    FL_ATTR_INT64,     // int64_t
-    FL_ATTR_BOOL,      // bool
-    FL_ATTR_FLOAT,     // float
-    FL_ATTR_TYPE,      // TfLiteType
-    FL_ATTR_TEXT,      // fl_string
-    FL_ATTR_CHOICE,    // int32_t, or an enum: the place of the text among `choices`
-    FL_ATTR_INTS,      // fl_shape, as a list of any integers; its rank is unknown if there is none
-    FL_ATTR_SHAPE,     // fl_shape, where the rank may be unknown and a dimension -1
-    FL_ATTR_POINTER,   // const void *: an array that a builtin's options hold. Not in a NodeDef.
-    FL_ATTR_SUBGRAPH,  // fl_callee *. Options give its index, and a NodeDef its name.
+    FL_ATTR_INT,        // int32_t, or an enum
+    FL_ATTR_INT64,      // int64_t
+    FL_ATTR_BOOL,       // bool
+    FL_ATTR_FLOAT,      // float
+    FL_ATTR_TYPE,       // TfLiteType
+    FL_ATTR_TEXT,       // fl_string
+    FL_ATTR_CHOICE,     // int32_t, or an enum: the place of the text among `choices`
+    FL_ATTR_INTS,       // fl_shape, as a list of any integers; its rank is unknown if there is none
+    FL_ATTR_SHAPE,      // fl_shape, where the rank may be unknown and a dimension -1
+    FL_ATTR_POINTER,    // const void *: an array that a builtin's options hold. Not in a NodeDef.
+    FL_ATTR_SUBGRAPH,   // fl_callee *. Options give its index, and a NodeDef its name.
+    FL_ATTR_VARIABLES,  // uint64_t: a bit for each of the first operands that is a variable tensor
 } fl_attr_kind;
 
 // The parameter of an attribute that `is_list`. It lasts as long as the call.
@@ -65,14 +66,18 @@ typedef struct fl_binding {
     TfLiteBuiltinOperator builtin;
     int max_version;
     int function;
-    bool is_custom;         // The name is not TensorFlow's.
-    uint16_t options_size;  // A custom op's options are a C struct of this size, and not a map.
-    int8_t sources[4];      // Of the first operands. At most one is FL_ATTRIBUTE.
-    const fl_attr *attrs;   // Ended by a row without a name.
+    bool is_custom;            // The name is not TensorFlow's.
+    bool takes_intermediates;  // The node's intermediate tensors are the last operands.
+    uint16_t options_size;     // A custom op's options are a C struct of this size, and not a map.
+    int8_t sources[4];         // Of the first operands. At most one is FL_ATTRIBUTE.
+    const fl_attr *attrs;      // Ended by a row without a name.
 
     // Optional, for what else sets this spelling apart. It may check the operands' types and
     // rewrite the parameters, once, before the op sees them.
     fl_status (*adapt)(fl_call *call);
+
+    // Optional. The row that a builtin with these options has instead, or NULL.
+    const struct fl_binding *(*variant)(const void *options);
 } fl_binding;
 
 #define FL_BUILTIN(code, version, target) \

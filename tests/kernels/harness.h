@@ -13,6 +13,7 @@ void check_elementwise(fl_isa isa);
 void check_gemm(fl_isa isa);
 void check_normalize(fl_isa isa);
 void check_pooling(fl_isa isa);
+void check_recurrent(fl_isa isa);
 void check_reduce(fl_isa isa);
 void check_resize(fl_isa isa);
 
