@@ -152,10 +152,13 @@ def _directions(c: Case) -> list[Tensor]:
     return [c.result(F32) for _ in range(1 if c.has("merged") else 2)]
 
 
-BIDIRECTIONAL = "twice major_merged_twice aux_merged_twice major_linked_twice major_hybrid_twice"
+# TFLite's merged LSTM writes past its states unless it is time-major, and its time-major hybrid RNN
+# goes through the sequence once for each step. tests/test_recurrent_ops.py covers those two.
+BIDIRECTIONAL = "twice major_merged_twice major_linked_twice"
 
 
-@recipe("BIDIRECTIONAL_SEQUENCE_LSTM", "f32", BIDIRECTIONAL + " merged_hybrid_asym_resize")
+@recipe("BIDIRECTIONAL_SEQUENCE_LSTM", "f32", BIDIRECTIONAL + " major_aux_merged_twice")
+@recipe("BIDIRECTIONAL_SEQUENCE_LSTM", "f32", "major_hybrid_twice major_merged_hybrid_asym_resize")
 @recipe("BIDIRECTIONAL_SEQUENCE_LSTM", "f32", "cifg_peephole_twice major_projection_clip_twice")
 def bidirectional_lstm(c: Case) -> None:
     batch, width = c.between(2, 3), c.pick(4, 6)
@@ -184,7 +187,8 @@ def rnn(c: Case) -> None:
     c.op(c.name, x, *_rnn(c, x, batch, width, c.pick(4, 7, 9)), **_options(c))
 
 
-@recipe("BIDIRECTIONAL_SEQUENCE_RNN", "f32", BIDIRECTIONAL + " merged_hybrid_asym_relu_resize")
+@recipe("BIDIRECTIONAL_SEQUENCE_RNN", "f32", BIDIRECTIONAL + " aux_merged_twice")
+@recipe("BIDIRECTIONAL_SEQUENCE_RNN", "f32", "hybrid_twice merged_hybrid_asym_relu_resize")
 def bidirectional_rnn(c: Case) -> None:
     batch, width, sizes = c.between(2, 3), c.pick(3, 5), c.rng.sample([3, 4, 7], 2)
     x = _sequence(c, batch, width)
