@@ -20,7 +20,7 @@ HUGE = 2**63 - 1
 
 @dataclasses.dataclass
 class Node:
-    """A model of one op: a builtin if its name is in capitals, and otherwise a Flex op."""
+    """A model of one op: a builtin if its name is in capitals, unless it is given attributes."""
 
     op: str
     inputs: list
@@ -44,7 +44,7 @@ class Node:
             if pair:
                 quant = schema.QuantizationParametersT(scale=[pair[0]], zeroPoint=[pair[1]])
                 tensor.quantization = quant
-        if self.op.isupper():
+        if self.op.isupper() and not isinstance(self.options, dict):
             graph.builtin(self.op, inputs, outputs, self.options)
         else:
             graph.flex(self.op, inputs, outputs, **(self.options or {}))

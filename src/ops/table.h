@@ -17,8 +17,10 @@ extern const fl_binding fl_lookup_bindings[];
 extern const fl_binding fl_math_bindings[];
 extern const fl_binding fl_order_bindings[];
 extern const fl_binding fl_quantized_bindings[];
+extern const fl_binding fl_random_bindings[];
 extern const fl_binding fl_recurrent_bindings[];
 extern const fl_binding fl_reduce_bindings[];
+extern const fl_binding fl_signal_bindings[];
 extern const fl_binding fl_state_bindings[];
 extern const fl_binding fl_text_bindings[];
 

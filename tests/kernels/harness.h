@@ -10,6 +10,7 @@
 
 void check_depthwise(fl_isa isa);
 void check_elementwise(fl_isa isa);
+void check_fft(fl_isa isa);
 void check_gemm(fl_isa isa);
 void check_normalize(fl_isa isa);
 void check_pooling(fl_isa isa);

@@ -1,0 +1,32 @@
+// Random numbers, in TensorFlow's streams.
+
+#ifndef FL_OPS_RANDOM_RANDOM_H
+#define FL_OPS_RANDOM_RANDOM_H
+
+#include "engines/random/distributions.h"
+#include "graph/op.h"
+
+typedef struct fl_random_params {
+    int64_t seed;
+    int64_t seed2;
+
+    // TFLite's options hold narrower seeds. Its ops start afresh when they are prepared.
+    bool is_builtin;
+    int32_t builtin_seed;
+    int32_t builtin_seed2;
+} fl_random_params;
+
+// The function of these three is an fl_distribution. Their stream is kept from run to run, is made
+// from two seeds, or is given as a key and a counter.
+extern const fl_op fl_op_random;
+extern const fl_op fl_op_random_from_seeds;
+extern const fl_op fl_op_random_from_key;
+
+extern const fl_op fl_op_multinomial;
+extern const fl_op fl_op_multinomial_from_seeds;
+
+extern const fl_op fl_op_random_key;
+extern const fl_op fl_op_random_algorithm;
+extern const fl_op fl_op_random_key_and_algorithm;
+
+#endif
