@@ -36,10 +36,11 @@ static size_t panel_count(const fl_conv *conv) {
 
 static fl_gemm_weights describe_weights(const fl_conv *conv) {
     const fl_dense_plan *dense = &conv->dense;
+    const bool outputs_last = conv->problem.filter.output_axis > 0;
     return (fl_gemm_weights){
         .element_size = conv->arithmetic == FL_ARITHMETIC_F32 ? sizeof(float) : 1,
-        .column_stride = dense->segment_count * dense->segment_length,
-        .depth_stride = 1,
+        .column_stride = outputs_last ? 1 : dense->segment_count * dense->segment_length,
+        .depth_stride = outputs_last ? conv->problem.output_channels : 1,
         .segment_count = dense->segment_count,
         .segment_length = dense->segment_length,
     };

@@ -27,6 +27,17 @@ static void pack_segment(const fl_gemm_kernel *kernel, const fl_gemm_weights *we
     const size_t column_stride = weights->column_stride * size;
     const size_t depth_stride = weights->depth_stride * size;
 
+    // Adjacent columns of floats are in the panel's order already.
+    enum { RUN = 4 * sizeof(float) };
+    if (group == 1 && size == sizeof(float) && weights->column_stride == 1) {
+        const size_t runs = count * size / RUN;
+        const size_t length = weights->segment_length;
+        interleave(to, to_step, from, depth_stride, RUN, length, runs, RUN);
+        interleave(to + runs * RUN, to_step, from + runs * RUN, depth_stride, sizeof(float), length,
+                   count % (RUN / sizeof(float)), sizeof(float));
+        return;
+    }
+
     // Where the weights of a group are adjacent, they move as one word.
     size_t done = 0;
     if (group == 1 || weights->depth_stride == 1) {
