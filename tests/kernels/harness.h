@@ -8,11 +8,13 @@
 #include "base/cpu.h"
 #include "kernels/arithmetic.h"
 
+void check_channels(fl_isa isa);
 void check_depthwise(fl_isa isa);
 void check_elementwise(fl_isa isa);
 void check_fft(fl_isa isa);
 void check_gemm(fl_isa isa);
 void check_normalize(fl_isa isa);
+void check_optimizer(fl_isa isa);
 void check_pooling(fl_isa isa);
 void check_recurrent(fl_isa isa);
 void check_reduce(fl_isa isa);
