@@ -1,3 +1,4 @@
+#include "kernels/elementwise/elementwise.h"
 #include "ops/state/state.h"
 #include "ops/table.h"
 
@@ -17,6 +18,17 @@ static const fl_attr read_attrs[] = {
 
 static const fl_attr assign_attrs[] = {
     {"validate_shape", FL_ATTR_BOOL, FL_PARAM(fl_assign_params, keeps_shape)},
+    {0},
+};
+
+static const fl_attr gather_attrs[] = {
+    {"batch_dims", FL_ATTR_INT, FL_PARAM(fl_gather_variable_params, batch_dims)},
+    {0},
+};
+
+static const fl_attr optimizer_attrs[] = {
+    {"use_nesterov", FL_ATTR_BOOL, FL_PARAM(fl_optimizer_params, nesterov)},
+    {"update_slots", FL_ATTR_BOOL, FL_PARAM(fl_optimizer_params, updates_slots), .fallback = 1},
     {0},
 };
 
@@ -49,5 +61,35 @@ const fl_binding fl_state_bindings[] = {
     {FL_TENSORFLOW("ReadVariableOp", &fl_op_read_variable), .attrs = read_attrs},
     {FL_BUILTIN(AssignVariable, 1, &fl_op_assign_variable), .attrs = assign_attrs},
     {FL_TENSORFLOW("AssignVariableOp", &fl_op_assign_variable), .attrs = assign_attrs},
+    {FL_TENSORFLOW("VarIsInitializedOp", &fl_op_variable_is_set)},
+
+    {FL_TENSORFLOW("AssignAddVariableOp", &fl_op_update_variable), .function = FL_BINARY_ADD},
+    {FL_TENSORFLOW("AssignSubVariableOp", &fl_op_update_variable), .function = FL_BINARY_SUB},
+    {FL_TENSORFLOW("ResourceGather", &fl_op_gather_variable), .attrs = gather_attrs},
+    {FL_TENSORFLOW("ResourceScatterAdd", &fl_op_scatter_variable), .function = FL_BINARY_ADD},
+    {FL_TENSORFLOW("ResourceScatterSub", &fl_op_scatter_variable), .function = FL_BINARY_SUB},
+    {FL_TENSORFLOW("ResourceScatterMul", &fl_op_scatter_variable), .function = FL_BINARY_MUL},
+    {FL_TENSORFLOW("ResourceScatterDiv", &fl_op_scatter_variable), .function = FL_BINARY_DIV},
+    {FL_TENSORFLOW("ResourceScatterMax", &fl_op_scatter_variable), .function = FL_BINARY_MAXIMUM},
+    {FL_TENSORFLOW("ResourceScatterMin", &fl_op_scatter_variable), .function = FL_BINARY_MINIMUM},
+
+    {FL_TENSORFLOW("ResourceApplyGradientDescent", &fl_op_optimizer),
+     .function = FL_OPTIMIZER_GRADIENT_DESCENT, .attrs = optimizer_attrs},
+    {FL_TENSORFLOW("ResourceApplyMomentum", &fl_op_optimizer), .function = FL_OPTIMIZER_MOMENTUM,
+     .attrs = optimizer_attrs},
+    {FL_TENSORFLOW("ResourceApplyKerasMomentum", &fl_op_optimizer),
+     .function = FL_OPTIMIZER_KERAS_MOMENTUM, .attrs = optimizer_attrs},
+    {FL_TENSORFLOW("ResourceApplyAdam", &fl_op_optimizer), .function = FL_OPTIMIZER_ADAM,
+     .attrs = optimizer_attrs},
+    {FL_TENSORFLOW("ResourceApplyRMSProp", &fl_op_optimizer), .function = FL_OPTIMIZER_RMS_PROP,
+     .attrs = optimizer_attrs},
+    {FL_TENSORFLOW("ResourceApplyCenteredRMSProp", &fl_op_optimizer),
+     .function = FL_OPTIMIZER_CENTERED_RMS_PROP, .attrs = optimizer_attrs},
+    {FL_TENSORFLOW("ResourceApplyAdagrad", &fl_op_optimizer), .function = FL_OPTIMIZER_ADAGRAD,
+     .attrs = optimizer_attrs},
+    {FL_TENSORFLOW("ResourceApplyAdagradV2", &fl_op_optimizer),
+     .function = FL_OPTIMIZER_ADAGRAD_WITH_EPSILON, .attrs = optimizer_attrs},
+    {FL_TENSORFLOW("ResourceApplyAdadelta", &fl_op_optimizer), .function = FL_OPTIMIZER_ADADELTA,
+     .attrs = optimizer_attrs},
     {0},
 };

@@ -18,8 +18,38 @@ typedef struct fl_assign_params {
     bool keeps_shape;
 } fl_assign_params;
 
+typedef struct fl_gather_variable_params {
+    int32_t batch_dims;
+} fl_gather_variable_params;
+
+typedef enum fl_optimizer {
+    FL_OPTIMIZER_GRADIENT_DESCENT,
+    FL_OPTIMIZER_MOMENTUM,
+    FL_OPTIMIZER_KERAS_MOMENTUM,
+    FL_OPTIMIZER_ADAM,
+    FL_OPTIMIZER_RMS_PROP,
+    FL_OPTIMIZER_CENTERED_RMS_PROP,
+    FL_OPTIMIZER_ADAGRAD,
+    FL_OPTIMIZER_ADAGRAD_WITH_EPSILON,
+    FL_OPTIMIZER_ADADELTA,
+} fl_optimizer;
+
+typedef struct fl_optimizer_params {
+    bool nesterov;
+    bool updates_slots;
+} fl_optimizer_params;
+
 extern const fl_op fl_op_var_handle;
 extern const fl_op fl_op_read_variable;
 extern const fl_op fl_op_assign_variable;
+extern const fl_op fl_op_variable_is_set;
+extern const fl_op fl_op_gather_variable;
+
+// The `function` of these two is an fl_binary_function.
+extern const fl_op fl_op_update_variable;
+extern const fl_op fl_op_scatter_variable;
+
+// Its `function` is an fl_optimizer.
+extern const fl_op fl_op_optimizer;
 
 #endif

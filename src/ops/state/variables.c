@@ -1,7 +1,7 @@
-// Resource variables. An assignment replaces the value and never writes into it, so a read can
-// share the buffer and still be a snapshot.
+// Resource variables. An assignment replaces the value, and an update writes only into a buffer
+// that nothing else holds, so a read can share the buffer and still be a snapshot.
 
-#include "ops/state/state.h"
+#include "ops/state/variables.h"
 
 enum { HANDLE, VALUE };
 
@@ -23,13 +23,66 @@ static fl_status handle_run(fl_call *call) {
     return FL_OK;
 }
 
-static fl_status find_variable(fl_call *call, fl_tensor **value) {
+static fl_status find_variable(fl_call *call, const fl_tensor *handle, fl_tensor **value) {
     int64_t id;
-    FL_TRY(fl_tensor_scalar(call->error, call->inputs[HANDLE], &id));
+    FL_TRY(fl_tensor_scalar(call->error, handle, &id));
     void *state;
     FL_TRY(fl_resources_get(call->resources, &variable_kind, id, &state));
     *value = state;
     return FL_OK;
+}
+
+static fl_status find_value(fl_call *call, const fl_tensor *handle, fl_tensor **value) {
+    FL_TRY(find_variable(call, handle, value));
+    if (!(*value)->data) {
+        return FL_FAIL(call->error, "the variable is read before anything was assigned to it");
+    }
+    return FL_OK;
+}
+
+fl_status fl_open_variable(fl_call *call, int index, TfLiteType type, fl_tensor **value) {
+    const fl_tensor *handle = call->inputs[index];
+    if (handle->type != kTfLiteResource) {
+        return FL_FAIL(call->error, "input %d must be a resource", index);
+    }
+    FL_TRY(find_value(call, handle, value));
+    if ((*value)->type != type) {
+        return FL_FAIL(call->error, "variable '%s' holds %s, but is used as %s", handle->name,
+                       fl_type_name((*value)->type), fl_type_name(type));
+    }
+    return FL_OK;
+}
+
+fl_status fl_edit_variable(fl_call *call, fl_tensor *value) {
+    if (!value->owner || fl_buffer_is_shared(value->owner)) {
+        // The variable keeps its value if there is no memory for this.
+        fl_tensor copy = *value;
+        copy.owner = NULL;
+        FL_TRY(fl_tensor_unshare(call->pool, &copy));
+        fl_tensor_release(value);
+        *value = copy;
+    }
+    value->constancy = FL_VARYING;
+    return FL_OK;
+}
+
+enum { UPDATE_PIECE = 1 << 14 };
+
+typedef struct update_job {
+    size_t count;
+    fl_range_task *task;
+    void *context;
+} update_job;
+
+static void update_piece(void *context, size_t index, int thread) {
+    const update_job *job = context;
+    const size_t begin = index * UPDATE_PIECE;
+    job->task(job->context, begin, fl_min_size(begin + UPDATE_PIECE, job->count), thread);
+}
+
+void fl_update_in_parallel(fl_env *env, size_t count, fl_range_task *task, void *context) {
+    fl_threads_run(env->threads, fl_divide_up(count, UPDATE_PIECE), update_piece,
+                   &(update_job){count, task, context});
 }
 
 static fl_status read_shape(fl_call *call) {
@@ -39,18 +92,22 @@ static fl_status read_shape(fl_call *call) {
 
 static fl_status read_run(fl_call *call) {
     fl_tensor *value;
-    FL_TRY(find_variable(call, &value));
-    if (!value->data) {
-        return FL_FAIL(call->error, "the variable is read before anything was assigned to it");
-    }
+    FL_TRY(find_value(call, call->inputs[HANDLE], &value));
     return fl_call_forward(call, 0, value);
+}
+
+static fl_status is_set_run(fl_call *call) {
+    fl_tensor *value;
+    FL_TRY(find_variable(call, call->inputs[HANDLE], &value));
+    *(uint8_t *)call->outputs[0]->data = value->data != NULL;
+    return FL_OK;
 }
 
 static fl_status assign_run(fl_call *call) {
     const fl_assign_params *params = call->params;
     const fl_tensor *input = call->inputs[VALUE];
     fl_tensor *value;
-    FL_TRY(find_variable(call, &value));
+    FL_TRY(find_variable(call, call->inputs[HANDLE], &value));
     if (params->keeps_shape && value->data && !fl_shape_equal(&value->shape, &input->shape)) {
         return FL_FAIL(call->error, "the variable has shape %s, but the new value %s",
                        fl_shape_text(&value->shape).text, fl_shape_text(&input->shape).text);
@@ -86,4 +143,12 @@ const fl_op fl_op_assign_variable = {
     .flags = FL_OP_STATEFUL,
     .params_size = sizeof(fl_assign_params),
     .run = assign_run,
+};
+
+const fl_op fl_op_variable_is_set = {
+    .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}),
+    .outputs = FL_OPERANDS({"is_initialized", FL_TYPE(Bool)}),
+    .flags = FL_OP_STATEFUL,
+    .shape = fl_shape_scalar,
+    .run = is_set_run,
 };
