@@ -15,6 +15,7 @@ extern const fl_binding fl_index_bindings[];
 extern const fl_binding fl_list_bindings[];
 extern const fl_binding fl_lookup_bindings[];
 extern const fl_binding fl_math_bindings[];
+extern const fl_binding fl_nn_bindings[];
 extern const fl_binding fl_order_bindings[];
 extern const fl_binding fl_quantized_bindings[];
 extern const fl_binding fl_random_bindings[];

@@ -98,6 +98,7 @@ extern const fl_op fl_op_pack;
 
 extern const fl_op fl_op_slice;
 extern const fl_op fl_op_strided_slice;
+extern const fl_op fl_op_strided_slice_gradient;
 extern const fl_op fl_op_update_slice;
 
 extern const fl_op fl_op_transpose;

@@ -199,6 +199,8 @@ const fl_binding fl_array_bindings[] = {
     {FL_BUILTIN(StridedSlice, 8, &fl_op_strided_slice), .attrs = strided_slice_attrs,
      .adapt = adapt_builtin_strided_slice},
     {FL_TENSORFLOW("StridedSlice", &fl_op_strided_slice), .attrs = strided_slice_attrs},
+    {FL_TENSORFLOW("StridedSliceGrad", &fl_op_strided_slice_gradient),
+     .attrs = strided_slice_attrs},
     {FL_BUILTIN(DynamicUpdateSlice, 6, &fl_op_update_slice)},
 
     {FL_BUILTIN(Transpose, 9, &fl_op_transpose)},

@@ -4,7 +4,7 @@
 
 #include "ops/array/common.h"
 
-enum { INPUT, BEGIN, SIZE, END = SIZE, STRIDES };
+enum { INPUT, BEGIN, SIZE, END = SIZE, STRIDES, GRADIENT };
 
 // One for each bit of a mask.
 enum { MAX_ENTRIES = 32 };
@@ -85,9 +85,8 @@ static fl_status take_index(fl_call *call, int entry, int64_t stride, fl_view *v
 }
 
 // How many axes of the input no entry is about. An ellipsis stands for those.
-static fl_status count_skipped(fl_call *call, int entries, int *skipped) {
+static fl_status count_skipped(fl_call *call, int rank, int entries, int *skipped) {
     const fl_strided_slice_params *params = call->params;
-    const int rank = call->inputs[INPUT]->shape.rank;
     const uint32_t all = (uint32_t)((UINT64_C(1) << entries) - 1);
     const uint32_t ellipses = (uint32_t)params->ellipsis_mask & all;
     const uint32_t new_axes = (uint32_t)params->new_axis_mask & all & ~ellipses;
@@ -114,7 +113,7 @@ static fl_status strided_slice_view(fl_call *call, fl_view *view) {
                        MAX_ENTRIES);
     }
     int skipped;
-    FL_TRY(count_skipped(call, entries, &skipped));
+    FL_TRY(count_skipped(call, view->rank, entries, &skipped));
     int axis = 0;
     for (int entry = 0; entry < entries; entry++) {
         const int64_t stride = read_entry(call, STRIDES, entry);
@@ -151,6 +150,41 @@ static fl_status strided_slice_plan(fl_call *call) {
     return fl_plan_by_view(call, strided_slice_view);
 }
 
+// The gradient of a slice goes where that was taken from, and input 0 is only the shape of that.
+static fl_status gradient_shape(fl_call *call) {
+    fl_tensor *output = call->outputs[0];
+    FL_TRY(fl_tensor_as_shape(call->error, call->inputs[INPUT], &output->shape));
+    FL_TRY(fl_tensor_size(call->error, output->type, &output->shape, &output->bytes));
+    fl_view view;
+    fl_view_init(&view, &output->shape);
+    FL_TRY(strided_slice_view(call, &view));
+    fl_shape sliced = {0};
+    for (int axis = 0; axis < view.rank; axis++) {
+        FL_TRY(fl_shape_append(call->error, &sliced, view.axes[axis].length));
+    }
+    if (!fl_shape_equal(&sliced, &call->inputs[GRADIENT]->shape)) {
+        return FL_FAIL(call->error, "`dy` must have the shape of the slice, %s",
+                       fl_shape_text(&sliced).text);
+    }
+    return FL_OK;
+}
+
+static fl_status gradient_plan(fl_call *call) {
+    fl_view from;
+    fl_view to;
+    fl_view_init(&from, &call->inputs[GRADIENT]->shape);
+    fl_view_init(&to, &call->outputs[0]->shape);
+    FL_TRY(strided_slice_view(call, &to));
+    fl_copy_plan(call->state, &to, &from, fl_cell_size(call->outputs[0]->type));
+    return FL_OK;
+}
+
+static fl_status gradient_run(fl_call *call) {
+    const fl_tensor *output = call->outputs[0];
+    memset(output->data, 0, output->bytes);
+    return fl_copy_run(call->env, call->state, output, call->inputs[GRADIENT]);
+}
+
 const fl_op fl_op_slice = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
                           {"begin", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)},
@@ -175,4 +209,19 @@ const fl_op fl_op_strided_slice = {
     .shape = strided_slice_shape,
     .plan = strided_slice_plan,
     .run = fl_run_by_view,
+};
+
+const fl_op fl_op_strided_slice_gradient = {
+    .inputs = FL_OPERANDS({"shape", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)},
+                          {"begin", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)},
+                          {"end", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)},
+                          {"strides", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)},
+                          {"dy", FL_TYPES_WITH_ZERO, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_WITH_ZERO, FL_SAME_TYPE}),
+    .flags = FL_OP_MOVES_CELLS,
+    .params_size = sizeof(fl_strided_slice_params),
+    .state_size = sizeof(fl_copy),
+    .shape = gradient_shape,
+    .plan = gradient_plan,
+    .run = gradient_run,
 };

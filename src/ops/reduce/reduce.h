@@ -59,6 +59,9 @@ extern const fl_op fl_op_pooling_3d;
 // Integer indices count the elements of the input, and float ones the pixels of the window.
 extern const fl_op fl_op_argmax_pooling;
 extern const fl_op fl_op_unpooling;
+extern const fl_op fl_op_average_pooling_gradient;
+extern const fl_op fl_op_max_pooling_gradient;
+extern const fl_op fl_op_max_pooling_gradient_by_inputs;
 extern const fl_op fl_op_reduce;
 extern const fl_op fl_op_cumsum;
 extern const fl_op fl_op_softmax;
