@@ -1,4 +1,4 @@
-"""TensorFlow's layers, losses and their gradients, at sizes that the recorded cases do not reach."""
+"""TensorFlow's layers, losses and their gradients, beyond the recorded cases."""
 
 import numpy as np
 import pytest
