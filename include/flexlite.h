@@ -28,6 +28,12 @@ TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetMemoryLimit(TfLiteInterpreterO
 TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetTensorFlowLibrary(
     TfLiteInterpreterOptions *options, const char *path);
 
+// Lets the model read and write what is under this directory. Apart from that, it may only save and
+// restore a checkpoint whose path is one of its inputs. The path is copied. NULL, the default,
+// leaves the choice to the environment variable FLEXLITE_FILE_DIR, and "" allows no directory.
+TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetFileDirectory(TfLiteInterpreterOptions *options,
+                                                                const char *path);
+
 typedef struct FlexliteMemoryUse {
     size_t bytes;  // Without the model's own bytes, and without string inputs and outputs.
     size_t peak_bytes;

@@ -27,6 +27,7 @@ struct TfLiteInterpreterOptions {
     TfLiteDelegate **delegates;
     size_t delegate_count;
     char *tensorflow_library;
+    char *file_directory;
     bool retries_without_delegates;
     bool is_incomplete;  // Something could not be added, so no interpreter may be made with them.
 };

@@ -11,6 +11,9 @@ static void report_for_context(const fl_interpreter *core, const fl_error *error
 static fl_status init(TfLiteInterpreter *interpreter, fl_settings settings) {
     settings.threads = interpreter->options.threads;
     settings.memory_limit = interpreter->options.memory_limit;
+    if (interpreter->options.file_directory) {
+        settings.file_directory = interpreter->options.file_directory;
+    }
     FL_TRY(fl_interpreter_init(&interpreter->core, &settings));
     interpreter->core.report = report_for_context;
     return fl_fallback_attach(&interpreter->core, interpreter->options.tensorflow_library,

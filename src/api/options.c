@@ -12,13 +12,10 @@ static bool add_delegate(TfLiteInterpreterOptions *options, TfLiteDelegate *dele
     return delegates;
 }
 
-static bool name_tensorflow_library(TfLiteInterpreterOptions *options, const char *path) {
-    free(options->tensorflow_library);
-    options->tensorflow_library = path ? malloc(strlen(path) + 1) : NULL;
-    if (options->tensorflow_library) {
-        memcpy(options->tensorflow_library, path, strlen(path) + 1);
-    }
-    return !path || options->tensorflow_library;
+static bool replace_text(char **field, const char *text) {
+    free(*field);
+    *field = text ? strdup(text) : NULL;
+    return !text || *field;
 }
 
 bool fl_options_copy(TfLiteInterpreterOptions *to, const TfLiteInterpreterOptions *from) {
@@ -26,8 +23,10 @@ bool fl_options_copy(TfLiteInterpreterOptions *to, const TfLiteInterpreterOption
     to->delegates = NULL;
     to->delegate_count = 0;
     to->tensorflow_library = NULL;
+    to->file_directory = NULL;
     bool copied = fl_resolver_copy(&to->resolver, &from->resolver) &&
-                  name_tensorflow_library(to, from->tensorflow_library);
+                  replace_text(&to->tensorflow_library, from->tensorflow_library) &&
+                  replace_text(&to->file_directory, from->file_directory);
     for (size_t i = 0; copied && i < from->delegate_count; i++) {
         copied = add_delegate(to, from->delegates[i]);
     }
@@ -41,6 +40,7 @@ void fl_options_release(TfLiteInterpreterOptions *options) {
     fl_resolver_release(&options->resolver);
     free(options->delegates);
     free(options->tensorflow_library);
+    free(options->file_directory);
 }
 
 TfLiteInterpreterOptions *TfLiteInterpreterOptionsCreate(void) {
@@ -95,7 +95,14 @@ void FlexliteInterpreterOptionsSetMemoryLimit(TfLiteInterpreterOptions *options,
 void FlexliteInterpreterOptionsSetTensorFlowLibrary(TfLiteInterpreterOptions *options,
                                                     const char *path) {
     if (!FL_IS_NULL(NULL, options)) {
-        options->is_incomplete |= !name_tensorflow_library(options, path);
+        options->is_incomplete |= !replace_text(&options->tensorflow_library, path);
+    }
+}
+
+void FlexliteInterpreterOptionsSetFileDirectory(TfLiteInterpreterOptions *options,
+                                                const char *path) {
+    if (!FL_IS_NULL(NULL, options)) {
+        options->is_incomplete |= !replace_text(&options->file_directory, path);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "base/env.h"
 
+#include <string.h>
+
 // Enough ranges to even out a slow thread, and few enough that each is long.
 enum { RANGES_PER_THREAD = 8 };
 
@@ -12,6 +14,15 @@ fl_status fl_env_init(fl_env *env, int thread_count, fl_isa isa) {
 void fl_env_destroy(fl_env *env) {
     fl_threads_destroy(env->threads);
     fl_free(&env->memory, env->scratch);
+    fl_free(&env->memory, env->files.directory);
+}
+
+fl_status fl_env_allow_files(fl_env *env, const char *directory) {
+    if (!directory || !*directory) {
+        return FL_OK;
+    }
+    env->files.directory = fl_copy_text(&env->memory, directory, strlen(directory));
+    return env->files.directory ? FL_OK : FL_NO_MEMORY;
 }
 
 fl_status fl_env_reserve_scratch(fl_env *env, size_t bytes) {

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/cpu.h"
+#include "base/paths.h"
 #include "base/threads.h"
 
 typedef struct fl_env {
@@ -14,6 +15,7 @@ typedef struct fl_env {
     fl_threads *threads;
     fl_isa isa;
     atomic_bool cancelled;
+    fl_file_access files;
 
     // Working memory that every step shares: its contents last for one run of one step.
     void *scratch;
@@ -23,6 +25,9 @@ typedef struct fl_env {
 // `env` must not move afterwards. Call fl_env_destroy even if this fails.
 fl_status fl_env_init(fl_env *env, int thread_count, fl_isa isa);
 void fl_env_destroy(fl_env *env);
+
+// Lets the model touch what is under `directory`. NULL allows nothing.
+fl_status fl_env_allow_files(fl_env *env, const char *directory);
 
 // Called while planning. The scratch may move, so read env->scratch only when running.
 fl_status fl_env_reserve_scratch(fl_env *env, size_t bytes);

@@ -45,3 +45,17 @@ void fl_unmap_file(fl_mapping *mapping) {
     }
     *mapping = (fl_mapping){0};
 }
+
+fl_file_stamp fl_stamp_file(const char *path) {
+    struct stat info;
+    if (stat(path, &info) != 0) {
+        return (fl_file_stamp){0};
+    }
+    return (fl_file_stamp){true,
+                           {info.st_ino, (uint64_t)info.st_size, (uint64_t)info.st_ctim.tv_sec,
+                            (uint64_t)info.st_ctim.tv_nsec}};
+}
+
+bool fl_same_stamp(fl_file_stamp a, fl_file_stamp b) {
+    return a.exists == b.exists && memcmp(a.marks, b.marks, sizeof a.marks) == 0;
+}

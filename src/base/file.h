@@ -16,4 +16,13 @@ fl_status fl_map_file(fl_error *error, const char *path, fl_mapping *mapping);
 // Takes a zeroed mapping too, and leaves one.
 void fl_unmap_file(fl_mapping *mapping);
 
+// Changes when the file is written or replaced.
+typedef struct fl_file_stamp {
+    bool exists;
+    uint64_t marks[4];
+} fl_file_stamp;
+
+fl_file_stamp fl_stamp_file(const char *path);
+bool fl_same_stamp(fl_file_stamp a, fl_file_stamp b);
+
 #endif

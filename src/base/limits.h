@@ -16,6 +16,8 @@ enum {
     FL_MAX_NESTING = 64,  // Of FlexBuffer containers, protobuf messages and lists to be zeroed.
     FL_MAX_THREADS = 256,
     FL_MAX_MESSAGE = 4096,
+    FL_MAX_PATH = 4096,
+    FL_MAX_CHECKPOINT_KEY = 4096,  // The name of a tensor, with the ranges of its slice.
 
     // Shared offsets let a small file describe a huge model, so the loader decodes no more than
     // this many items for each byte.

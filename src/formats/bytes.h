@@ -19,6 +19,12 @@ static inline bool fl_bytes_equal(fl_bytes a, fl_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline int fl_bytes_compare(fl_bytes a, fl_bytes b) {
+    const size_t common = fl_min_size(a.size, b.size);
+    const int order = common > 0 ? memcmp(a.data, b.data, common) : 0;
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 static inline bool fl_bytes_equal_text(fl_bytes bytes, const char *text) {
     return fl_bytes_equal(bytes, (fl_bytes){(const uint8_t *)text, strlen(text)});
 }

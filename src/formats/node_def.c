@@ -209,12 +209,10 @@ size_t fl_attr_value_encode(const fl_attr_value *items, size_t count, bool as_li
                             uint8_t *message) {
     fl_proto_writer writer = {0};
     writer.data = message;
-    if (as_list) {
-        fl_proto_writer list = {0};
-        encode_items(&list, items, count);
-        fl_proto_write_header(&writer, VALUE_LIST, list.size);
-    }
     encode_items(&writer, items, count);
+    if (as_list) {
+        fl_proto_wrap(&writer, 0, VALUE_LIST);
+    }
     return writer.size;
 }
 

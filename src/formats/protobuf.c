@@ -2,7 +2,9 @@
 
 #include "base/limits.h"
 
-static bool take_bytes(fl_bytes *rest, uint64_t size, fl_bytes *taken) {
+enum { LONGEST_VARINT = 10 };
+
+bool fl_take_bytes(fl_bytes *rest, uint64_t size, fl_bytes *taken) {
     if (size > rest->size) {
         return false;
     }
@@ -11,10 +13,10 @@ static bool take_bytes(fl_bytes *rest, uint64_t size, fl_bytes *taken) {
     return true;
 }
 
-static bool take_varint(fl_bytes *rest, uint64_t *value) {
+bool fl_take_varint(fl_bytes *rest, uint64_t *value) {
     *value = 0;
     fl_bytes byte;
-    for (unsigned shift = 0; shift < 64 && take_bytes(rest, 1, &byte); shift += 7) {
+    for (unsigned shift = 0; shift < 64 && fl_take_bytes(rest, 1, &byte); shift += 7) {
         *value |= (uint64_t)(byte.data[0] & 0x7f) << shift;
         if (byte.data[0] < 0x80) {
             return true;
@@ -25,11 +27,12 @@ static bool take_varint(fl_bytes *rest, uint64_t *value) {
 
 static bool take_scalar(fl_bytes *rest, fl_wire_type type, uint64_t *bits) {
     if (type == FL_WIRE_VARINT) {
-        return take_varint(rest, bits);
+        return fl_take_varint(rest, bits);
     }
     const size_t width = type == FL_WIRE_FIXED64 ? sizeof(uint64_t) : sizeof(uint32_t);
     fl_bytes word;
-    if ((type != FL_WIRE_FIXED64 && type != FL_WIRE_FIXED32) || !take_bytes(rest, width, &word)) {
+    if ((type != FL_WIRE_FIXED64 && type != FL_WIRE_FIXED32) ||
+        !fl_take_bytes(rest, width, &word)) {
         return false;
     }
     *bits = fl_read_unsigned(word.data, width);
@@ -38,7 +41,7 @@ static bool take_scalar(fl_bytes *rest, fl_wire_type type, uint64_t *bits) {
 
 static bool take_field(fl_bytes *rest, fl_proto_field *field) {
     uint64_t tag;
-    if (!take_varint(rest, &tag) || tag > UINT32_MAX || tag >> 3 == 0) {
+    if (!fl_take_varint(rest, &tag) || tag > UINT32_MAX || tag >> 3 == 0) {
         return false;
     }
     *field = (fl_proto_field){.number = (uint32_t)(tag >> 3), .type = (fl_wire_type)(tag & 7)};
@@ -46,7 +49,7 @@ static bool take_field(fl_bytes *rest, fl_proto_field *field) {
         return take_scalar(rest, field->type, &field->bits);
     }
     uint64_t size;
-    return take_varint(rest, &size) && take_bytes(rest, size, &field->bytes);
+    return fl_take_varint(rest, &size) && fl_take_bytes(rest, size, &field->bytes);
 }
 
 bool fl_proto_next(fl_proto_reader *reader, fl_proto_field *field) {
@@ -136,36 +139,64 @@ bool fl_proto_is_valid(fl_bytes message, const fl_proto_rule *schema) {
     return is_valid_message(message, schema, 0);
 }
 
-static void write_bytes(fl_proto_writer *writer, const void *data, size_t size) {
+void fl_put_bytes(fl_proto_writer *writer, const void *data, size_t size) {
     if (writer->data && size > 0) {
         memcpy(writer->data + writer->size, data, size);
     }
     writer->size = fl_size_add(writer->size, size);
 }
 
-static void write_varint(fl_proto_writer *writer, uint64_t value) {
-    do {
-        const uint8_t byte = (uint8_t)(value < 0x80 ? value : value | 0x80);
-        write_bytes(writer, &byte, 1);
-        value >>= 7;
-    } while (value > 0);
+void fl_put_varint(fl_proto_writer *writer, uint64_t value) {
+    uint8_t bytes[LONGEST_VARINT];
+    size_t count = 0;
+    for (; value >= 0x80; value >>= 7) {
+        bytes[count++] = (uint8_t)(value | 0x80);
+    }
+    bytes[count++] = (uint8_t)value;
+    fl_put_bytes(writer, bytes, count);
 }
 
-void fl_proto_write_header(fl_proto_writer *writer, uint32_t number, size_t size) {
-    write_varint(writer, (uint64_t)number << 3 | FL_WIRE_BYTES);
-    write_varint(writer, size);
+static void write_header(fl_proto_writer *writer, uint32_t number, size_t size) {
+    fl_put_varint(writer, (uint64_t)number << 3 | FL_WIRE_BYTES);
+    fl_put_varint(writer, size);
 }
 
 void fl_proto_write(fl_proto_writer *writer, const fl_proto_field *field) {
     if (field->type == FL_WIRE_BYTES) {
-        fl_proto_write_header(writer, field->number, field->bytes.size);
-        write_bytes(writer, field->bytes.data, field->bytes.size);
+        write_header(writer, field->number, field->bytes.size);
+        fl_put_bytes(writer, field->bytes.data, field->bytes.size);
         return;
     }
-    write_varint(writer, (uint64_t)field->number << 3 | field->type);
+    fl_put_varint(writer, (uint64_t)field->number << 3 | field->type);
     if (field->type == FL_WIRE_VARINT) {
-        write_varint(writer, field->bits);
+        fl_put_varint(writer, field->bits);
     } else {
-        write_bytes(writer, &field->bits, field->type == FL_WIRE_FIXED32 ? 4 : 8);
+        fl_put_bytes(writer, &field->bits, field->type == FL_WIRE_FIXED32 ? 4 : 8);
     }
+}
+
+void fl_proto_write_int(fl_proto_writer *writer, uint32_t number, uint64_t value) {
+    fl_proto_write(writer, &(fl_proto_field){number, FL_WIRE_VARINT, value});
+}
+
+void fl_proto_write_bytes(fl_proto_writer *writer, uint32_t number, const void *data, size_t size) {
+    fl_proto_write(writer, &(fl_proto_field){number, FL_WIRE_BYTES, .bytes = {data, size}});
+}
+
+void fl_proto_wrap(fl_proto_writer *writer, size_t start, uint32_t number) {
+    const size_t size = writer->size - start;
+    uint8_t bytes[2 * LONGEST_VARINT];
+    fl_proto_writer header = {bytes};
+    write_header(&header, number, size);
+    if (writer->data) {
+        memmove(writer->data + start + header.size, writer->data + start, size);
+        memcpy(writer->data + start, bytes, header.size);
+    }
+    writer->size = fl_size_add(writer->size, header.size);
+}
+
+size_t fl_proto_measure(fl_proto_encoder *encode, const void *subject) {
+    fl_proto_writer writer = {0};
+    encode(&writer, subject);
+    return writer.size;
 }

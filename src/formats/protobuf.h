@@ -70,8 +70,19 @@ typedef struct fl_proto_writer {
 } fl_proto_writer;
 
 void fl_proto_write(fl_proto_writer *writer, const fl_proto_field *field);
+void fl_proto_write_int(fl_proto_writer *writer, uint32_t number, uint64_t value);
+void fl_proto_write_bytes(fl_proto_writer *writer, uint32_t number, const void *data, size_t size);
 
-// Begins a nested message of `size` bytes, whose fields must follow.
-void fl_proto_write_header(fl_proto_writer *writer, uint32_t number, size_t size);
+// Makes a nested message of all that was written since the size was `start`.
+void fl_proto_wrap(fl_proto_writer *writer, size_t start, uint32_t number);
+
+typedef void fl_proto_encoder(fl_proto_writer *writer, const void *subject);
+size_t fl_proto_measure(fl_proto_encoder *encode, const void *subject);
+
+// Without a tag, for the formats that are made of the same parts. Reading shortens `rest`.
+bool fl_take_bytes(fl_bytes *rest, uint64_t size, fl_bytes *taken);
+bool fl_take_varint(fl_bytes *rest, uint64_t *value);
+void fl_put_bytes(fl_proto_writer *writer, const void *data, size_t size);
+void fl_put_varint(fl_proto_writer *writer, uint64_t value);
 
 #endif

@@ -92,11 +92,6 @@ struct fl_call {
     fl_resources *resources;
 };
 
-// The size of an element as an FL_OP_MOVES_CELLS op sees it.
-static inline size_t fl_cell_size(TfLiteType type) {
-    return type == kTfLiteString ? sizeof(fl_string) : fl_type_size(type);
-}
-
 // The `shape` of an op whose output 0 is shaped like its input 0.
 fl_status fl_shape_like_input(fl_call *call);
 

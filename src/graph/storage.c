@@ -4,7 +4,6 @@
 
 #include "graph/arrays.h"
 #include "values/foreign_handles.h"
-#include "values/strings.h"
 
 static fl_error *error_of(const fl_graph *graph) {
     return graph->module->memory->error;
@@ -208,6 +207,23 @@ fl_status fl_public_assign(fl_graph *graph, int index, const fl_tensor *tensor) 
         fl_foreign_handles_unwrap(tensor, target->data.data);
     }
     return FL_OK;
+}
+
+bool fl_public_holds_string(const TfLiteTensor *tensor, fl_string text) {
+    if (tensor->type != kTfLiteString || !tensor->data.data || tensor->bytes < sizeof(uint32_t)) {
+        return false;
+    }
+    const size_t count = (size_t)fl_read_unsigned(tensor->data.data, sizeof(uint32_t));
+    fl_error ignored;
+    if (fl_strings_check(&ignored, tensor->data.data, tensor->bytes, count) != FL_OK) {
+        return false;
+    }
+    const fl_tensor strings = {tensor->data.data};
+    size_t index = 0;
+    while (index < count && !fl_string_equal(fl_strings_get(&strings, index), text)) {
+        index++;
+    }
+    return index < count;
 }
 
 void fl_public_reset(fl_graph *graph, int index) {

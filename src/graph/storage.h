@@ -8,6 +8,7 @@
 #define FL_GRAPH_STORAGE_H
 
 #include "graph/graph.h"
+#include "values/strings.h"
 
 // Plug-ins built on XNNPACK may read this far past a tensor.
 enum { FL_SPARE_BYTES = 16 };
@@ -37,6 +38,9 @@ fl_status fl_public_borrow(const fl_graph *graph, int index, fl_tensor *tensor);
 // Copies the shape and data of `tensor` to the public one. Of a variant, only the bytes that a
 // foreign kernel gave are shown.
 fl_status fl_public_assign(fl_graph *graph, int index, const fl_tensor *tensor);
+
+// Whether it is a well-formed string tensor with this among its elements.
+bool fl_public_holds_string(const TfLiteTensor *tensor, fl_string text);
 
 // Fills a variable with zeros.
 void fl_public_reset(fl_graph *graph, int index);

@@ -219,7 +219,20 @@ static fl_status publish_results(fl_program *program) {
     return FL_OK;
 }
 
+static bool is_in_input(const void *host, const char *text, size_t length) {
+    const fl_graph *graph = host;
+    bool found = false;
+    for (int i = 0; i < graph->inputs->size && !found; i++) {
+        const int index = graph->inputs->data[i];
+        found = !graph->extras[index].declared.data &&
+                fl_public_holds_string(&graph->context.tensors[index], (fl_string){text, length});
+    }
+    return found;
+}
+
 static fl_status run(fl_entry *entry) {
+    env_of(entry)->files.was_given = is_in_input;
+    env_of(entry)->files.host = entry->graph;
     FL_TRY(borrow_public_data(entry->program));
     FL_TRY(protect_shared_inputs(entry));
     FL_TRY(fl_execute(entry->program));

@@ -23,12 +23,15 @@ static fl_status cap_isa(fl_error *error, const char *name, fl_isa *isa) {
 }
 
 fl_status fl_settings_from_environment(fl_error *error, fl_settings *settings) {
+    *settings = (fl_settings){.threads = 1, .file_directory = getenv("FLEXLITE_FILE_DIR")};
     const char *reference = getenv("FLEXLITE_REFERENCE");
     if (reference && *reference && strcmp(reference, "0") != 0) {
-        *settings = (fl_settings){.threads = 1, .isa = FL_ISA_REFERENCE, .keep_all = true};
+        settings->isa = FL_ISA_REFERENCE;
+        settings->keep_all = true;
         return FL_OK;
     }
-    *settings = (fl_settings){.threads = 1, .isa = fl_cpu_isa(), .optimize = true};
+    settings->isa = fl_cpu_isa();
+    settings->optimize = true;
     const char *cap = getenv("FLEXLITE_ISA");
     return cap && *cap ? cap_isa(error, cap, &settings->isa) : FL_OK;
 }
@@ -41,7 +44,7 @@ fl_status fl_interpreter_init(fl_interpreter *interpreter, const fl_settings *se
     if (settings->memory_limit > 0) {
         env->memory.limit = settings->memory_limit;
     }
-    return status;
+    return status == FL_OK ? fl_env_allow_files(env, settings->file_directory) : status;
 }
 
 void fl_interpreter_destroy(fl_interpreter *interpreter) {

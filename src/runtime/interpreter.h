@@ -11,6 +11,7 @@ typedef struct fl_settings {
     fl_isa isa;
     bool optimize;
     bool keep_all;
+    const char *file_directory;  // Read by fl_interpreter_init alone.
 } fl_settings;
 
 // See runtime/delegation.h.
@@ -42,7 +43,8 @@ struct fl_interpreter {
     void (*report)(const fl_interpreter *interpreter, const fl_error *error);
 };
 
-// The best kernels and the optimiser, unless FLEXLITE_ISA or FLEXLITE_REFERENCE says otherwise.
+// The best kernels and the optimiser, unless FLEXLITE_ISA or FLEXLITE_REFERENCE says otherwise,
+// and the files of FLEXLITE_FILE_DIR.
 fl_status fl_settings_from_environment(fl_error *error, fl_settings *settings);
 
 // Leaves an empty module. The interpreter must not move, and must be destroyed even if this fails.

@@ -4,6 +4,7 @@
 #ifndef FL_VALUES_STRINGS_H
 #define FL_VALUES_STRINGS_H
 
+#include "formats/bytes.h"
 #include "values/tensor.h"
 
 // Zeroed, it is the empty string.
@@ -14,6 +15,16 @@ typedef struct fl_string {
 
 static inline bool fl_string_equal(fl_string a, fl_string b) {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
+static inline int fl_string_compare(fl_string a, fl_string b) {
+    return fl_bytes_compare((fl_bytes){(const uint8_t *)a.data, a.length},
+                            (fl_bytes){(const uint8_t *)b.data, b.length});
+}
+
+// The size of an element while it is being moved, which for a string is that of an fl_string.
+static inline size_t fl_cell_size(TfLiteType type) {
+    return type == kTfLiteString ? sizeof(fl_string) : fl_type_size(type);
 }
 
 static inline bool fl_string_is(fl_string string, const char *text) {

@@ -14,7 +14,7 @@ typedef struct fl_backend fl_backend;
 struct fl_backend {
     // Whether to take a custom node that the host has no kernel for. Its name may be a Flex one
     // or a bare one.
-    bool (*claims)(fl_backend *self, TfLiteContext *host, const TfLiteNode *node,
+    bool (*claims)(fl_backend *self, TfLiteContext *host, TfLiteNode *node,
                    const TfLiteRegistration *registration);
 
     // `graph` is a copy of one partition: its tensors have the host's types, names and constants,

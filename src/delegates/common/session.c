@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "delegates/common/host_inputs.h"
 #include "runtime/interpreter.h"
 
 // Guards the list. A session itself is used by one thread at a time, as its interpreter is.
@@ -13,6 +14,7 @@ static void destroy_graph(fl_memory *memory, fl_host_graph *graph) {
     fl_free(memory, graph->values);
     fl_free(memory, graph->local_numbers);
     fl_free(memory, graph->variants);
+    fl_free(memory, graph->is_string_input);
     fl_free(memory, graph);
 }
 
@@ -80,10 +82,11 @@ static fl_status add_graph(fl_session *session, TfLiteContext *context, int inde
         .values = fl_alloc(memory, context->tensors_size, sizeof(fl_tensor *)),
         .local_numbers = fl_alloc(memory, context->tensors_size, sizeof(int)),
         .variants = fl_alloc(memory, context->tensors_size, sizeof(int)),
+        .is_string_input = fl_alloc(memory, context->tensors_size, sizeof(bool)),
         .next = session->graphs,
     };
     session->graphs = graph;
-    if (!graph->values || !graph->local_numbers || !graph->variants) {
+    if (!graph->values || !graph->local_numbers || !graph->variants || !graph->is_string_input) {
         return FL_NO_MEMORY;
     }
     for (int i = 0; i < graph->tensor_count; i++) {
@@ -95,15 +98,10 @@ static fl_status add_graph(fl_session *session, TfLiteContext *context, int inde
     return FL_OK;
 }
 
-static void ignore_error(TfLiteContext *context, const char *format, ...) {
-    (void)context;
-    (void)format;
-}
-
 // NULL past the last. No host tells how many it has, so that failure is kept from the user.
 static TfLiteContext *nth_subgraph(TfLiteContext *context, int index) {
     void (*report_error)(TfLiteContext *, const char *, ...) = context->ReportError;
-    context->ReportError = ignore_error;
+    context->ReportError = fl_ignore_error;
     TfLiteContext *subgraph;
     const bool exists = context->AcquireSubgraphContext(context, index, &subgraph) == kTfLiteOk &&
                         context->ReleaseSubgraphContext(context, index) == kTfLiteOk;
@@ -119,13 +117,17 @@ static fl_status start(fl_session *session, TfLiteContext *context) {
     fl_settings settings;
     FL_TRY(fl_settings_from_environment(&session->env.error, &settings));
     FL_TRY(fl_env_init(&session->env, context->recommended_num_threads, settings.isa));
+    FL_TRY(fl_env_allow_files(&session->env, settings.file_directory));
     bool has_context = false;
     TfLiteContext *subgraph;
     for (int i = 0; (subgraph = nth_subgraph(context, i)); i++) {
         FL_TRY(add_graph(session, subgraph, i));
         has_context |= subgraph == context;
     }
-    return has_context ? FL_OK : FL_FAIL(memory->error, "the host does not show its subgraphs");
+    if (!has_context) {
+        return FL_FAIL(memory->error, "the host does not show its subgraphs");
+    }
+    return fl_find_host_inputs(session, context);
 }
 
 static fl_host_graph *create_session(TfLiteContext *context) {

@@ -24,6 +24,7 @@ typedef struct fl_host_graph {
     int *local_numbers;  // Scratch for copying a partition. Otherwise all -1.
     int *variants;       // The tensors that may hold a handle of ours.
     int variant_count;
+    bool *is_string_input;  // For each tensor: only the application can have filled it.
     struct fl_host_graph *next;
 } fl_host_graph;
 

@@ -7,12 +7,14 @@
 #include "runtime/executor.h"
 
 // Every Flex node, so that one without a kernel gets our message and not the host's advice.
-static bool claims(fl_backend *self, TfLiteContext *host, const TfLiteNode *node,
+static bool claims(fl_backend *self, TfLiteContext *host, TfLiteNode *node,
                    const TfLiteRegistration *registration) {
     (void)self;
     (void)host;
-    (void)node;
-    return fl_flex_op_name(registration->custom_name) || fl_find_binding(registration);
+    const fl_binding *row = fl_find_binding(registration);
+    // The host would reorder ops that meet only through a file.
+    node->might_have_side_effect |= row && (row->op->flags & FL_OP_STATEFUL);
+    return row || fl_flex_op_name(registration->custom_name);
 }
 
 static fl_status check_node(fl_error *error, const fl_graph *graph, int node) {

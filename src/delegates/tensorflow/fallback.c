@@ -79,7 +79,7 @@ static bool takes_handles(fl_fallback *self) {
     return self->takes_handles;
 }
 
-static bool claims(fl_backend *backend, TfLiteContext *host, const TfLiteNode *host_node,
+static bool claims(fl_backend *backend, TfLiteContext *host, TfLiteNode *host_node,
                    const TfLiteRegistration *registration) {
     fl_fallback *self = (fl_fallback *)backend;
     const fl_node node = {.node = *host_node, .registration = *registration};
