@@ -202,9 +202,10 @@ static void copy_vector(const fl_call *call, int output, int input) {
     memcpy(call->outputs[output]->data, call->inputs[input]->data, call->outputs[output]->bytes);
 }
 
+// As in TensorFlow, an empty batch is measured even outside training.
 static void provide_moments(const fl_call *call, const workspace *space, const float *x) {
     const size_t pixels = ((const norm_state *)call->state)->pixels;
-    if (((const fl_batch_norm_params *)call->params)->is_training) {
+    if (((const fl_batch_norm_params *)call->params)->is_training || pixels == 0) {
         measure_batch(call, space, x);
         const float unbiased = pixels > 1 ? (float)pixels / (float)(pixels - 1) : 1;
         update_average(call, MEAN, RUNNING_MEAN, SAVED_MEAN, 1);

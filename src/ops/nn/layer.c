@@ -97,7 +97,7 @@ static fl_status describe_channels(const fl_call *call, fl_layer *layer, int32_t
     layer->input_channels = (size_t)channels;
     layer->groups = (size_t)(is_depthwise ? channels : channels / taken);
     layer->output_channels = (size_t)given * (is_depthwise ? layer->groups : 1);
-    if (!is_depthwise && (given == 0 || layer->output_channels % layer->groups != 0)) {
+    if (!is_depthwise && layer->output_channels % layer->groups != 0) {
         return FL_FAIL(call->error, "%d output channels do not divide into %zu groups", given,
                        layer->groups);
     }

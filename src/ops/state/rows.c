@@ -27,6 +27,15 @@ static fl_status shape_of_rows(fl_call *call, const fl_shape *variable, int batc
     return FL_OK;
 }
 
+static fl_status check_indices(fl_call *call, size_t length) {
+    const fl_tensor *indices = call->inputs[INDICES];
+    for (size_t i = 0, count = fl_tensor_count(indices); i < count; i++) {
+        size_t row;
+        FL_TRY(fl_read_index(call->error, indices, i, length, &row));
+    }
+    return FL_OK;
+}
+
 // It takes time only for the strings that it picks.
 static fl_status gather_strings(fl_call *call, const fl_gather *gather, const fl_tensor *value) {
     fl_tensor *output = call->outputs[0];
@@ -66,7 +75,7 @@ static fl_status gather_run(fl_call *call) {
         return gather_strings(call, &gather, value);
     }
     if (output->bytes == 0) {
-        return FL_OK;
+        return check_indices(call, gather.length);
     }
     FL_TRY(fl_gather_plan(call->env, &gather));
     return fl_gather_run(call->env, &gather, output, value, indices);
@@ -117,7 +126,6 @@ static fl_status update_run(fl_call *call) {
 }
 
 static fl_status check_scatter(fl_call *call, const fl_tensor *value) {
-    const fl_tensor *indices = call->inputs[INDICES];
     const fl_tensor *updates = call->inputs[UPDATES];
     fl_shape shape;
     FL_TRY(shape_of_rows(call, &value->shape, 0, &shape));
@@ -128,11 +136,7 @@ static fl_status check_scatter(fl_call *call, const fl_tensor *value) {
     if (((const fl_binary_plan *)call->state)->checks_divisor && fl_tensor_holds(updates, 0, 0)) {
         return FL_FAIL(call->error, "integer division by zero: '%s' holds a 0", updates->name);
     }
-    for (size_t i = 0, count = fl_tensor_count(indices); i < count; i++) {
-        size_t row;
-        FL_TRY(fl_read_index(call->error, indices, i, (size_t)value->shape.dims[0], &row));
-    }
-    return FL_OK;
+    return check_indices(call, (size_t)value->shape.dims[0]);
 }
 
 // A row that is named twice is updated twice.
