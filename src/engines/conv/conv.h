@@ -41,6 +41,10 @@ typedef struct fl_stack {
     size_t rows;
 } fl_stack;
 
+// The shapes are those of the stacks alone, and they broadcast. Against a single matrix, a stack
+// becomes one tall matrix.
+fl_stack fl_stack_broadcast(const fl_shape *left, const fl_shape *right, size_t rows);
+
 // The factors of one product.
 fl_matrix_pair fl_stack_pair(const fl_stack *stack, size_t product);
 

@@ -4,6 +4,26 @@
 
 enum { BLOCK_ROWS = 96, MULTIPLY_ADDS_PER_CYCLE = 16, STAGED_PER_CYCLE = 8 };
 
+fl_stack fl_stack_broadcast(const fl_shape *left, const fl_shape *right, size_t rows) {
+    fl_stack stack = {.rank = (int)fl_max_int(left->rank, right->rank), .count = 1, .rows = rows};
+    fl_matrix_pair spans = {1, 1};
+    for (int back = 1; back <= stack.rank; back++) {
+        const fl_matrix_pair dims = {
+            back <= left->rank ? (size_t)left->dims[left->rank - back] : 1,
+            back <= right->rank ? (size_t)right->dims[right->rank - back] : 1,
+        };
+        const int axis = stack.rank - back;
+        stack.dims[axis] = dims.left == 1 ? dims.right : dims.left;
+        stack.strides[axis] =
+            (fl_matrix_pair){dims.left > 1 ? spans.left : 0, dims.right > 1 ? spans.right : 0};
+        stack.count *= stack.dims[axis];
+        spans = (fl_matrix_pair){spans.left * dims.left, spans.right * dims.right};
+    }
+    stack.right_count = spans.right;
+    return spans.right > 1 ? stack
+                           : (fl_stack){.count = 1, .right_count = 1, .rows = stack.count * rows};
+}
+
 fl_matrix_pair fl_stack_pair(const fl_stack *stack, size_t product) {
     fl_matrix_pair pair = {0, 0};
     for (int axis = stack->rank - 1; axis >= 0; axis--) {

@@ -2,6 +2,7 @@
 // matrix, at a time, behind its bias and its scales.
 
 #include "engines/conv/drivers.h"
+#include "engines/copy/blocks.h"
 
 static fl_gemm_weights describe_tap(const fl_conv *conv) {
     return (fl_gemm_weights){
@@ -50,6 +51,25 @@ void fl_panels_pack_epilogue(const fl_conv *conv, const fl_conv_weights *weights
            channels * sizeof(float));
 }
 
+// Weights that vary are packed for each run, so floats go by whole rows or by squares. Either the
+// columns of `source` or its steps along the depth are adjacent.
+static void pack_floats(const fl_gemm_kernel *kernel, const fl_gemm_weights *source, size_t first,
+                        size_t count, char *to) {
+    const ptrdiff_t size = sizeof(float);
+    const char *from = (const char *)source->data + first * source->column_stride * sizeof(float);
+    const fl_loop columns = {count, size, (ptrdiff_t)source->column_stride * size};
+    const fl_loop depth = {source->segment_length, (ptrdiff_t)kernel->columns * size,
+                           (ptrdiff_t)source->depth_stride * size};
+    if (count < kernel->columns) {
+        memset(to, 0, fl_gemm_panel_bytes(kernel, source));
+    }
+    if (source->column_stride == 1) {
+        fl_move_plane(to, from, &(fl_plane){count * sizeof(float), depth, {.count = 1}});
+    } else {
+        fl_transpose_plane(to, from, &(fl_plane){sizeof(float), columns, depth});
+    }
+}
+
 void fl_panels_pack_tap(const fl_conv *conv, const fl_conv_weights *weights, size_t tap,
                         size_t panel, size_t slot) {
     const fl_gemm_kernel *kernel = &conv->panels.kernel;
@@ -66,7 +86,12 @@ void fl_panels_pack_tap(const fl_conv *conv, const fl_conv_weights *weights, siz
     source.data = (const char *)weights->data + tap * layout->tap_stride * source.element_size;
     source.flip = weights->flip;
     source.zero_point = weights->zero_point;
-    fl_gemm_pack_panel(kernel, &source, first, count, to);
+    if (conv->arithmetic == FL_ARITHMETIC_F32 &&
+        (source.column_stride == 1 || source.depth_stride == 1)) {
+        pack_floats(kernel, &source, first, count, to);
+    } else {
+        fl_gemm_pack_panel(kernel, &source, first, count, to);
+    }
 }
 
 fl_gemm fl_panels_gemm(const fl_conv *conv, const fl_tensor *filter, size_t panel, size_t count,

@@ -42,26 +42,6 @@ static fl_status matmul_shape(fl_call *call) {
     return fl_shape_append(call->error, output, dim_from_end(y, 1 + params->transposes_y));
 }
 
-static fl_stack describe_stack(const fl_call *call) {
-    const fl_shape *output = &call->outputs[0]->shape;
-    fl_stack stack = {.rank = output->rank - 2, .rows = (size_t)dim_from_end(output, 2)};
-    stack.count = fl_shape_span(output, 0, stack.rank);
-    fl_matrix_pair spans = {1, 1};
-    for (int axis = stack.rank - 1; axis >= 0; axis--) {
-        const size_t left = (size_t)dim_from_end(&call->inputs[X]->shape, output->rank - axis);
-        const size_t right = (size_t)dim_from_end(&call->inputs[Y]->shape, output->rank - axis);
-        stack.dims[axis] = (size_t)output->dims[axis];
-        stack.strides[axis] =
-            (fl_matrix_pair){left > 1 ? spans.left : 0, right > 1 ? spans.right : 0};
-        spans = (fl_matrix_pair){spans.left * left, spans.right * right};
-    }
-    stack.right_count = spans.right;
-    // Against a single matrix, a stack is one tall matrix.
-    return spans.right > 1
-               ? stack
-               : (fl_stack){.count = 1, .right_count = 1, .rows = stack.count * stack.rows};
-}
-
 static fl_conv_problem describe(const fl_call *call) {
     const fl_matmul_params *params = call->params;
     const fl_shape *x = &call->inputs[X]->shape;
@@ -69,6 +49,8 @@ static fl_conv_problem describe(const fl_call *call) {
     const size_t depth = (size_t)dim_from_end(y, 2 - params->transposes_y);
     const size_t columns = (size_t)dim_from_end(y, 1 + params->transposes_y);
     const size_t rows = (size_t)dim_from_end(x, 2 - params->transposes_x);
+    const fl_shape x_stack = stack_shape(call->inputs[X]);
+    const fl_shape y_stack = stack_shape(call->inputs[Y]);
     return (fl_conv_problem){
         .form = FL_CONV_MATRICES,
         .batch = fl_shape_span(x, 0, x->rank - 2) * rows,
@@ -81,7 +63,7 @@ static fl_conv_problem describe(const fl_call *call) {
                    .output_stride = params->transposes_y ? depth : 1,
                    .input_stride = params->transposes_y ? 1 : columns,
                    .tap_stride = depth * columns},
-        .stack = describe_stack(call),
+        .stack = fl_stack_broadcast(&x_stack, &y_stack, rows),
     };
 }
 
