@@ -13,6 +13,7 @@ extern const fl_binding fl_detection_bindings[];
 extern const fl_binding fl_image_bindings[];
 extern const fl_binding fl_index_bindings[];
 extern const fl_binding fl_io_bindings[];
+extern const fl_binding fl_linalg_bindings[];
 extern const fl_binding fl_list_bindings[];
 extern const fl_binding fl_lookup_bindings[];
 extern const fl_binding fl_math_bindings[];
