@@ -13,6 +13,14 @@ extern "C" {
 // flexlite's own version, as "major.minor.patch".
 TFL_CAPI_EXPORT const char *FlexliteVersion(void);
 
+// A model's metadata is a list of named runs of bytes, such as "TFLITE_METADATA". They are part of
+// the model's own bytes, at any alignment. An index or a name that has no entry gives NULL, and of
+// several entries with one name, the last counts.
+TFL_CAPI_EXPORT int32_t FlexliteModelGetMetadataCount(const TfLiteModel *model);
+TFL_CAPI_EXPORT const char *FlexliteModelGetMetadataName(const TfLiteModel *model, int32_t index);
+TFL_CAPI_EXPORT const void *FlexliteModelGetMetadata(const TfLiteModel *model, const char *name,
+                                                     size_t *bytes);
+
 // The kernels that an interpreter has chosen: "avx2", "v128" or "reference".
 TFL_CAPI_EXPORT const char *FlexliteInterpreterGetInstructionSet(
     const TfLiteInterpreter *interpreter);

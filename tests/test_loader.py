@@ -104,11 +104,10 @@ def part(model, name):
     [
         ("model", {"version": 2}, "schema version 2, but only version 3 is supported"),
         ("model", {"subgraphs": []}, "the model has no subgraphs"),
-        ("model", {"metadata": [schema.MetadataT("m", 7)]}, "metadata 'm': its data is buffer 7"),
         ("graph", {"outputs": [4]}, "subgraph 0 'main': output 0 is tensor 4, but there are 4"),
         ("x", {"type": 99}, "tensor 0 'x': type 99 is unknown"),
         ("x", {"shape": [-4]}, "tensor 0 'x': dimension 0 would be -4"),
-        ("x", {"externalBuffer": 1}, "tensor 0 'x': its data is in an external file"),
+        ("x", {"externalBuffer": 1}, "tensor 0 'x': the model has no external buffer 1"),
         ("x", {"quantization": quantization([1], None)}, "1 scales and 0 zero points"),
         ("x", {"quantization": quantization([1], [1 << 32])}, "zero point 4294967296 is out"),
         ("axis", {"buffer": 2}, "tensor 1 'axis': its data is buffer 2, but there are 2 buffers"),

@@ -7,6 +7,7 @@
 #include "api/resolver.h"
 #include "base/file.h"
 #include "delegates/tensorflow/fallback.h"
+#include "loader/weight_files.h"
 #include "runtime/interpreter.h"
 #include "tensorflow/lite/c/c_api.h"
 
@@ -16,6 +17,9 @@ struct TfLiteModel {
     atomic_size_t references;  // The caller's, and one for each interpreter.
     fl_mapping bytes;
     bool is_mapped;
+    fl_weight_files weight_files;
+    fl_metadata *metadata;
+    int metadata_count;
 };
 
 struct TfLiteInterpreterOptions {

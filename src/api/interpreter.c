@@ -79,8 +79,9 @@ TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model,
     }
     interpreter->model = (TfLiteModel *)model;
     atomic_fetch_add(&interpreter->model->references, 1);
-    return fl_finish_interpreter(interpreter, fl_load_model(&interpreter->core.module,
-                                                            model->bytes.data, model->bytes.size));
+    const fl_status status = fl_load_model(&interpreter->core.module, model->bytes.data,
+                                           model->bytes.size, &interpreter->model->weight_files);
+    return fl_finish_interpreter(interpreter, status);
 }
 
 void TfLiteInterpreterDelete(TfLiteInterpreter *interpreter) {

@@ -239,6 +239,15 @@ fl_status fl_module_add_signature(fl_module *module, const fl_signature *signatu
     return FL_OK;
 }
 
+const fl_metadata *fl_find_metadata(const fl_metadata *entries, int count, const char *name) {
+    for (int i = count - 1; i >= 0; i--) {
+        if (strcmp(entries[i].name, name) == 0) {
+            return &entries[i];
+        }
+    }
+    return NULL;
+}
+
 fl_status fl_module_add_metadata(fl_module *module, const fl_metadata *metadata) {
     if (!metadata->name) {
         return FL_FAIL(module->memory->error, "metadata %d has no name", module->metadata_count);

@@ -61,6 +61,9 @@ fl_status fl_graph_reserve_spare_tensors(fl_graph *graph);
 fl_status fl_module_add_signature(fl_module *module, const fl_signature *signature);
 fl_status fl_module_add_metadata(fl_module *module, const fl_metadata *metadata);
 
+// The last entry with this name, as in TFLite, or NULL.
+const fl_metadata *fl_find_metadata(const fl_metadata *entries, int count, const char *name);
+
 // Sets each graph's plan to its nodes in order, and checks how they and the signatures are wired.
 fl_status fl_module_finish(fl_module *module);
 

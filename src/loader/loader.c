@@ -177,13 +177,13 @@ static fl_status read_signature(fl_reader *reader, fl_flat_table table) {
     return fl_module_add_signature(module, &signature);
 }
 
+// As in TFLite, an entry that lacks its name or its data is passed over.
 static fl_status read_metadata(fl_reader *reader, fl_flat_table table) {
     const char *name = fl_flat_string(table, METADATA_NAME);
     const uint64_t buffer = fl_flat_unsigned(table, METADATA_BUFFER, sizeof(uint32_t));
     fl_bytes contents;
-    if (fl_read_buffer(reader, buffer, &contents) != FL_OK) {
-        fl_error_locate(reader->error, "metadata '%.96s'", name ? name : "");
-        return FL_INVALID;
+    if (!name || fl_read_buffer(reader, buffer, &contents) != FL_OK || contents.size == 0) {
+        return FL_OK;
     }
     return fl_module_add_metadata(reader->module,
                                   &(fl_metadata){name, contents.data, contents.size});
@@ -207,15 +207,20 @@ static fl_status read_model(fl_reader *reader) {
     }
     reader->buffers = fl_flat_tables(model, MODEL_BUFFERS);
     reader->op_codes = fl_flat_tables(model, MODEL_OP_CODES);
+    FL_TRY(fl_index_external_buffers(reader, model));
     FL_TRY(read_each(reader, fl_flat_tables(model, MODEL_SUBGRAPHS), read_subgraph));
     FL_TRY(read_each(reader, fl_flat_tables(model, MODEL_SIGNATURES), read_signature));
     return read_each(reader, fl_flat_tables(model, MODEL_METADATA), read_metadata);
 }
 
-fl_status fl_load_model(fl_module *module, const void *data, size_t size) {
+fl_status fl_load_model(fl_module *module, const void *data, size_t size, fl_weight_files *files) {
     const fl_bytes bytes = {data, data ? size : 0};
     fl_reader reader = {
-        .module = module, .error = module->memory->error, .file = fl_flatbuffer_open(bytes)};
+        .module = module,
+        .error = module->memory->error,
+        .file = fl_flatbuffer_open(bytes),
+        .files = files,
+    };
     FL_TRY(check_identifier(reader.error, bytes));
     const fl_status status = read_model(&reader);
     FL_TRY(fl_flatbuffer_status(reader.error, &reader.file));

@@ -6,7 +6,10 @@
 
 #include "formats/flatbuffer.h"
 #include "graph/builder.h"
+#include "loader/weight_files.h"
 #include "values/type_codes.h"
+
+typedef struct fl_file_slice fl_file_slice;
 
 typedef struct fl_reader {
     fl_module *module;
@@ -14,6 +17,13 @@ typedef struct fl_reader {
     fl_flatbuffer file;
     fl_flat_vector buffers;
     fl_flat_vector op_codes;
+
+    // Data in other files.
+    fl_weight_files *files;
+    fl_flat_vector groups;
+    bool *counted_groups;         // Towards the budget.
+    const fl_file_slice *slices;  // Sorted by id.
+    size_t slice_count;
 } fl_reader;
 
 // Points into the file, or at a copy of a vector that is misaligned there. NULL without memory.
@@ -30,6 +40,10 @@ void fl_reader_spend_on(fl_reader *reader, fl_bytes payload);
 
 // The contents of one of the model's buffers.
 fl_status fl_read_buffer(fl_reader *reader, uint64_t index, fl_bytes *contents);
+
+// The same for one in another file, once the model's list of those has been indexed.
+fl_status fl_index_external_buffers(fl_reader *reader, fl_flat_table model);
+fl_status fl_read_external_buffer(fl_reader *reader, uint32_t id, fl_bytes *contents);
 
 // Adds the next tensor to `graph`.
 fl_status fl_read_tensor(fl_reader *reader, fl_flat_table tensor, fl_graph *graph);

@@ -199,19 +199,20 @@ static bool has_no_elements(fl_ints dims) {
 }
 
 static fl_status read_constant(fl_reader *reader, fl_flat_table tensor, fl_tensor_spec *spec) {
-    if (fl_flat_unsigned(tensor, TENSOR_EXTERNAL_BUFFER, sizeof(uint32_t)) != 0) {
-        return FL_FAIL(reader->error, "its data is in an external file, which is not supported");
-    }
-    // Buffer 0 stands for no data.
+    // In both fields, 0 stands for no data.
+    const uint64_t external = fl_flat_unsigned(tensor, TENSOR_EXTERNAL_BUFFER, sizeof(uint32_t));
     const uint64_t buffer = fl_flat_unsigned(tensor, TENSOR_BUFFER, sizeof(uint32_t));
     fl_bytes contents = {0};
-    if (buffer != 0) {
+    if (external != 0) {
+        FL_TRY(fl_read_external_buffer(reader, (uint32_t)external, &contents));
+    } else if (buffer != 0) {
         FL_TRY(fl_read_buffer(reader, buffer, &contents));
     }
     // Some writers give an empty buffer to each tensor that is not a constant.
     const fl_flat_table sparsity = fl_flat_child(tensor, TENSOR_SPARSITY);
     const bool is_sparse = fl_flat_is_present(sparsity);
-    if (!contents.data || (contents.size == 0 && !is_sparse && !has_no_elements(spec->dims))) {
+    const bool may_be_empty = external != 0 || is_sparse || has_no_elements(spec->dims);
+    if (!contents.data || (contents.size == 0 && !may_be_empty)) {
         return FL_OK;
     }
     spec->data = contents.data;

@@ -140,16 +140,10 @@ static void set_external_context(TfLiteContext *context, TfLiteExternalContextTy
 static TfLiteStatus get_metadata(const TfLiteContext *context, const char *name, const char **data,
                                  size_t *bytes) {
     const fl_module *module = &fl_interpreter_of(context)->module;
-    *data = NULL;
-    *bytes = 0;
-    for (int i = 0; i < module->metadata_count; i++) {
-        if (strcmp(module->metadata[i].name, name) == 0) {
-            *data = module->metadata[i].data;
-            *bytes = module->metadata[i].bytes;
-            return kTfLiteOk;
-        }
-    }
-    return kTfLiteError;
+    const fl_metadata *entry = fl_find_metadata(module->metadata, module->metadata_count, name);
+    *data = entry ? entry->data : NULL;
+    *bytes = entry ? entry->bytes : 0;
+    return entry ? kTfLiteOk : kTfLiteError;
 }
 
 static TfLiteStatus acquire_subgraph(TfLiteContext *context, int index, TfLiteContext **acquired) {

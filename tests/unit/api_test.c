@@ -103,7 +103,7 @@ static bool survives_failing_request(fl_mapping bytes, uint64_t number) {
     CHECK_EQUAL(fl_interpreter_init(&core, &(fl_settings){1, 0, fl_cpu_isa(), true}), FL_OK);
     core.env.memory.failing_request = core.env.memory.requests + number;
     fl_entry *entry = NULL;
-    fl_status status = fl_load_model(&core.module, bytes.data, bytes.size);
+    fl_status status = fl_load_model(&core.module, bytes.data, bytes.size, NULL);
     status = status == FL_OK ? fl_interpreter_start(&core) : status;
     status = status == FL_OK ? fl_interpreter_entry(&core, 0, &entry) : status;
     status = status == FL_OK ? allocate_and_invoke(entry) : status;
