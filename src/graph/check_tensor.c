@@ -91,6 +91,10 @@ static fl_status declare_affine(fl_module *module, const fl_tensor_spec *spec,
     if (channels > 1) {
         FL_TRY(check_channels(error, declared, spec->data != NULL));
     }
+    // XNNPACK reads a zero point of 8, which int4 cannot hold, as a sign of unsigned weights.
+    if (spec->data && declared->type == kTfLiteInt4 && channels > 1 && zero_points[0] == 8) {
+        declared->type = kTfLiteUInt4;
+    }
     return check_scales(error, declared);
 }
 

@@ -143,6 +143,10 @@ static fl_status choose_encodings(fl_error *error, fl_binary_plan *plan, const f
     const TfLiteType result = rule->compares ? kTfLiteBool : a->type;
     // Quantised results may change their type, as when a product of int16 gives int8.
     const bool may_differ = !rule->compares && scales == 3;
+    if (b->type != a->type && !may_differ) {
+        return FL_FAIL(error, "input '%s' has type %s, but must be %s", b->name,
+                       fl_type_name(b->type), fl_type_name(a->type));
+    }
     if (output->type != result && !may_differ) {
         return FL_FAIL(error, "output '%s' has type %s, but must be %s", output->name,
                        fl_type_name(output->type), fl_type_name(result));
@@ -171,7 +175,7 @@ static void choose_kernel(fl_isa isa, fl_binary_plan *plan, const fl_tensor *a, 
         broadcast->kernel = kernels.bitwise;
         broadcast->params = &plan->bitwise;
     } else if (plan->output.quantized && size == 1 && output->type == a->type &&
-               prepare_q8(&plan->q8, plan->binary, a, b, output)) {
+               b->type == a->type && prepare_q8(&plan->q8, plan->binary, a, b, output)) {
         broadcast->kernel = kernels.binary_q8;
         broadcast->params = &plan->q8;
     } else {
@@ -191,12 +195,11 @@ fl_status fl_plan_binary(fl_env *env, fl_binary_plan *plan, fl_binary binary, co
     plan->checks_exponent = binary.function == FL_BINARY_POW &&
                             fl_type_in(b->type, FL_TYPES_SIGNED) && !plan->output.quantized;
 
-    const size_t size = fl_type_size(a->type);
     plan->broadcast = (fl_broadcast){
         .params = &plan->binary,
         .cost = rule->is_heavy ? FL_COST_HEAVY : FL_COST_LIGHT,
         .input_count = 2,
-        .input_sizes = {size, size},
+        .input_sizes = {fl_type_size(a->type), fl_type_size(b->type)},
         .output_size = fl_type_size(output->type),
     };
     choose_kernel(env->isa, plan, a, b, output);

@@ -161,6 +161,15 @@ static void quantize_block(const fl_tensor *output, size_t first, fl_block *bloc
     }
 }
 
+static void truncate_block(TfLiteType type, fl_block *block, size_t count) {
+    const double least = (double)fl_type_min(type);
+    const double most = (double)fl_type_max(type);
+    for (size_t i = 0; i < count; i++) {
+        const double real = block->reals[i];
+        block->ints[i] = isnan(real) ? 0 : (int64_t)fmin(fmax(real, least), most);
+    }
+}
+
 static void pack_block(uint8_t *to, size_t bits, const fl_block *block, size_t count) {
     memset(to, 0, fl_divide_up(count * bits, 8));
     for (size_t i = 0; i < count; i++) {
@@ -179,16 +188,18 @@ static void recode_block(const recode_job *job, size_t first, size_t count) {
     const fl_tensor *output = job->output;
     const size_t bits = fl_type_bits(output->type);
     uint8_t *to = (uint8_t *)output->data + first / 8 * bits;
-    if (!job->scaled) {
+    if (!job->scaled && bits >= 8) {
         read_as(output->type, to, job->input, first, count);
         return;
     }
     fl_block block;
     read_as(kTfLiteFloat64, &block, job->input, first, count);
-    if (is_whole(job->input)) {
+    if (job->scaled && is_whole(job->input)) {
         dequantize_block(job->input, first, &block, count);
     }
-    if (is_whole(output)) {
+    if (!job->scaled) {
+        truncate_block(output->type, &block, count);
+    } else if (is_whole(output)) {
         quantize_block(output, first, &block, count);
     }
     if (bits < 8) {

@@ -14,9 +14,9 @@ typedef struct fl_recode_plan {
     bool scaled;
 } fl_recode_plan;
 
-// With `scaled`, each integer tensor stands for real values, by one scale or one for each channel,
-// and the output may be packed. Without it, the rules are those of fl_convert. Either way the
-// input may also be packed or of an 8-bit float type.
+// With `scaled`, each integer tensor stands for real values, by one scale or one for each channel.
+// Without it, the rules are those of fl_convert, but a packed output always saturates. Either
+// tensor may be packed, and the input may be of an 8-bit float type.
 fl_status fl_plan_recode(fl_env *env, fl_recode_plan *plan, bool scaled, const fl_tensor *input,
                          const fl_tensor *output);
 

@@ -88,9 +88,9 @@ static fl_status nearest_run(fl_call *call) {
 }
 
 const fl_op fl_op_resize_nearest = {
-    .inputs = FL_OPERANDS({"images", FL_TYPES_REAL, FL_SAME_TYPE, FL_RANK(4)},
+    .inputs = FL_OPERANDS({"images", FL_TYPES_REAL | FL_TYPE(Bool), FL_SAME_TYPE, FL_RANK(4)},
                           {"size", FL_TYPE(Int32), FL_DECIDES_SHAPE, FL_RANK(1)}),
-    .outputs = FL_OPERANDS({"resized", FL_TYPES_REAL, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"resized", FL_TYPES_REAL | FL_TYPE(Bool), FL_SAME_TYPE}),
     .params_size = sizeof(fl_resize_params),
     .shape = fl_resize_shape,
     .plan = nearest_plan,

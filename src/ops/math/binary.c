@@ -108,6 +108,18 @@ const fl_op fl_op_binary = {
     .run = binary_run,
 };
 
+// The slopes of int16 activations are int8.
+const fl_op fl_op_prelu = {
+    .inputs = FL_OPERANDS({"x", FL_TYPES_REAL}, {"slopes", FL_TYPES_REAL}),
+    .outputs = FL_OPERANDS({"z", FL_TYPES_REAL}),
+    .flags = FL_OP_IN_PLACE,
+    .params_size = sizeof(fl_binary_params),
+    .state_size = sizeof(binary_state),
+    .shape = binary_shape,
+    .plan = binary_plan,
+    .run = binary_run,
+};
+
 const fl_op fl_op_compare = {
     .inputs = FL_OPERANDS({"x", TYPES_COMPARED, FL_SAME_TYPE}, {"y", TYPES_COMPARED, FL_SAME_TYPE}),
     .outputs = FL_OPERANDS({"z", FL_TYPE(Bool)}),

@@ -98,7 +98,7 @@ static fl_status adapt_gelu(fl_call *call) {
 static fl_status adapt_fake_quant(fl_call *call) {
     fl_unary_params *params = call->params;
     const fl_clamp range = params->clamp;
-    if (params->bits < 1 + params->narrow_range || params->bits > 16) {
+    if (params->bits < 1 + params->narrow_range || params->bits > 30) {
         return FL_FAIL(call->error, "it cannot quantise to %d bits", params->bits);
     }
     const float least = params->narrow_range;
@@ -151,7 +151,7 @@ const fl_binding fl_math_bindings[] = {
     {FL_TENSORFLOW("Xdivy", &fl_op_binary), .function = FL_BINARY_XDIVY},
     {FL_TENSORFLOW("Xlogy", &fl_op_binary), .function = FL_BINARY_XLOGY},
     {FL_TENSORFLOW("Xlog1py", &fl_op_binary), .function = FL_BINARY_XLOG1PY},
-    {FL_BUILTIN(Prelu, 1, &fl_op_binary), .function = FL_BINARY_PRELU},
+    {FL_BUILTIN(Prelu, 1, &fl_op_prelu), .function = FL_BINARY_PRELU},
     {FL_BUILTIN(AddN, 1, &fl_op_add_n)},
     {FL_TENSORFLOW("AddN", &fl_op_add_n)},
     {FL_TENSORFLOW("ClipByValue", &fl_op_clip)},

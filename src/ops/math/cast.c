@@ -84,7 +84,7 @@ static fl_status dequantize_run(fl_call *call) {
 
 const fl_op fl_op_cast = {
     .inputs = FL_OPERANDS({"x", FL_TYPES_CONVERTIBLE | FL_TYPES_PACKED | FL_TYPES_FLOAT8}),
-    .outputs = FL_OPERANDS({"y", FL_TYPES_CONVERTIBLE}),
+    .outputs = FL_OPERANDS({"y", FL_TYPES_CONVERTIBLE | FL_TYPES_PACKED}),
     .flags = FL_OP_IN_PLACE,
     .params_size = sizeof(fl_cast_params),
     .state_size = sizeof(fl_recode_plan),
@@ -93,9 +93,14 @@ const fl_op fl_op_cast = {
     .run = recode_run,
 };
 
+// XNNPACK also takes QUANTIZE for a conversion between floats.
+enum {
+    TYPES_REQUANTIZED = FL_TYPE(Float32) | FL_TYPE(Float16) | FL_TYPES_QUANTIZED | FL_TYPE(Int32)
+};
+
 const fl_op fl_op_quantize = {
-    .inputs = FL_OPERANDS({"input", FL_TYPE(Float32) | FL_TYPES_QUANTIZED | FL_TYPE(Int32)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_QUANTIZED | FL_TYPE(Int32) | FL_TYPES_PACKED}),
+    .inputs = FL_OPERANDS({"input", TYPES_REQUANTIZED}),
+    .outputs = FL_OPERANDS({"output", TYPES_REQUANTIZED | FL_TYPES_PACKED}),
     .flags = FL_OP_IN_PLACE,
     .state_size = sizeof(fl_recode_plan),
     .shape = fl_shape_like_input,

@@ -42,6 +42,7 @@ typedef enum fl_complex_part {
 // The `function` of these four is an fl_binary_function. Of bools, the minimum is their "and"
 // and the maximum their "or".
 extern const fl_op fl_op_binary;
+extern const fl_op fl_op_prelu;
 extern const fl_op fl_op_compare;
 extern const fl_op fl_op_logical;
 extern const fl_op fl_op_gradient;
