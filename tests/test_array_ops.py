@@ -353,7 +353,7 @@ REFUSALS = [
     (Node("GATHER_ND", [X, [[0, 3]]]), "index 3, element 1 of 't1', is out of range"),
     (Node("GATHER_ND", [X, [[0, 0, 0]]]), "each point has 3 indices, but the input has rank 2"),
     (Node("GATHER_ND", [X, 0]), "input `indices` has rank 0, but needs rank 1 or more"),
-    (Node("GatherNd", [X, [0]], {"bad_indices_policy": "SKIP"}), "DEFAULT, ERROR or IGNORE"),
+    (Node("GatherNd", [X, [0]], {"bad_indices_policy": "SKIP"}), "'SKIP' is not one of"),
     (Node("WHERE", [1], dtype="int64"), "input `condition` has rank 0"),
 ]
 

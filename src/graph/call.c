@@ -150,7 +150,8 @@ fl_status fl_call_run(fl_call *call) {
     if (idle) {
         return FL_OK;
     }
-    return (op->flags & FL_OP_MOVES_CELLS) && !plain ? fl_run_on_cells(call) : op->run(call);
+    return (op->flags & FL_OP_MOVES_CELLS) && !plain ? fl_run_on_cells(call, op->run)
+                                                     : op->run(call);
 }
 
 void fl_call_describe_inputs(const fl_call *call) {

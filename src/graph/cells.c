@@ -35,14 +35,15 @@ static void settle_variants(fl_tensor *output, fl_status status) {
     }
 }
 
-static fl_status run_with_stand_ins(fl_call *call, fl_tensor **operands, fl_tensor *stand_ins) {
+static fl_status run_with_stand_ins(fl_call *call, fl_cell_mover *move, fl_tensor **operands,
+                                    fl_tensor *stand_ins) {
     fl_call inner = *call;
     inner.inputs = operands;
     inner.outputs = operands + call->input_count;
     FL_TRY(stand_in(call->pool, call->inputs, call->input_count, inner.inputs, stand_ins));
     FL_TRY(stand_in(call->pool, call->outputs, call->output_count, inner.outputs,
                     stand_ins + call->input_count));
-    fl_status status = call->op->run(&inner);
+    fl_status status = move(&inner);
     for (int i = 0; i < call->output_count; i++) {
         fl_tensor *output = call->outputs[i];
         if (output->type == kTfLiteVariant) {
@@ -61,7 +62,7 @@ static void release_stand_ins(fl_buffer *buffer) {
     }
 }
 
-fl_status fl_run_on_cells(fl_call *call) {
+fl_status fl_run_on_cells(fl_call *call, fl_cell_mover *move) {
     static const fl_buffer_kind kind = {"stand-ins", release_stand_ins};
     const size_t count = (size_t)call->input_count + (size_t)call->output_count;
     const size_t bytes = fl_size_mul(count, sizeof(fl_tensor) + sizeof(fl_tensor *));
@@ -70,7 +71,8 @@ fl_status fl_run_on_cells(fl_call *call) {
         return FL_NO_MEMORY;
     }
     fl_tensor *stand_ins = fl_buffer_data(buffer);
-    const fl_status status = run_with_stand_ins(call, (fl_tensor **)(stand_ins + count), stand_ins);
+    const fl_status status =
+        run_with_stand_ins(call, move, (fl_tensor **)(stand_ins + count), stand_ins);
     fl_buffer_release(buffer);
     return status;
 }

@@ -5,6 +5,10 @@
 
 #include "graph/op.h"
 
-fl_status fl_run_on_cells(fl_call *call);
+typedef fl_status fl_cell_mover(fl_call *call);
+
+// Calls `move` as if it were the `run` of an FL_OP_MOVES_CELLS op. The outputs have their shapes,
+// and all but those of strings their memory.
+fl_status fl_run_on_cells(fl_call *call, fl_cell_mover *move);
 
 #endif

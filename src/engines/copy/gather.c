@@ -128,6 +128,23 @@ fl_status fl_find_points(fl_error *error, const fl_gather_points *points, const 
     return FL_OK;
 }
 
+fl_status fl_check_point_updates(fl_error *error, const fl_shape *whole, const fl_shape *indices,
+                                 const fl_shape *updates) {
+    fl_shape needed = *indices;
+    const int32_t depth = needed.dims[--needed.rank];
+    if (depth > whole->rank) {
+        return FL_FAIL(error, "each point has %d indices, but the output has rank %d", depth,
+                       whole->rank);
+    }
+    for (int axis = depth; axis < whole->rank; axis++) {
+        FL_TRY(fl_shape_append(error, &needed, whole->dims[axis]));
+    }
+    if (!fl_shape_equal(&needed, updates)) {
+        return FL_FAIL(error, "the updates must have shape %s", fl_shape_text(&needed).text);
+    }
+    return FL_OK;
+}
+
 static void gather_slices_or_zeros(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const gather_job *job = context;

@@ -25,6 +25,10 @@ typedef struct fl_gather_points {
     bool zeroes_missing;  // An index out of range is no error, and gives zeros.
 } fl_gather_points;
 
+// TensorFlow's `bad_indices_policy`. All but one make a bad index an error.
+#define FL_BAD_INDICES_POLICIES "''|DEFAULT|ERROR|IGNORE"
+enum { FL_IGNORE_BAD_INDICES = 3 };
+
 // Reserves the scratch that a run needs.
 fl_status fl_gather_plan(fl_env *env, const fl_gather *gather);
 
@@ -38,10 +42,14 @@ fl_status fl_gather_points_run(fl_env *env, const fl_gather_points *points, cons
                                const fl_tensor *from, const fl_tensor *indices);
 
 // For ops that do something else with the slices. The first checks element `at` against the length
-// of an axis, and the second finds where the slice of each point begins.
+// of an axis, and the second finds where the slice of each point begins: SIZE_MAX if it is missing.
 fl_status fl_read_index(fl_error *error, const fl_tensor *indices, size_t at, size_t length,
                         size_t *index);
 fl_status fl_find_points(fl_error *error, const fl_gather_points *points, const fl_tensor *indices,
                          size_t *offsets);
+
+// Whether `updates` has a slice of `whole` for each point. The last axis of `indices` is a point.
+fl_status fl_check_point_updates(fl_error *error, const fl_shape *whole, const fl_shape *indices,
+                                 const fl_shape *updates);
 
 #endif

@@ -46,3 +46,20 @@ void fl_view_repeat(fl_view *view, int axis, int64_t times) {
     }
     view->axes[axis] = (fl_view_axis){times, 0};
 }
+
+fl_status fl_view_broadcast(fl_error *error, fl_view *view, const fl_shape *from,
+                            const fl_shape *to) {
+    fl_view_init(view, from);
+    while (view->rank < to->rank) {
+        fl_view_repeat(view, 0, 1);
+    }
+    for (int axis = 0; axis < view->rank; axis++) {
+        const int64_t length = view->axes[axis].length;
+        if (view->rank > to->rank || (length != 1 && length != to->dims[axis])) {
+            return FL_FAIL(error, "shape %s does not broadcast to %s", fl_shape_text(from).text,
+                           fl_shape_text(to).text);
+        }
+        fl_view_narrow(view, axis, 0, to->dims[axis], length == 1 ? 0 : 1);
+    }
+    return FL_OK;
+}

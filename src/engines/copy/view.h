@@ -36,4 +36,9 @@ void fl_view_select(fl_view *view, int axis, int64_t position);
 // Inserts an axis along which the same cells recur. The view must have room for it.
 void fl_view_repeat(fl_view *view, int axis, int64_t times);
 
+// All of a tensor of shape `from`, repeated until it has shape `to`. Fails if it does not
+// broadcast.
+fl_status fl_view_broadcast(fl_error *error, fl_view *view, const fl_shape *from,
+                            const fl_shape *to);
+
 #endif

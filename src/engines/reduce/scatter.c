@@ -42,6 +42,24 @@ static void add_floats(double *restrict sums, const float *restrict row, size_t 
     }
 }
 
+// Copies each row that is a target to the results, or back.
+static void convert_targets(const fl_scatter *scatter, const size_t *targets, const fl_tensor *to,
+                            char *results, bool widens) {
+    const size_t bytes = scatter->columns * fl_type_size(to->type);
+    const size_t wide_bytes = scatter->columns * fl_type_size(fl_wide_type(to->type));
+    for (size_t row = 0; row < scatter->rows; row++) {
+        if (targets[row] == FL_DROPPED_ROW) {
+            continue;
+        }
+        char *stored = (char *)to->data + targets[row] * bytes;
+        if (widens) {
+            fl_widen(to->type, results + targets[row] * wide_bytes, stored, scatter->columns);
+        } else {
+            fl_narrow(to->type, stored, results + targets[row] * wide_bytes, scatter->columns);
+        }
+    }
+}
+
 void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
                     const fl_tensor *from) {
     const fl_encoding encoding = {.type = to->type};
@@ -50,7 +68,11 @@ void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
     const size_t columns = scatter->columns;
     const size_t *targets = fl_scatter_targets(env);
     char *results = (char *)env->scratch + results_offset(scatter);
-    start(scatter->fold, to->type, results, fl_tensor_count(to));
+    if (scatter->continues) {
+        convert_targets(scatter, targets, to, results, true);
+    } else {
+        start(scatter->fold, to->type, results, fl_tensor_count(to));
+    }
     for (size_t row = 0; row < scatter->rows; row++) {
         if (targets[row] == FL_DROPPED_ROW) {
             continue;
@@ -66,5 +88,9 @@ void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
                            (const char *)source + i * size, fl_min_size(FL_BLOCK, columns - i));
         }
     }
-    fl_narrow(to->type, to->data, results, fl_tensor_count(to));
+    if (scatter->continues) {
+        convert_targets(scatter, targets, to, results, false);
+    } else {
+        fl_narrow(to->type, to->data, results, fl_tensor_count(to));
+    }
 }

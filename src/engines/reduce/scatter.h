@@ -12,6 +12,7 @@ typedef struct fl_scatter {
     fl_fold fold;
     size_t rows;
     size_t columns;
+    bool continues;  // From what `to` holds. Then only the rows that are targets are touched.
 } fl_scatter;
 
 // Reserves the scratch that a run needs.

@@ -7,6 +7,10 @@
 #include "tensorflow/lite/c/builtin_op_data.h"
 #include "values/strings.h"
 
+typedef struct fl_ensure_shape_params {
+    fl_shape shape;  // Partial.
+} fl_ensure_shape_params;
+
 typedef struct fl_reshape_params {
     bool has_options;  // Then `shape` stands in for an input that is absent or no vector.
     fl_shape shape;
@@ -43,10 +47,16 @@ typedef struct fl_gather_params {
     int32_t batch_dims;
 } fl_gather_params;
 
-typedef struct fl_gather_nd_params {
-    fl_string policy;     // TensorFlow's spelling, which its binding turns into the next.
-    bool zeroes_missing;  // An index out of range is no error.
-} fl_gather_nd_params;
+typedef struct fl_points_params {
+    int32_t policy;  // For bad indices.
+} fl_points_params;
+
+// Where a diagonal lies in a row that is longer.
+enum { FL_LOWER_TO_RIGHT = 1, FL_UPPER_TO_RIGHT = 2 };
+
+typedef struct fl_diagonals_params {
+    int32_t alignment;
+} fl_diagonals_params;
 
 typedef struct fl_mirror_pad_params {
     TfLiteMirrorPaddingMode mode;
@@ -67,17 +77,21 @@ typedef struct fl_reverse_sequence_params {
 } fl_reverse_sequence_params;
 
 extern const fl_op fl_op_identity;
+extern const fl_op fl_op_identities;
+extern const fl_op fl_op_ensure_shape;
 extern const fl_op fl_op_reshape;
 extern const fl_op fl_op_squeeze;
 extern const fl_op fl_op_expand_dims;
 extern const fl_op fl_op_bitcast;
 
 extern const fl_op fl_op_shape;
+extern const fl_op fl_op_shapes;
 extern const fl_op fl_op_rank;
 extern const fl_op fl_op_size;
 extern const fl_op fl_op_broadcast_args;
 
 extern const fl_op fl_op_fill;
+extern const fl_op fl_op_empty;
 extern const fl_op fl_op_zeros_like;
 extern const fl_op fl_op_zeros_like_contents;
 // Its inputs are the tensor, its paddings of shape [rank, 2] and, optionally, the value.
@@ -88,6 +102,8 @@ extern const fl_op fl_op_one_hot;
 extern const fl_op fl_op_range;
 extern const fl_op fl_op_matrix_diag;
 extern const fl_op fl_op_matrix_set_diag;
+extern const fl_op fl_op_band_part;
+extern const fl_op fl_op_diagonals;
 
 extern const fl_op fl_op_split;
 extern const fl_op fl_op_split_sizes;
@@ -100,12 +116,21 @@ extern const fl_op fl_op_slice;
 extern const fl_op fl_op_strided_slice;
 extern const fl_op fl_op_strided_slice_gradient;
 extern const fl_op fl_op_update_slice;
+extern const fl_op fl_op_strided_slice_update;
+
+// The function of these two is an fl_fold, or FL_REPLACE.
+enum { FL_REPLACE = -1 };
+extern const fl_op fl_op_overwrite_points;
+extern const fl_op fl_op_overwrite_rows;
 
 extern const fl_op fl_op_transpose;
 extern const fl_op fl_op_reverse;
 extern const fl_op fl_op_tile;
 extern const fl_op fl_op_broadcast_to;
 extern const fl_op fl_op_reverse_sequence;
+extern const fl_op fl_op_roll;
+extern const fl_op fl_op_invert_permutation;
+extern const fl_op fl_op_stitch;
 
 // The function of these two is an fl_space_function.
 extern const fl_op fl_op_space_depth;

@@ -1,5 +1,12 @@
+#include "engines/copy/gather.h"
+#include "kernels/reduce/reduce.h"
 #include "ops/array/array.h"
 #include "ops/table.h"
+
+static const fl_attr ensure_shape_attrs[] = {
+    {"shape", FL_ATTR_SHAPE, FL_PARAM(fl_ensure_shape_params, shape)},
+    {0},
+};
 
 static const fl_attr reshape_options[] = {
     {"new_shape", FL_ATTR_INTS, FL_PARAM(fl_reshape_params, shape),
@@ -76,9 +83,15 @@ static const fl_attr gather_attrs[] = {
     {0},
 };
 
-// No FL_ATTR_CHOICE, since its usual value is the empty text.
-static const fl_attr gather_nd_attrs[] = {
-    {"bad_indices_policy", FL_ATTR_TEXT, FL_PARAM(fl_gather_nd_params, policy)},
+static const fl_attr points_attrs[] = {
+    {"bad_indices_policy", FL_ATTR_CHOICE, FL_PARAM(fl_points_params, policy),
+     .choices = FL_BAD_INDICES_POLICIES},
+    {0},
+};
+
+static const fl_attr diagonals_attrs[] = {
+    {"align", FL_ATTR_CHOICE, FL_PARAM(fl_diagonals_params, alignment),
+     .choices = "LEFT_LEFT|LEFT_RIGHT|RIGHT_LEFT|RIGHT_RIGHT", .fallback = FL_UPPER_TO_RIGHT},
     {0},
 };
 
@@ -109,17 +122,6 @@ static const fl_attr reverse_sequence_attrs[] = {
     {0},
 };
 
-static fl_status adapt_gather_nd(fl_call *call) {
-    fl_gather_nd_params *params = call->params;
-    const fl_string policy = params->policy;
-    params->zeroes_missing = fl_string_is(policy, "IGNORE");
-    if (policy.length > 0 && !params->zeroes_missing && !fl_string_is(policy, "DEFAULT") &&
-        !fl_string_is(policy, "ERROR")) {
-        return FL_FAIL(call->error, "`bad_indices_policy` must be DEFAULT, ERROR or IGNORE");
-    }
-    return FL_OK;
-}
-
 static fl_status adapt_builtin_unpack(fl_call *call) {
     fl_split_params *params = call->params;
     params->refuses_empty = true;
@@ -137,6 +139,9 @@ const fl_binding fl_array_bindings[] = {
     {FL_TENSORFLOW("DeepCopy", &fl_op_identity)},
     {FL_TENSORFLOW("PreventGradient", &fl_op_identity)},
     {FL_TENSORFLOW("StopGradient", &fl_op_identity)},
+    {FL_TENSORFLOW("IdentityN", &fl_op_identities)},
+    {FL_TENSORFLOW("EnsureShape", &fl_op_ensure_shape), .attrs = ensure_shape_attrs},
+    {FL_TENSORFLOW("PlaceholderWithDefault", &fl_op_identity)},
     {FL_BUILTIN(Reshape, 1, &fl_op_reshape), .attrs = reshape_options},
     {FL_TENSORFLOW("Reshape", &fl_op_reshape)},
     {FL_BUILTIN(Squeeze, 2, &fl_op_squeeze), .attrs = squeeze_attrs},
@@ -150,6 +155,7 @@ const fl_binding fl_array_bindings[] = {
 
     {FL_BUILTIN(Shape, 1, &fl_op_shape)},
     {FL_TENSORFLOW("Shape", &fl_op_shape)},
+    {FL_TENSORFLOW("ShapeN", &fl_op_shapes)},
     {FL_BUILTIN(Rank, 1, &fl_op_rank)},
     {FL_TENSORFLOW("Rank", &fl_op_rank)},
     {FL_TENSORFLOW("Size", &fl_op_size)},
@@ -158,6 +164,7 @@ const fl_binding fl_array_bindings[] = {
 
     {FL_BUILTIN(Fill, 5, &fl_op_fill)},
     {FL_TENSORFLOW("Fill", &fl_op_fill)},
+    {FL_TENSORFLOW("Empty", &fl_op_empty)},
     {FL_BUILTIN(ZerosLike, 1, &fl_op_zeros_like)},
     {FL_TENSORFLOW("ZerosLike", &fl_op_zeros_like_contents)},
     {FL_BUILTIN(Pad, 6, &fl_op_pad)},
@@ -175,6 +182,10 @@ const fl_binding fl_array_bindings[] = {
     {FL_TENSORFLOW("MatrixDiag", &fl_op_matrix_diag)},
     {FL_BUILTIN(MatrixSetDiag, 1, &fl_op_matrix_set_diag)},
     {FL_TENSORFLOW("MatrixSetDiag", &fl_op_matrix_set_diag)},
+    {FL_TENSORFLOW("MatrixBandPart", &fl_op_band_part)},
+    {FL_TENSORFLOW("MatrixDiagPart", &fl_op_diagonals)},
+    {FL_TENSORFLOW("MatrixDiagPartV2", &fl_op_diagonals)},
+    {FL_TENSORFLOW("MatrixDiagPartV3", &fl_op_diagonals), .attrs = diagonals_attrs},
 
     {FL_BUILTIN(Split, 5, &fl_op_split), .attrs = split_attrs, .sources = {FL_INPUT(1)}},
     {FL_TENSORFLOW("Split", &fl_op_split), .attrs = split_attrs, .sources = {FL_INPUT(1)}},
@@ -203,6 +214,21 @@ const fl_binding fl_array_bindings[] = {
      .attrs = strided_slice_attrs},
     {FL_BUILTIN(DynamicUpdateSlice, 6, &fl_op_update_slice)},
 
+    {FL_TENSORFLOW("TensorScatterUpdate", &fl_op_overwrite_points), .function = FL_REPLACE,
+     .attrs = points_attrs},
+    {FL_TENSORFLOW("TensorScatterAdd", &fl_op_overwrite_points), .function = FL_FOLD_SUM,
+     .attrs = points_attrs},
+    {FL_TENSORFLOW("ScatterNdNonAliasingAdd", &fl_op_overwrite_points), .function = FL_FOLD_SUM,
+     .attrs = points_attrs},
+    {FL_TENSORFLOW("TensorScatterMax", &fl_op_overwrite_points), .function = FL_FOLD_MAX,
+     .attrs = points_attrs},
+    {FL_TENSORFLOW("TensorScatterMin", &fl_op_overwrite_points), .function = FL_FOLD_MIN,
+     .attrs = points_attrs},
+    {FL_TENSORFLOW("TensorStridedSliceUpdate", &fl_op_strided_slice_update),
+     .attrs = strided_slice_attrs},
+    {FL_TENSORFLOW("InplaceUpdate", &fl_op_overwrite_rows), .function = FL_REPLACE},
+    {FL_TENSORFLOW("InplaceAdd", &fl_op_overwrite_rows), .function = FL_FOLD_SUM},
+
     {FL_BUILTIN(Transpose, 9, &fl_op_transpose)},
     {FL_TENSORFLOW("Transpose", &fl_op_transpose)},
     {FL_BUILTIN(ReverseV2, 4, &fl_op_reverse)},
@@ -213,6 +239,10 @@ const fl_binding fl_array_bindings[] = {
     {FL_TENSORFLOW("BroadcastTo", &fl_op_broadcast_to)},
     {FL_BUILTIN(ReverseSequence, 1, &fl_op_reverse_sequence), .attrs = reverse_sequence_attrs},
     {FL_TENSORFLOW("ReverseSequence", &fl_op_reverse_sequence), .attrs = reverse_sequence_attrs},
+    {FL_TENSORFLOW("Roll", &fl_op_roll)},
+    {FL_TENSORFLOW("InvertPermutation", &fl_op_invert_permutation)},
+    {FL_TENSORFLOW("DynamicStitch", &fl_op_stitch)},
+    {FL_TENSORFLOW("ParallelDynamicStitch", &fl_op_stitch)},
 
     {FL_BUILTIN(SpaceToDepth, 2, &fl_op_space_depth), .function = FL_FROM_SPACE,
      .attrs = space_depth_attrs},
@@ -233,8 +263,7 @@ const fl_binding fl_array_bindings[] = {
      .sources = {FL_NEXT_INPUT, FL_NEXT_INPUT, FL_ATTRIBUTE}},
     {FL_TENSORFLOW("GatherV2", &fl_op_gather), .attrs = gather_attrs},
     {FL_BUILTIN(GatherNd, 6, &fl_op_gather_nd)},
-    {FL_TENSORFLOW("GatherNd", &fl_op_gather_nd), .attrs = gather_nd_attrs,
-     .adapt = adapt_gather_nd},
+    {FL_TENSORFLOW("GatherNd", &fl_op_gather_nd), .attrs = points_attrs},
     {FL_BUILTIN(Where, 2, &fl_op_where)},
     {FL_TENSORFLOW("Where", &fl_op_where)},
     {0},

@@ -2,6 +2,16 @@
 
 #include <inttypes.h>
 
+#include "graph/cells.h"
+
+fl_status fl_check_one_output_each(fl_call *call) {
+    if (call->input_count != call->output_count) {
+        return FL_FAIL(call->error, "it has %d inputs, but %d outputs", call->input_count,
+                       call->output_count);
+    }
+    return FL_OK;
+}
+
 fl_status fl_check_one_per_axis(fl_call *call, int index) {
     const size_t count = fl_tensor_count(call->inputs[index]);
     const int rank = call->inputs[0]->shape.rank;
@@ -119,16 +129,48 @@ fl_status fl_copy_whole(fl_env *env, const fl_tensor *to, const fl_tensor *from)
     return fl_copy_rows(env, (fl_rows){to}, (fl_rows){from}, 1, to->bytes);
 }
 
+fl_status fl_take_over(fl_call *call, int index) {
+    const fl_tensor *input = call->inputs[index];
+    fl_tensor *output = call->outputs[0];
+    if (output->data) {
+        return fl_copy_whole(call->env, output, input);
+    }
+    fl_tensor_alias(output, input);
+    fl_call_drop_input(call, index);
+    return fl_tensor_unshare(call->pool, output);
+}
+
+fl_status fl_overwrite(fl_call *call, fl_overwriter *write) {
+    fl_tensor *output = call->outputs[0];
+    if (!fl_type_in(output->type, FL_TYPES_PLAIN) && !output->data) {
+        FL_TRY(fl_call_allocate(call, 0, &output->shape));
+        return fl_run_on_cells(call, call->op->run);
+    }
+    // The output may be the memory of the updates, which then need a copy.
+    fl_tensor updates = *call->inputs[call->input_count - 1];
+    updates.owner = NULL;
+    if (output->data == updates.data) {
+        FL_TRY(fl_tensor_unshare(call->pool, &updates));
+    }
+    fl_status status = fl_take_over(call, 0);
+    status = status == FL_OK ? write(call, &updates) : status;
+    fl_tensor_release(&updates);
+    return status;
+}
+
+fl_status fl_shape_of_view(fl_error *error, const fl_view *view, fl_shape *shape) {
+    shape->rank = 0;
+    for (int axis = 0; axis < view->rank; axis++) {
+        FL_TRY(fl_shape_append(error, shape, view->axes[axis].length));
+    }
+    return FL_OK;
+}
+
 fl_status fl_shape_by_view(fl_call *call, fl_view_change *change) {
     fl_view view;
     fl_view_init(&view, &call->inputs[0]->shape);
     FL_TRY(change(call, &view));
-    fl_shape *shape = &call->outputs[0]->shape;
-    shape->rank = 0;
-    for (int axis = 0; axis < view.rank; axis++) {
-        FL_TRY(fl_shape_append(call->error, shape, view.axes[axis].length));
-    }
-    return FL_OK;
+    return fl_shape_of_view(call->error, &view, &call->outputs[0]->shape);
 }
 
 fl_status fl_plan_by_view(fl_call *call, fl_view_change *change) {

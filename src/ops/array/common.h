@@ -9,6 +9,9 @@
 // The zero of a variant or a resource depends on what it holds.
 enum { FL_TYPES_WITH_ZERO = FL_TYPES_MOVABLE & ~(FL_TYPE(Variant) | FL_TYPE(Resource)) };
 
+// For ops with one output for each input.
+fl_status fl_check_one_output_each(fl_call *call);
+
 // Refuses input `index` unless it has an element for each axis of input 0.
 fl_status fl_check_one_per_axis(fl_call *call, int index);
 
@@ -44,10 +47,24 @@ fl_status fl_copy_view(fl_env *env, const fl_tensor *to, const fl_view *to_view,
 // For tensors of one size, which may be the very same memory.
 fl_status fl_copy_whole(fl_env *env, const fl_tensor *to, const fl_tensor *from);
 
+// The part of input 0 that a strided slice with the same inputs and parameters would take.
+fl_status fl_view_subscript(fl_call *call, fl_view *view);
+
+// For an op that provides its output: makes that a copy of input `index` that may be written, in
+// the same memory if possible.
+fl_status fl_take_over(fl_call *call, int index);
+
+// Ends the `run` of such an op, whose output is its first input with some cells written from its
+// last. The other inputs may be lost by then. For strings and variants, `run` starts over on cells.
+typedef fl_status fl_overwriter(fl_call *call, const fl_tensor *updates);
+
+fl_status fl_overwrite(fl_call *call, fl_overwriter *write);
+
 // Many ops are a view of input 0, written out as output 0. Such an op only has to turn the view
 // of its whole input into that of its result. Its state is an fl_copy.
 typedef fl_status fl_view_change(fl_call *call, fl_view *view);
 
+fl_status fl_shape_of_view(fl_error *error, const fl_view *view, fl_shape *shape);
 fl_status fl_shape_by_view(fl_call *call, fl_view_change *change);
 fl_status fl_plan_by_view(fl_call *call, fl_view_change *change);
 fl_status fl_run_by_view(fl_call *call);

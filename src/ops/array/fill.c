@@ -21,6 +21,11 @@ static fl_status zeros_like_shape(fl_call *call) {
     return fl_shape_like_input(call);
 }
 
+static fl_status empty_shape(fl_call *call) {
+    FL_TRY(fl_check_filler(call->error, NULL, call->outputs[0]));
+    return fl_tensor_as_shape(call->error, call->inputs[FILL_DIMS], &call->outputs[0]->shape);
+}
+
 static fl_status zeros_like_run(fl_call *call) {
     fl_tensor *output = call->outputs[0];
     if (output->type == kTfLiteString) {
@@ -83,6 +88,14 @@ const fl_op fl_op_zeros_like = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_WITH_ZERO, FL_SAME_TYPE | FL_SHAPE_ONLY}),
     .outputs = FL_OPERANDS({"output", FL_TYPES_WITH_ZERO, FL_SAME_TYPE}),
     .shape = zeros_like_shape,
+    .run = zeros_like_run,
+};
+
+// Zeros even where any contents would do, so that nothing stale shows.
+const fl_op fl_op_empty = {
+    .inputs = FL_OPERANDS({"shape", FL_TYPE(Int32), FL_DECIDES_SHAPE, FL_RANK(1)}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_WITH_ZERO}),
+    .shape = empty_shape,
     .run = zeros_like_run,
 };
 

@@ -86,7 +86,7 @@ static fl_status gather_nd_shape(fl_call *call) {
 }
 
 static fl_status gather_nd_plan(fl_call *call) {
-    const fl_gather_nd_params *params = call->params;
+    const fl_points_params *params = call->params;
     const fl_shape *input = &call->inputs[INPUT]->shape;
     const fl_shape *indices = &call->inputs[INDICES]->shape;
     const size_t cell_bytes = fl_cell_size(call->inputs[INPUT]->type);
@@ -95,7 +95,7 @@ static fl_status gather_nd_plan(fl_call *call) {
         .axes = *input,
         .picks = fl_shape_span(indices, 0, indices->rank - 1),
         .slice_bytes = fl_shape_span(input, point_depth(call), input->rank) * cell_bytes,
-        .zeroes_missing = params->zeroes_missing,
+        .zeroes_missing = params->policy == FL_IGNORE_BAD_INDICES,
     };
     points->axes.rank = point_depth(call);
     return fl_gather_points_plan(call->env, points);
@@ -123,7 +123,7 @@ const fl_op fl_op_gather_nd = {
                           {"indices", FL_TYPES_SIGNED, 0, FL_RANK_AT_LEAST(1)}),
     .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
-    .params_size = sizeof(fl_gather_nd_params),
+    .params_size = sizeof(fl_points_params),
     .state_size = sizeof(fl_gather_points),
     .shape = gather_nd_shape,
     .plan = gather_nd_plan,

@@ -1,16 +1,25 @@
 // Reporting the shape of a tensor, or the shape that two others broadcast to.
 
-#include "ops/array/array.h"
+#include "ops/array/common.h"
 
 static fl_status one_per_axis_shape(fl_call *call) {
-    call->outputs[0]->shape = (fl_shape){1, {call->inputs[0]->shape.rank}};
+    FL_TRY(fl_check_one_output_each(call));
+    for (int i = 0; i < call->input_count; i++) {
+        call->outputs[i]->shape = (fl_shape){1, {call->inputs[i]->shape.rank}};
+    }
+    return FL_OK;
+}
+
+static fl_status write_shape(fl_error *error, fl_tensor *output, const fl_shape *shape) {
+    for (int axis = 0; axis < shape->rank; axis++) {
+        FL_TRY(fl_tensor_set_index(error, output, (size_t)axis, shape->dims[axis]));
+    }
     return FL_OK;
 }
 
 static fl_status shape_run(fl_call *call) {
-    const fl_shape *shape = &call->inputs[0]->shape;
-    for (int axis = 0; axis < shape->rank; axis++) {
-        FL_TRY(fl_tensor_set_index(call->error, call->outputs[0], (size_t)axis, shape->dims[axis]));
+    for (int i = 0; i < call->input_count; i++) {
+        FL_TRY(write_shape(call->error, call->outputs[i], &call->inputs[i]->shape));
     }
     return FL_OK;
 }
@@ -41,15 +50,19 @@ static fl_status broadcast_args_shape(fl_call *call) {
 static fl_status broadcast_args_run(fl_call *call) {
     fl_shape shape;
     FL_TRY(broadcast_inputs(call, &shape));
-    for (int axis = 0; axis < shape.rank; axis++) {
-        FL_TRY(fl_tensor_set_index(call->error, call->outputs[0], (size_t)axis, shape.dims[axis]));
-    }
-    return FL_OK;
+    return write_shape(call->error, call->outputs[0], &shape);
 }
 
 const fl_op fl_op_shape = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SHAPE_ONLY}),
     .outputs = FL_OPERANDS({"shape", FL_TYPES_INDEX}),
+    .shape = one_per_axis_shape,
+    .run = shape_run,
+};
+
+const fl_op fl_op_shapes = {
+    .inputs = FL_OPERANDS({"inputs", FL_TYPES_ANY, FL_SHAPE_ONLY | FL_VARIADIC}),
+    .outputs = FL_OPERANDS({"shapes", FL_TYPES_INDEX, FL_VARIADIC}),
     .shape = one_per_axis_shape,
     .run = shape_run,
 };

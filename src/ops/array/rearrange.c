@@ -43,19 +43,7 @@ static fl_status reverse_view(fl_call *call, fl_view *view) {
 static fl_status broadcast_view(fl_call *call, fl_view *view) {
     fl_shape target;
     FL_TRY(fl_tensor_as_shape(call->error, call->inputs[SHAPE], &target));
-    while (view->rank < target.rank) {
-        fl_view_repeat(view, 0, 1);
-    }
-    for (int axis = 0; axis < view->rank; axis++) {
-        const int64_t length = view->axes[axis].length;
-        if (view->rank > target.rank || (length != 1 && length != target.dims[axis])) {
-            return FL_FAIL(call->error, "shape %s does not broadcast to %s",
-                           fl_shape_text(&call->inputs[INPUT]->shape).text,
-                           fl_shape_text(&target).text);
-        }
-        fl_view_narrow(view, axis, 0, target.dims[axis], length == 1 ? 0 : 1);
-    }
-    return FL_OK;
+    return fl_view_broadcast(call->error, view, &call->inputs[INPUT]->shape, &target);
 }
 
 static fl_status tile_shape(fl_call *call) {

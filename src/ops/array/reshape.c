@@ -1,6 +1,7 @@
-// Giving the same elements another shape.
+// Giving the same elements another shape, or leaving them as they are.
 
 #include "ops/array/common.h"
+#include "values/list.h"
 
 enum { INPUT, SHAPE, AXIS = SHAPE };
 
@@ -114,11 +115,52 @@ static fl_status expand_dims_shape(fl_call *call) {
     return fl_shape_insert(call->error, &output->shape, axis, 1);
 }
 
+static fl_status ensured_shape(fl_call *call) {
+    const fl_shape *expected = &((const fl_ensure_shape_params *)call->params)->shape;
+    const fl_shape *shape = &call->inputs[INPUT]->shape;
+    if (fl_partial_shape_check(call->error, expected, shape) != FL_OK) {
+        return FL_FAIL(call->error, "shape %s does not fit the expected %s",
+                       fl_shape_text(shape).text, fl_shape_text(expected).text);
+    }
+    return fl_shape_like_input(call);
+}
+
+static fl_status identities_shape(fl_call *call) {
+    FL_TRY(fl_check_one_output_each(call));
+    for (int i = 0; i < call->input_count; i++) {
+        call->outputs[i]->shape = call->inputs[i]->shape;
+    }
+    return FL_OK;
+}
+
+static fl_status identities_run(fl_call *call) {
+    for (int i = 0; i < call->input_count; i++) {
+        FL_TRY(fl_call_forward(call, i, call->inputs[i]));
+    }
+    return FL_OK;
+}
+
 const fl_op fl_op_identity = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE}),
     .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_VIEW,
     .shape = fl_shape_like_input,
+};
+
+const fl_op fl_op_identities = {
+    .inputs = FL_OPERANDS({"inputs", FL_TYPES_ANY, FL_VARIADIC}),
+    .outputs = FL_OPERANDS({"outputs", FL_TYPES_ANY, FL_VARIADIC}),
+    .flags = FL_OP_PROVIDES_OUTPUTS,
+    .shape = identities_shape,
+    .run = identities_run,
+};
+
+const fl_op fl_op_ensure_shape = {
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
+    .flags = FL_OP_VIEW,
+    .params_size = sizeof(fl_ensure_shape_params),
+    .shape = ensured_shape,
 };
 
 const fl_op fl_op_reshape = {

@@ -134,6 +134,11 @@ static fl_status strided_slice_view(fl_call *call, fl_view *view) {
     return FL_OK;
 }
 
+fl_status fl_view_subscript(fl_call *call, fl_view *view) {
+    fl_view_init(view, &call->inputs[INPUT]->shape);
+    return strided_slice_view(call, view);
+}
+
 static fl_status slice_shape(fl_call *call) {
     return fl_shape_by_view(call, slice_view);
 }

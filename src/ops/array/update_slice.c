@@ -32,18 +32,6 @@ static void find_window(const fl_call *call, fl_view *window) {
     }
 }
 
-// Makes the output a copy of input `index` that may be written, in the same memory if possible.
-static fl_status take_over(fl_call *call, int index) {
-    const fl_tensor *input = call->inputs[index];
-    fl_tensor *output = call->outputs[0];
-    if (output->data) {
-        return fl_copy_whole(call->env, output, input);
-    }
-    fl_tensor_alias(output, input);
-    fl_call_drop_input(call, index);
-    return fl_tensor_unshare(call->pool, output);
-}
-
 // The positions and the count are in 4-bit elements.
 static void copy_nibbles(uint8_t *to, size_t at, const uint8_t *from, size_t next, size_t count) {
     size_t done = 0;
@@ -78,12 +66,12 @@ static fl_status update_slice_run(fl_call *call) {
     const fl_tensor *update = call->inputs[UPDATE];
     const fl_tensor *output = call->outputs[0];
     if (fl_shape_equal(&update->shape, &output->shape)) {
-        return take_over(call, UPDATE);
+        return fl_take_over(call, UPDATE);
     }
     // First, because the output may be the memory of the start indices.
     fl_view window;
     find_window(call, &window);
-    FL_TRY(take_over(call, INPUT));
+    FL_TRY(fl_take_over(call, INPUT));
     if (output->type == kTfLiteInt4) {
         write_nibbles(output, &window, update);
         return FL_OK;

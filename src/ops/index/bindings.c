@@ -1,6 +1,13 @@
+#include "engines/copy/gather.h"
 #include "kernels/reduce/reduce.h"
 #include "ops/index/index.h"
 #include "ops/table.h"
+
+static const fl_attr scatter_nd_attrs[] = {
+    {"bad_indices_policy", FL_ATTR_CHOICE, FL_PARAM(fl_scatter_nd_params, policy),
+     .choices = FL_BAD_INDICES_POLICIES},
+    {0},
+};
 
 // TFLite has this option too, and ignores it.
 static const fl_attr sparse_to_dense_attrs[] = {
@@ -17,7 +24,7 @@ static const fl_attr embedding_bag_options[] = {
 
 const fl_binding fl_index_bindings[] = {
     {FL_BUILTIN(ScatterNd, 1, &fl_op_scatter_nd)},
-    {FL_TENSORFLOW("ScatterNd", &fl_op_scatter_nd)},
+    {FL_TENSORFLOW("ScatterNd", &fl_op_scatter_nd), .attrs = scatter_nd_attrs},
     {FL_BUILTIN(SparseToDense, 3, &fl_op_sparse_to_dense)},
     {FL_TENSORFLOW("SparseToDense", &fl_op_sparse_to_dense), .attrs = sparse_to_dense_attrs},
 

@@ -6,6 +6,10 @@
 #include "graph/op.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
 
+typedef struct fl_scatter_nd_params {
+    int32_t policy;  // For bad indices.
+} fl_scatter_nd_params;
+
 typedef struct fl_sparse_to_dense_params {
     bool needs_order;  // Each point must come after the one before it.
 } fl_sparse_to_dense_params;

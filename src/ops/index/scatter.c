@@ -17,19 +17,8 @@ typedef struct scatter_state {
 static fl_status scatter_nd_shape(fl_call *call) {
     fl_shape *output = &call->outputs[0]->shape;
     FL_TRY(fl_tensor_as_shape(call->error, call->inputs[SCATTER_SHAPE], output));
-    fl_shape needed = call->inputs[INDICES]->shape;
-    const int32_t depth = needed.dims[--needed.rank];
-    if (depth > output->rank) {
-        return FL_FAIL(call->error, "each point has %d indices, but the output has rank %d", depth,
-                       output->rank);
-    }
-    for (int axis = depth; axis < output->rank; axis++) {
-        FL_TRY(fl_shape_append(call->error, &needed, output->dims[axis]));
-    }
-    if (!fl_shape_equal(&needed, &call->inputs[UPDATES]->shape)) {
-        return FL_FAIL(call->error, "the updates must have shape %s", fl_shape_text(&needed).text);
-    }
-    return FL_OK;
+    return fl_check_point_updates(call->error, output, &call->inputs[INDICES]->shape,
+                                  &call->inputs[UPDATES]->shape);
 }
 
 // Updates to one place add up.
@@ -41,6 +30,8 @@ static fl_status scatter_nd_plan(fl_call *call) {
     scatter_state *state = call->state;
     state->points = (fl_gather_points){.axes = *output, .picks = rows, .slice_bytes = 1};
     state->points.axes.rank = depth;
+    state->points.zeroes_missing =
+        ((const fl_scatter_nd_params *)call->params)->policy == FL_IGNORE_BAD_INDICES;
     state->scatter = (fl_scatter){FL_FOLD_SUM, rows, fl_shape_span(output, depth, output->rank)};
     return fl_scatter_plan(call->env, &state->scatter, call->outputs[0]);
 }
@@ -113,6 +104,7 @@ const fl_op fl_op_scatter_nd = {
                           {"updates", FL_TYPES_CONVERTIBLE, FL_SAME_TYPE},
                           {"shape", FL_TYPES_SIGNED, FL_DECIDES_SHAPE, FL_RANK(1)}),
     .outputs = FL_OPERANDS({"output", FL_TYPES_CONVERTIBLE, FL_SAME_TYPE}),
+    .params_size = sizeof(fl_scatter_nd_params),
     .state_size = sizeof(scatter_state),
     .shape = scatter_nd_shape,
     .plan = scatter_nd_plan,

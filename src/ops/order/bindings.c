@@ -2,11 +2,10 @@
 #include "ops/order/order.h"
 #include "ops/table.h"
 
-static const fl_attr bucketize_options[] = {
-    {"boundaries", FL_ATTR_POINTER, FL_PARAM(fl_bucketize_params, boundaries),
-     FL_OPTION(TfLiteBucketizeParams, boundaries)},
-    {"num_boundaries", FL_ATTR_INT, FL_PARAM(fl_bucketize_params, count),
-     FL_OPTION(TfLiteBucketizeParams, num_boundaries)},
+static const fl_attr bucketize_attrs[] = {
+    {"boundaries", FL_ATTR_FLOAT, FL_PARAM(fl_bucketize_params, boundaries),
+     FL_OPTION(TfLiteBucketizeParams, boundaries),
+     FL_OPTION_COUNT(TfLiteBucketizeParams, num_boundaries), .is_list = true},
     {0},
 };
 
@@ -19,6 +18,7 @@ const fl_binding fl_order_bindings[] = {
     {FL_TENSORFLOW("TopKV2", &fl_op_top_k)},
     {FL_BUILTIN(Unique, 1, &fl_op_unique)},
     {FL_TENSORFLOW("Unique", &fl_op_unique)},
-    {FL_BUILTIN(Bucketize, 1, &fl_op_bucketize), .attrs = bucketize_options},
+    {FL_BUILTIN(Bucketize, 1, &fl_op_bucketize), .attrs = bucketize_attrs},
+    {FL_TENSORFLOW("Bucketize", &fl_op_bucketize), .attrs = bucketize_attrs},
     {0},
 };

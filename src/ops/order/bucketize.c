@@ -5,13 +5,10 @@
 
 static fl_status bucketize_shape(fl_call *call) {
     const fl_bucketize_params *params = call->params;
-    const float *boundaries = params->boundaries;
-    if (params->count < 0 || (params->count > 0 && !boundaries)) {
-        return FL_FAIL(call->error, "the boundaries are missing");
-    }
-    for (int32_t i = 1; i < params->count; i++) {
+    const float *boundaries = params->boundaries.items;
+    for (size_t i = 1; i < params->boundaries.count; i++) {
         if (boundaries[i] < boundaries[i - 1]) {
-            return FL_FAIL(call->error, "boundary %d is %g, less than the one before it", i,
+            return FL_FAIL(call->error, "boundary %zu is %g, less than the one before it", i,
                            boundaries[i]);
         }
     }
@@ -40,7 +37,8 @@ static fl_status bucketize_run(fl_call *call) {
         fl_convert(kTfLiteFloat64, values, input->type, (char *)input->data + first * size, length);
         for (size_t i = 0; i < length; i++) {
             const double value = input->type == kTfLiteFloat64 ? values[i] : (float)values[i];
-            buckets[first + i] = find_bucket(params->boundaries, params->count, value);
+            buckets[first + i] =
+                find_bucket(params->boundaries.items, (int32_t)params->boundaries.count, value);
         }
     }
     return FL_OK;

@@ -3,11 +3,10 @@
 #ifndef FL_OPS_ORDER_ORDER_H
 #define FL_OPS_ORDER_ORDER_H
 
-#include "graph/op.h"
+#include "graph/binding.h"
 
 typedef struct fl_bucketize_params {
-    const void *boundaries;  // Floats, which belong to the node.
-    int32_t count;
+    fl_attr_list boundaries;  // Floats.
 } fl_bucketize_params;
 
 // Its function is an fl_order.
