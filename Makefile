@@ -60,11 +60,12 @@ test-tensorflow: .venv/ready .venv-tensorflow/ready
 fuzz: SANITIZERS = address,undefined
 fuzz: build/cases/ready
 	$(call build,build-fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Checked \
-		-DFLEXLITE_FUZZ=ON -DFLEXLITE_SANITIZE=$(SANITIZERS),model_fuzzer node_def_fuzzer)
+		-DFLEXLITE_FUZZ=ON -DFLEXLITE_SANITIZE=$(SANITIZERS),model_fuzzer node_def_fuzzer regex_fuzzer)
 	mkdir -p build-fuzz/models build-fuzz/node_defs
 	find build/cases -name '*.tflite' -size -16k -exec cp {} build-fuzz/models ';'
 	cd build-fuzz && ./model_fuzzer -seed=1 -verbosity=0 -max_total_time=$(FUZZ_SECONDS) models
 	cd build-fuzz && ./node_def_fuzzer -seed=1 -verbosity=0 -runs=200000 node_defs
+	cd build-fuzz && ./regex_fuzzer -seed=1 -verbosity=0 -max_len=64 -max_total_time=5
 
 lint: .venv/ready
 	clang-format --dry-run --Werror $(C_FILES)

@@ -19,6 +19,12 @@ enum {
     FL_MAX_PATH = 4096,
     FL_MAX_CHECKPOINT_KEY = 4096,  // The name of a tensor, with the ranges of its slice.
 
+    FL_MAX_REGEX_BYTES = 1 << 18,
+    FL_MAX_REGEX_NESTING = 256,
+    FL_MAX_REGEX_REPEAT = 1000,  // The product of nested counts, as in RE2.
+    FL_MAX_REGEX_INSTRUCTIONS = 1 << 18,
+    FL_MAX_REGEX_RANGES = 1 << 20,  // Of code points, in all the classes of a pattern.
+
     // Shared offsets let a small file describe a huge model, so the loader decodes no more than
     // this many items for each byte.
     FL_MAX_ITEMS_PER_BYTE = 8,

@@ -8,8 +8,7 @@ struct fl_text {
     size_t length;
 };
 
-// Lengthens the text by `count` bytes, which the caller writes at `place`.
-static fl_status extend(fl_text *text, size_t count, char **place) {
+fl_status fl_text_extend(fl_text *text, size_t count, char **place) {
     fl_pool *pool = text->buffer->pool;
     const size_t length = fl_size_add(text->length, count);
     if (length > INT32_MAX) {
@@ -31,7 +30,7 @@ static fl_status extend(fl_text *text, size_t count, char **place) {
 
 fl_status fl_text_append(fl_text *text, fl_string piece) {
     char *place;
-    FL_TRY(extend(text, piece.length, &place));
+    FL_TRY(fl_text_extend(text, piece.length, &place));
     if (piece.length > 0) {
         memcpy(place, piece.data, piece.length);
     }
@@ -40,13 +39,20 @@ fl_status fl_text_append(fl_text *text, fl_string piece) {
 
 fl_status fl_text_repeat(fl_text *text, char byte, size_t count) {
     char *place;
-    FL_TRY(extend(text, count, &place));
+    FL_TRY(fl_text_extend(text, count, &place));
     memset(place, byte, count);
     return FL_OK;
 }
 
+fl_status fl_text_append_character(fl_text *text, fl_encoding encoding, uint32_t code) {
+    char *place;
+    FL_TRY(fl_text_extend(text, FL_MAX_CHARACTER_BYTES, &place));
+    text->length -= FL_MAX_CHARACTER_BYTES - fl_write_character(encoding, code, place);
+    return FL_OK;
+}
+
 static fl_status write_and_pack(fl_text *text, fl_string *items, fl_tensor *tensor,
-                                fl_text_writer *write, const void *context) {
+                                fl_text_writer *write, void *context) {
     const size_t count = fl_tensor_count(tensor);
     for (size_t i = 0; i < count; i++) {
         const size_t start = text->length;
@@ -62,8 +68,7 @@ static fl_status write_and_pack(fl_text *text, fl_string *items, fl_tensor *tens
     return fl_strings_pack(text->buffer->pool, tensor, items);
 }
 
-fl_status fl_write_strings(fl_pool *pool, fl_tensor *tensor, fl_text_writer *write,
-                           const void *context) {
+fl_status fl_write_strings(fl_pool *pool, fl_tensor *tensor, fl_text_writer *write, void *context) {
     const size_t item_bytes = fl_size_mul(fl_tensor_count(tensor), sizeof(fl_string));
     fl_buffer *items = fl_buffer_create(pool, item_bytes, NULL);
     fl_text text = {.buffer = fl_buffer_create(pool, FIRST_CAPACITY, NULL)};

@@ -56,7 +56,7 @@ static fl_string *unpack(fl_string *to, const fl_tensor *tensor) {
     return to + count;
 }
 
-static fl_status write_pair(const void *context, size_t index, fl_text *text) {
+static fl_status write_pair(void *context, size_t index, fl_text *text) {
     const fl_string *parts = context;
     FL_TRY(fl_text_append(text, parts[2 * index]));
     return fl_text_append(text, parts[2 * index + 1]);

@@ -106,7 +106,7 @@ static fl_status write_complex(fl_text *text, const fl_as_string_params *params,
     return write_literal(text, ")");
 }
 
-static fl_status write_element(const void *context, size_t index, fl_text *text) {
+static fl_status write_element(void *context, size_t index, fl_text *text) {
     const fl_call *call = context;
     const fl_tensor *input = call->inputs[0];
     if (input->type == kTfLiteString) {

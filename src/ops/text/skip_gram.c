@@ -56,9 +56,9 @@ static fl_status advance(gram_walk *walk) {
     return FL_OK;
 }
 
-static fl_status write_next(const void *context, size_t index, fl_text *text) {
+static fl_status write_next(void *context, size_t index, fl_text *text) {
     (void)index;
-    gram_walk *walk = *(gram_walk *const *)context;
+    gram_walk *walk = context;
     FL_TRY(advance(walk));
     for (size_t i = 0; i < walk->size; i++) {
         FL_TRY(fl_text_repeat(text, ' ', i > 0));
@@ -77,7 +77,7 @@ static fl_status write_grams(gram_walk *walk) {
     fl_shape shape = {0};
     FL_TRY(fl_shape_append(call->error, &shape, count));
     FL_TRY(fl_call_allocate(call, 0, &shape));
-    return fl_write_strings(call->pool, call->outputs[0], write_next, &walk);
+    return fl_write_strings(call->pool, call->outputs[0], write_next, walk);
 }
 
 static fl_status skip_gram_run(fl_call *call) {

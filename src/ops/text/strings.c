@@ -25,7 +25,7 @@ static fl_status join_shape(fl_call *call) {
     return FL_OK;
 }
 
-static fl_status write_joined(const void *context, size_t index, fl_text *text) {
+static fl_status write_joined(void *context, size_t index, fl_text *text) {
     const fl_call *call = context;
     const fl_string_join_params *params = call->params;
     for (int i = 0; i < call->input_count; i++) {
@@ -40,7 +40,7 @@ static fl_status join_run(fl_call *call) {
     return fl_write_strings(call->pool, call->outputs[0], write_joined, call);
 }
 
-static fl_status write_stripped(const void *input, size_t index, fl_text *text) {
+static fl_status write_stripped(void *input, size_t index, fl_text *text) {
     fl_string string = fl_strings_get(input, index);
     while (string.length > 0 && fl_is_space(string.data[0])) {
         string.data++;
@@ -66,7 +66,7 @@ static size_t count_characters(fl_string string) {
 }
 
 static fl_status length_run(fl_call *call) {
-    const fl_string_length_params *params = call->params;
+    const fl_text_unit_params *params = call->params;
     const size_t count = fl_tensor_count(call->inputs[0]);
     int32_t *lengths = call->outputs[0]->data;
     for (size_t i = 0; i < count; i++) {
@@ -95,7 +95,7 @@ const fl_op fl_op_string_strip = {
 const fl_op fl_op_string_length = {
     .inputs = FL_OPERANDS({"input", FL_TYPE(String)}),
     .outputs = FL_OPERANDS({"output", FL_TYPE(Int32)}),
-    .params_size = sizeof(fl_string_length_params),
+    .params_size = sizeof(fl_text_unit_params),
     .shape = fl_shape_like_input,
     .run = length_run,
 };

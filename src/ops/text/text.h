@@ -3,8 +3,8 @@
 #ifndef FL_OPS_TEXT_TEXT_H
 #define FL_OPS_TEXT_TEXT_H
 
-#include "graph/op.h"
-#include "values/strings.h"
+#include "graph/binding.h"
+#include "text/encoding.h"
 
 typedef struct fl_string_join_params {
     int32_t count;
@@ -16,9 +16,9 @@ typedef enum fl_text_unit {
     FL_UNIT_UTF8_CHAR,
 } fl_text_unit;
 
-typedef struct fl_string_length_params {
+typedef struct fl_text_unit_params {
     fl_text_unit unit;
-} fl_string_length_params;
+} fl_text_unit_params;
 
 // The parts of a printf conversion.
 typedef struct fl_as_string_params {
@@ -39,11 +39,88 @@ typedef struct fl_skip_gram_params {
     bool includes_shorter;
 } fl_skip_gram_params;
 
+typedef enum fl_letter_case {
+    FL_TO_LOWER,
+    FL_TO_UPPER,
+} fl_letter_case;
+
+typedef enum fl_hash_function {
+    FL_HASH64,
+    FL_FINGERPRINT64,
+    FL_SIPHASH,
+} fl_hash_function;
+
+typedef struct fl_buckets_params {
+    int64_t count;
+    fl_attr_list key;  // Of int64_t, for FL_SIPHASH.
+} fl_buckets_params;
+
+typedef enum fl_split_rule {
+    FL_SPLIT_AT_SEPARATOR,  // Or, if it is empty, at runs of spaces.
+    FL_SPLIT_AT_ANY_BYTE,   // Of the separator. If it is empty, into single bytes.
+} fl_split_rule;
+
+typedef struct fl_split_text_params {
+    int32_t max_splits;  // For FL_SPLIT_AT_SEPARATOR. Negative if there is no limit.
+    bool skips_empty;    // For FL_SPLIT_AT_ANY_BYTE.
+} fl_split_text_params;
+
+typedef struct fl_reduce_join_params {
+    fl_string separator;
+    bool keeps_dims;
+} fl_reduce_join_params;
+
+typedef struct fl_ngrams_params {
+    fl_attr_list widths;  // Of int32_t.
+    fl_string separator;
+    fl_string left_pad;
+    fl_string right_pad;
+    int32_t padding;  // The most pads on either side of a row. Negative if there is no limit.
+    bool keeps_short_rows;
+} fl_ngrams_params;
+
+typedef enum fl_error_policy {
+    FL_REPLACE_ERRORS,
+    FL_IGNORE_ERRORS,
+    FL_REFUSE_ERRORS,
+} fl_error_policy;
+
+typedef struct fl_unicode_params {
+    fl_string from_name;
+    fl_encoding from;
+    fl_encoding to;
+    fl_error_policy policy;
+    int32_t replacement;
+    bool replaces_controls;  // Or ignores them, under FL_IGNORE_ERRORS.
+    bool refuses_controls;   // Under FL_REFUSE_ERRORS.
+} fl_unicode_params;
+
+typedef struct fl_regex_params {
+    fl_string pattern;
+    fl_string rewrite;
+    bool replaces_all;
+} fl_regex_params;
+
+// The splits of a ragged matrix rise from 0 to the number of its values.
+fl_status fl_check_text_splits(fl_error *error, const fl_tensor *splits, size_t value_count);
+
 extern const fl_op fl_op_as_string;
+extern const fl_op fl_op_change_case;
+extern const fl_op fl_op_decode_text;
+extern const fl_op fl_op_decode_text_with_offsets;
+extern const fl_op fl_op_encode_text;
+extern const fl_op fl_op_hash_buckets;
+extern const fl_op fl_op_ngrams;
 extern const fl_op fl_op_projection;
+extern const fl_op fl_op_reduce_join;
+extern const fl_op fl_op_regex_match;
+extern const fl_op fl_op_regex_replace;
 extern const fl_op fl_op_skip_gram;
+extern const fl_op fl_op_split_text;
 extern const fl_op fl_op_string_join;
 extern const fl_op fl_op_string_length;
 extern const fl_op fl_op_string_strip;
+extern const fl_op fl_op_substring;
+extern const fl_op fl_op_transcode_text;
 
 #endif
