@@ -271,6 +271,10 @@ static fl_status located(fl_error *error, const fl_attr *attr, fl_status status)
 
 fl_status fl_attr_read(fl_error *error, const fl_attr_source *source, const fl_attr *attr,
                        void *param) {
+    if (attr->kind == FL_ATTR_OPTIONS) {
+        *(const void **)param = source->options;
+        return source->options ? FL_OK : FL_FAIL(error, "its options are missing");
+    }
     return located(error, attr, read_attr(error, source, attr, param));
 }
 
@@ -335,10 +339,16 @@ void fl_attr_free_blocks(fl_memory *memory, fl_attr_block *blocks) {
     }
 }
 
+int fl_attr_subgraph_count(const fl_attr_source *source, const fl_attr *attr) {
+    return source->options && attr->option_count ? option_int(source->options, attr->option_count)
+                                                 : 1;
+}
+
 fl_status fl_attr_subgraph(fl_error *error, const fl_module *module, const fl_attr_source *source,
-                           const fl_attr *attr, int *index) {
+                           const fl_attr *attr, int position, int *index) {
     if (source->kind == FL_FROM_OPTIONS) {
-        *index = source->options ? option_int(source->options, attr->option) : -1;
+        const uint16_t place = (uint16_t)(attr->option + (size_t)position * sizeof(int32_t));
+        *index = source->options ? option_int(source->options, place) : -1;
         return FL_OK;
     }
     const fl_attr_value function = fl_node_def_attr(&source->node_def, attr->name);

@@ -18,7 +18,7 @@ typedef struct fl_attr_source {
 fl_status fl_attr_source_open(fl_error *error, const fl_node *node, const fl_binding *row,
                               fl_attr_source *source);
 
-// Stores a single attribute of any kind but FL_ATTR_SUBGRAPH at `param`, as that kind's type.
+// Stores a single attribute that names no subgraph at `param`, as its kind's type.
 fl_status fl_attr_read(fl_error *error, const fl_attr_source *source, const fl_attr *attr,
                        void *param);
 
@@ -31,8 +31,9 @@ fl_status fl_attr_read_list(fl_memory *memory, const fl_attr_source *source, con
 
 void fl_attr_free_blocks(fl_memory *memory, fl_attr_block *blocks);
 
-// The unchecked index of the subgraph that an FL_ATTR_SUBGRAPH names.
+// How many subgraphs an FL_ATTR_SUBGRAPH names, and the unchecked index of each.
+int fl_attr_subgraph_count(const fl_attr_source *source, const fl_attr *attr);
 fl_status fl_attr_subgraph(fl_error *error, const fl_module *module, const fl_attr_source *source,
-                           const fl_attr *attr, int *index);
+                           const fl_attr *attr, int position, int *index);
 
 #endif

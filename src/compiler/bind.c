@@ -11,6 +11,7 @@
 struct binder {
     fl_lowering *lowering;
     fl_program *program;
+    const fl_scope *scope;
     const fl_node *node;
     const fl_binding *row;
     fl_attr_source attrs;
@@ -137,7 +138,7 @@ static fl_status wire_inputs(struct binder *binder) {
             input = next++;
         }
         if (input >= 0 && input < inputs->size && inputs->data[input] != kTfLiteOptionalTensor) {
-            fl_value *value = &binder->program->values[inputs->data[input]];
+            fl_value *value = binder->scope->values[inputs->data[input]];
             value->readers++;
             binder->call->inputs[operand] = &value->tensor;
         }
@@ -157,7 +158,7 @@ static void wire_intermediates(struct binder *binder) {
 static void wire_outputs(struct binder *binder, int step) {
     const TfLiteIntArray *outputs = binder->node->node.outputs;
     for (int i = 0; i < outputs->size; i++) {
-        fl_value *value = &binder->program->values[outputs->data[i]];
+        fl_value *value = binder->scope->values[outputs->data[i]];
         value->producer = step;
         binder->call->outputs[i] = &value->tensor;
     }
@@ -171,6 +172,41 @@ static uint64_t find_variables(const fl_call *call) {
     return bits;
 }
 
+static fl_status find_subgraph(const struct binder *binder, const fl_attr *attr, int position,
+                               fl_graph **graph) {
+    const fl_module *module = binder->program->graph->module;
+    fl_error *error = binder->call->error;
+    int index;
+    FL_TRY(fl_attr_subgraph(error, module, &binder->attrs, attr, position, &index));
+    if (index < 0 || index >= module->graph_count) {
+        return FL_FAIL(error, "it calls subgraph %d, but the model has %d", index,
+                       module->graph_count);
+    }
+    *graph = module->graphs[index];
+    return FL_OK;
+}
+
+static fl_status read_callees(struct binder *binder, const fl_attr *attr, fl_callee **callees) {
+    for (int i = 0; i < fl_attr_subgraph_count(&binder->attrs, attr); i++) {
+        fl_graph *graph;
+        FL_TRY(find_subgraph(binder, attr, i, &graph));
+        FL_TRY(fl_lower_callee(binder->lowering, binder->program, graph, &callees[i]));
+    }
+    return FL_OK;
+}
+
+static fl_status read_body(const struct binder *binder, const fl_attr *attr, int32_t *code) {
+    fl_graph *body;
+    FL_TRY(find_subgraph(binder, attr, 0, &body));
+    const int count = body->original_plan->size;
+    if (count > 1) {
+        return FL_FAIL(binder->call->error, "its body, subgraph %d, has %d nodes, but may have one",
+                       body->index, count);
+    }
+    *code = count > 0 ? body->nodes[0].registration.builtin_code : FL_EMPTY_BODY;
+    return FL_OK;
+}
+
 static fl_status read_param(struct binder *binder, fl_step *step, const fl_attr *attr) {
     fl_call *call = binder->call;
     union {
@@ -179,10 +215,10 @@ static fl_status read_param(struct binder *binder, fl_step *step, const fl_attr 
     } unkept;  // An attribute without a parameter is still checked.
     void *param = attr->param ? (char *)call->params + attr->param - 1 : (void *)&unkept;
     if (attr->kind == FL_ATTR_SUBGRAPH) {
-        int index;
-        FL_TRY(fl_attr_subgraph(call->error, binder->program->graph->module, &binder->attrs, attr,
-                                &index));
-        return fl_lower_callee(binder->lowering, binder->program, index, param);
+        return read_callees(binder, attr, param);
+    }
+    if (attr->kind == FL_ATTR_BODY) {
+        return read_body(binder, attr, param);
     }
     if (attr->kind == FL_ATTR_VARIABLES) {
         *(uint64_t *)param = find_variables(call);
@@ -204,12 +240,16 @@ static const fl_binding *choose_row(const fl_node *node) {
     return variant ? variant : row;
 }
 
-fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, int node) {
+fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, const fl_scope *scope,
+                       int node) {
     const int index = program->step_count++;
     fl_step *step = &program->steps[index];
-    struct binder binder = {lowering, program, &program->graph->nodes[node], .call = &step->call};
+    struct binder binder = {lowering, program, scope, &scope->graph->nodes[node],
+                            .call = &step->call};
     binder.row = choose_row(binder.node);
-    step->node = node;
+    step->node = scope->site;
+    step->inlined_graph = scope->graph != program->graph ? scope->graph : NULL;
+    step->inlined_node = node;
     step->is_flex = binder.row->name && !binder.row->is_custom;
 
     FL_TRY(create_call(&binder));
@@ -222,7 +262,7 @@ fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, int node) {
         FL_TRY(read_param(&binder, step, attr));
     }
     if (binder.row == &fl_foreign_binding || binder.row == &fl_unresolved_binding) {
-        *(fl_foreign_params *)step->call.params = (fl_foreign_params){program->graph, node};
+        *(fl_foreign_params *)step->call.params = (fl_foreign_params){scope->graph, node};
     }
     return binder.row->adapt ? binder.row->adapt(&step->call) : FL_OK;
 }

@@ -1,5 +1,6 @@
 #include "compiler/lower.h"
 
+#include "compiler/inlining.h"
 #include "compiler/passes/passes.h"
 
 static bool declares_fixed_shape(const TfLiteTensor *tensor) {
@@ -12,45 +13,50 @@ static bool declares_fixed_shape(const TfLiteTensor *tensor) {
 }
 
 // No step has these among its inputs, so any that are computed are kept to the end of a run.
-static const fl_tensor *hold_numbers(fl_program *program, int index) {
-    fl_value *value = &program->values[index];
+static const fl_tensor *hold_numbers(fl_value *value) {
     value->is_kept |= value->tensor.constancy != FL_CONSTANT;
     return &value->tensor;
 }
 
-static void link_blocks(fl_program *program, const TfLiteQuantization *quantization,
-                        fl_quant *quant) {
+static void link_blocks(fl_value *values, const TfLiteQuantization *quantization, fl_quant *quant) {
     if (quantization->type == kTfLiteBlockwiseQuantizationV2) {
         const TfLiteBlockwiseQuantizationV2 *blocks = quantization->params;
-        quant->block_scales = hold_numbers(program, blocks->scale);
+        quant->block_scales = hold_numbers(&values[blocks->scale]);
         quant->block_zero_points =
-            blocks->zero_point < 0 ? NULL : hold_numbers(program, blocks->zero_point);
+            blocks->zero_point < 0 ? NULL : hold_numbers(&values[blocks->zero_point]);
     } else if (quantization->type == kTfLiteBlockwiseQuantization) {
         // A file that leaves the zero points out names tensor 0, which LiteRT never reads.
         const TfLiteBlockwiseQuantization *runs = quantization->params;
-        quant->block_scales = hold_numbers(program, runs->scale);
+        quant->block_scales = hold_numbers(&values[runs->scale]);
         quant->block_zero_points =
-            runs->zero_point <= 0 ? NULL : hold_numbers(program, runs->zero_point);
+            runs->zero_point <= 0 ? NULL : hold_numbers(&values[runs->zero_point]);
     }
 }
 
-static void declare_values(fl_program *program) {
-    const fl_graph *graph = program->graph;
-    program->value_count = fl_graph_tensor_count(graph);
-    for (int i = 0; i < program->value_count; i++) {
-        program->values[i] = (fl_value){
+// Appends a value for each tensor. The caller frees `scope->values`.
+static fl_status declare_values(fl_program *program, fl_scope *scope) {
+    const fl_graph *graph = scope->graph;
+    const int count = fl_graph_tensor_count(graph);
+    scope->values = fl_alloc(&fl_program_env(program)->memory, (size_t)count, sizeof(fl_value *));
+    if (!scope->values) {
+        return FL_NO_MEMORY;
+    }
+    fl_value *values = program->values + program->value_count;
+    program->value_count += count;
+    for (int i = 0; i < count; i++) {
+        scope->values[i] = &values[i];
+        values[i] = (fl_value){
             .tensor = graph->extras[i].declared,
-            .index = i,
+            .index = values == program->values ? i : -1,
             .producer = FL_NO_STEP,
             .is_variable = graph->context.tensors[i].is_variable,
         };
-        program->values[i].tensor.declares_fixed_shape =
-            declares_fixed_shape(&graph->context.tensors[i]);
+        values[i].tensor.declares_fixed_shape = declares_fixed_shape(&graph->context.tensors[i]);
     }
-    for (int i = 0; i < program->value_count; i++) {
-        link_blocks(program, &graph->context.tensors[i].quantization,
-                    &program->values[i].tensor.quant);
+    for (int i = 0; i < count; i++) {
+        link_blocks(values, &graph->context.tensors[i].quantization, &values[i].tensor.quant);
     }
+    return FL_OK;
 }
 
 static void declare_boundary(fl_program *program) {
@@ -90,7 +96,8 @@ static void keep_embeddings(const fl_call *call) {
     }
     for (int i = 0; yields_output && i < call->input_count; i++) {
         fl_value *input = fl_value_of(call->inputs[i]);
-        if (input && input->producer != FL_NO_STEP && is_embedding(&input->tensor)) {
+        if (input && input->index >= 0 && input->producer != FL_NO_STEP &&
+            is_embedding(&input->tensor)) {
             input->is_kept = true;
         }
     }
@@ -102,8 +109,8 @@ static void keep_for_inspection(fl_program *program) {
     }
     for (int i = 0; i < program->value_count; i++) {
         fl_value *value = &program->values[i];
-        const bool asked = program->options->keep_all ||
-                           (value->index >= 0 && program->graph->extras[value->index].custom.data);
+        const bool asked = value->index >= 0 && (program->options->keep_all ||
+                                                 program->graph->extras[value->index].custom.data);
         value->is_kept |= asked && value->producer != FL_NO_STEP;
     }
 }
@@ -130,9 +137,9 @@ static fl_status finish_values(fl_program *program) {
 
 static fl_status create_program(fl_lowering *lowering, fl_graph *graph, fl_program **result) {
     fl_memory *memory = &lowering->options->host.env->memory;
-    const size_t tensors = (size_t)fl_graph_tensor_count(graph);
-    const size_t nodes = (size_t)fl_plan_to_compile(graph, lowering->options)->size;
-    lowering->size += 1 + tensors + nodes;
+    fl_graph_size size = {0, 0};
+    fl_measure_graph(lowering->options, graph, lowering->depth, &size);
+    lowering->size += 1 + size.tensors + size.nodes;
     if (lowering->size > FL_MAX_PROGRAM_SIZE) {
         return FL_FAIL(memory->error,
                        "with its calls expanded, the model passes the limit of %d "
@@ -155,29 +162,68 @@ static fl_status create_program(fl_lowering *lowering, fl_graph *graph, fl_progr
         .outputs = fl_alloc(memory, (size_t)graph->outputs->size, sizeof(fl_tensor *)),
     };
     // Steps point at values, so there is room from the start for an attribute of each node.
-    program->values = fl_alloc(memory, tensors + nodes, sizeof(fl_value));
-    program->steps = fl_alloc(memory, nodes, sizeof(fl_step));
-    program->boundary = fl_alloc(memory, tensors, sizeof(fl_value *));
+    program->values = fl_alloc(memory, size.tensors + size.nodes, sizeof(fl_value));
+    program->steps = fl_alloc(memory, size.nodes, sizeof(fl_step));
+    program->boundary = fl_alloc(memory, size.tensors, sizeof(fl_value *));
     const bool complete = program->callee.inputs && program->callee.outputs && program->values &&
                           program->steps && program->boundary;
     return complete ? FL_OK : FL_NO_MEMORY;
 }
 
-static fl_status lower_graph(fl_lowering *lowering, fl_graph *graph, fl_program **result) {
-    FL_TRY(create_program(lowering, graph, result));
-    fl_program *program = *result;
-    declare_values(program);
-    declare_boundary(program);
-    const TfLiteIntArray *plan = fl_plan_to_compile(graph, lowering->options);
+static fl_status lower_nodes(fl_lowering *lowering, fl_program *program, fl_scope *scope);
+
+// The inputs and outputs of `graph` are the very values that `node` has.
+static fl_status inline_graph(fl_lowering *lowering, fl_program *program, const fl_scope *outer,
+                              const TfLiteNode *node, fl_graph *graph) {
+    fl_scope scope = {graph, .site = outer->site};
+    FL_TRY(declare_values(program, &scope));
+    for (int i = 0; i < graph->inputs->size; i++) {
+        scope.values[graph->inputs->data[i]] = outer->values[node->inputs->data[i]];
+    }
+    for (int i = 0; i < graph->outputs->size; i++) {
+        scope.values[graph->outputs->data[i]] = outer->values[node->outputs->data[i]];
+    }
+    lowering->depth++;
+    const fl_status status = lower_nodes(lowering, program, &scope);
+    lowering->depth--;
+    fl_free(&fl_program_env(program)->memory, scope.values);
+    return status;
+}
+
+static fl_status lower_node(fl_lowering *lowering, fl_program *program, const fl_scope *scope,
+                            int index) {
+    const fl_node *node = &scope->graph->nodes[index];
+    fl_graph *inlined;
+    FL_TRY(fl_find_inlined(lowering, scope->graph, node, &inlined));
+    return inlined ? inline_graph(lowering, program, scope, &node->node, inlined)
+                   : fl_bind_node(lowering, program, scope, index);
+}
+
+static fl_status lower_nodes(fl_lowering *lowering, fl_program *program, fl_scope *scope) {
+    const TfLiteIntArray *plan = fl_plan_to_compile(scope->graph, lowering->options);
     for (int i = 0; i < plan->size; i++) {
-        const fl_status status = fl_bind_node(lowering, program, plan->data[i]);
+        const int node = plan->data[i];
+        scope->site = scope->graph == program->graph ? node : scope->site;
+        const fl_status status = lower_node(lowering, program, scope, node);
         if (status != FL_OK) {
-            graph->blamed_node = plan->data[i];
+            scope->graph->blamed_node = node;
             fl_error_locate(&fl_program_env(program)->error, "%s",
-                            fl_node_text(graph, plan->data[i]).text);
+                            fl_node_text(scope->graph, node).text);
             return status;
         }
     }
+    return FL_OK;
+}
+
+static fl_status lower_graph(fl_lowering *lowering, fl_graph *graph, fl_program **result) {
+    FL_TRY(create_program(lowering, graph, result));
+    fl_program *program = *result;
+    fl_scope scope = {graph};
+    FL_TRY(declare_values(program, &scope));
+    declare_boundary(program);
+    const fl_status status = lower_nodes(lowering, program, &scope);
+    fl_free(&fl_program_env(program)->memory, scope.values);
+    FL_TRY(status);
     if (!program->is_callee) {
         keep_for_inspection(program);
     }
@@ -192,20 +238,15 @@ fl_status fl_lower(fl_graph *graph, const fl_compile_options *options, fl_progra
     return lower_graph(&lowering, graph, program);
 }
 
-fl_status fl_lower_callee(fl_lowering *lowering, fl_program *caller, int index,
+fl_status fl_lower_callee(fl_lowering *lowering, fl_program *caller, fl_graph *graph,
                           fl_callee **callee) {
-    const fl_module *module = caller->graph->module;
-    if (index < 0 || index >= module->graph_count) {
-        return FL_FAIL(module->memory->error, "it calls subgraph %d, but the model has %d", index,
-                       module->graph_count);
-    }
     if (lowering->depth == FL_MAX_CALL_DEPTH) {
-        return FL_FAIL(module->memory->error, "subgraphs call each other more than %d deep",
-                       FL_MAX_CALL_DEPTH);
+        return FL_FAIL(&fl_program_env(caller)->error,
+                       "subgraphs call each other more than %d deep", FL_MAX_CALL_DEPTH);
     }
     fl_program *program = NULL;
     lowering->depth++;
-    const fl_status status = lower_graph(lowering, module->graphs[index], &program);
+    const fl_status status = lower_graph(lowering, graph, &program);
     lowering->depth--;
     if (program) {
         program->next_sibling = caller->first_child;

@@ -11,14 +11,22 @@ typedef struct fl_lowering {
     int depth;
 } fl_lowering;
 
+// The graph whose nodes are being lowered: the program's own, or one that is inlined into it.
+typedef struct fl_scope {
+    fl_graph *graph;
+    fl_value **values;  // For each of its tensors.
+    int site;           // The node of the program's graph that is being lowered.
+} fl_scope;
+
 // An op that does not resolve gives a step that cannot be run. Even after a failure, `*program` is
 // the caller's to destroy.
 fl_status fl_lower(fl_graph *graph, const fl_compile_options *options, fl_program **program);
 
-// Lowers subgraph `index` for one call site in `caller`, which then owns it.
-fl_status fl_lower_callee(fl_lowering *lowering, fl_program *caller, int index, fl_callee **callee);
+// Lowers a subgraph for one call site in `caller`, which then owns it.
+fl_status fl_lower_callee(fl_lowering *lowering, fl_program *caller, fl_graph *graph,
+                          fl_callee **callee);
 
 // Appends the step for a node: its operands in the op's order, and its parameters.
-fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, int node);
+fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, const fl_scope *scope, int node);
 
 #endif

@@ -54,10 +54,14 @@ static void add_callee(struct search *search, const fl_node *node, const fl_bind
                        const fl_attr *attr) {
     fl_error ignored;
     fl_attr_source source;
-    int index;
-    if (fl_attr_source_open(&ignored, node, row, &source) == FL_OK &&
-        fl_attr_subgraph(&ignored, search->module, &source, attr, &index) == FL_OK) {
-        add_graph(search, index);
+    if (fl_attr_source_open(&ignored, node, row, &source) != FL_OK) {
+        return;
+    }
+    for (int i = 0; i < fl_attr_subgraph_count(&source, attr); i++) {
+        int index;
+        if (fl_attr_subgraph(&ignored, search->module, &source, attr, i, &index) == FL_OK) {
+            add_graph(search, index);
+        }
     }
 }
 

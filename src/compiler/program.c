@@ -56,6 +56,10 @@ fl_status fl_step_blame(const fl_program *program, const fl_step *step, fl_statu
     if (status == FL_INVALID && !strstr(step->call.error->text, "; inputs: ")) {
         fl_call_describe_inputs(&step->call);
     }
+    if (step->inlined_graph) {
+        fl_error_locate(step->call.error, "%s",
+                        fl_node_text(step->inlined_graph, step->inlined_node).text);
+    }
     program->graph->blamed_node = step->node;
     fl_error_locate(step->call.error, "%s", fl_node_text(program->graph, step->node).text);
     return status;

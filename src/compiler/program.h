@@ -19,7 +19,7 @@ enum { FL_NO_STEP = -1 };
 
 typedef struct fl_value {
     fl_tensor tensor;  // First, so that the operands of a call lead back here.
-    int index;         // Of its public tensor. -1 for an attribute.
+    int index;         // Of its public tensor. -1 for an attribute, or inside an inlined subgraph.
     int producer;
     int readers;  // How many operands of steps it is.
     bool is_input;
@@ -44,6 +44,8 @@ typedef struct fl_step {
     fl_call call;                 // Its arrays are in one block, which starts with the params.
     struct fl_attr_block *lists;  // What its list parameters point into.
     int node;
+    const fl_graph *inlined_graph;  // If that node is a composite, where the step really is.
+    int inlined_node;
     bool is_flex;
     fl_step_mode mode;
     fl_shape *planned_for;  // The input shapes, if a dynamic step's plan is still good for them.
@@ -69,7 +71,7 @@ struct fl_program {
     const fl_compile_options *options;
     bool is_callee;
     bool is_prepared;
-    fl_value *values;  // The graph's tensors, and then the attributes that serve as operands.
+    fl_value *values;  // The graph's tensors, and then those without a public one.
     int value_count;
     fl_step *steps;
     int step_count;

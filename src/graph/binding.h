@@ -21,7 +21,11 @@ typedef enum fl_attr_kind {
     FL_ATTR_POINTER,    // const void *: an array that a builtin's options hold. Not in a NodeDef.
     FL_ATTR_SUBGRAPH,   // fl_callee *. Options give its index, and a NodeDef its name.
     FL_ATTR_VARIABLES,  // uint64_t: a bit for each of the first operands that is a variable tensor
+    FL_ATTR_BODY,       // int32_t: the builtin code of a subgraph's one node, or FL_EMPTY_BODY
+    FL_ATTR_OPTIONS,    // const void *: all of a builtin's options
 } fl_attr_kind;
+
+enum { FL_EMPTY_BODY = -1 };
 
 // The parameter of an attribute that `is_list`. It lasts as long as the call.
 typedef struct fl_attr_list {
@@ -36,10 +40,11 @@ typedef struct fl_attr {
     fl_attr_kind kind;
     uint16_t param;  // These three are offsets plus 1, so that 0 means none.
     uint16_t option;
-    uint16_t option_count;  // Where the options hold the length of a list.
-    bool required;          // In a NodeDef.
-    bool positive;          // An FL_ATTR_INT must be 1 or more.
-    bool is_list;           // Any number of values, none if absent. Options point to theirs.
+    uint16_t
+        option_count;  // Where the options hold the length of a list, or of an array of subgraphs.
+    bool required;     // In a NodeDef.
+    bool positive;     // An FL_ATTR_INT must be 1 or more.
+    bool is_list;      // Any number of values, none if absent. Options point to theirs.
     double fallback;
     union {
         const char *choices;  // Separated by '|', with '' for the empty text.

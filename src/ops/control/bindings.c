@@ -10,10 +10,23 @@ static const fl_attr while_attrs[] = {
 };
 
 static const fl_attr if_attrs[] = {
-    {"then_branch", FL_ATTR_SUBGRAPH, FL_PARAM(fl_if_params, then_branch),
+    {"then_branch", FL_ATTR_SUBGRAPH, FL_PARAM(fl_branch_params, branches[0]),
      FL_OPTION(TfLiteIfParams, then_subgraph_index)},
-    {"else_branch", FL_ATTR_SUBGRAPH, FL_PARAM(fl_if_params, else_branch),
+    {"else_branch", FL_ATTR_SUBGRAPH, FL_PARAM(fl_branch_params, branches[1]),
      FL_OPTION(TfLiteIfParams, else_subgraph_index)},
+    {0},
+};
+
+static const fl_attr case_attrs[] = {
+    {"branches", FL_ATTR_SUBGRAPH, FL_PARAM(fl_branch_params, branches),
+     FL_OPTION(TfLiteStablehloCaseParams, branch_subgraph_indices),
+     FL_OPTION_COUNT(TfLiteStablehloCaseParams, num_branches)},
+    {0},
+};
+
+static const fl_attr composite_attrs[] = {
+    {"decomposition", FL_ATTR_SUBGRAPH, FL_PARAM(fl_branch_params, branches),
+     FL_OPTION(TfLiteStablehloCompositeParams, subgraph_index)},
     {0},
 };
 
@@ -26,6 +39,8 @@ static const fl_attr call_once_attrs[] = {
 const fl_binding fl_control_bindings[] = {
     {FL_BUILTIN(While, 1, &fl_op_while), .attrs = while_attrs},
     {FL_BUILTIN(If, 1, &fl_op_if), .attrs = if_attrs},
+    {FL_BUILTIN(StablehloCase, 1, &fl_op_case), .attrs = case_attrs},
+    {FL_BUILTIN(StablehloComposite, 1, &fl_op_call), .attrs = composite_attrs},
     {FL_BUILTIN(CallOnce, 1, &fl_op_call_once), .attrs = call_once_attrs},
     {0},
 };

@@ -4,16 +4,16 @@
 #define FL_OPS_CONTROL_CONTROL_H
 
 #include "graph/op.h"
+#include "tensorflow/lite/c/builtin_op_data.h"
 
 typedef struct fl_while_params {
     fl_callee *condition;
     fl_callee *body;
 } fl_while_params;
 
-typedef struct fl_if_params {
-    fl_callee *then_branch;
-    fl_callee *else_branch;
-} fl_if_params;
+typedef struct fl_branch_params {
+    fl_callee *branches[TFLITE_STABLEHLO_CASE_PARAMS_MAX_BRANCHES_COUNT + 1];  // Ended by NULL.
+} fl_branch_params;
 
 typedef struct fl_call_once_params {
     fl_callee *initializer;
@@ -21,6 +21,8 @@ typedef struct fl_call_once_params {
 
 extern const fl_op fl_op_while;
 extern const fl_op fl_op_if;
+extern const fl_op fl_op_case;
+extern const fl_op fl_op_call;
 extern const fl_op fl_op_call_once;
 
 // If that subgraph is an initialiser which has run, it will run once more.
