@@ -13,6 +13,7 @@ extern const fl_binding fl_detection_bindings[];
 extern const fl_binding fl_image_bindings[];
 extern const fl_binding fl_index_bindings[];
 extern const fl_binding fl_io_bindings[];
+extern const fl_binding fl_language_bindings[];
 extern const fl_binding fl_linalg_bindings[];
 extern const fl_binding fl_list_bindings[];
 extern const fl_binding fl_lookup_bindings[];
@@ -24,6 +25,7 @@ extern const fl_binding fl_random_bindings[];
 extern const fl_binding fl_recurrent_bindings[];
 extern const fl_binding fl_reduce_bindings[];
 extern const fl_binding fl_signal_bindings[];
+extern const fl_binding fl_stablehlo_bindings[];
 extern const fl_binding fl_state_bindings[];
 extern const fl_binding fl_text_bindings[];
 
