@@ -54,7 +54,11 @@ fl_status fl_attr_source_open(fl_error *error, const fl_node *node, const fl_bin
     }
     const fl_bytes options = {node->node.custom_initial_data,
                               (size_t)node->node.custom_initial_data_size};
-    if (!fl_flex_op_name(node->registration.custom_name)) {
+    // TFLite's own ParseExample, a custom op, also takes the options of a Flex node.
+    const bool has_node_def =
+        fl_flex_op_name(node->registration.custom_name) ||
+        (!row->is_custom && fl_flexbuffer_root(options).kind == FL_FLEXBUFFER_VECTOR);
+    if (!has_node_def) {
         return open_custom_options(error, options, row, source);
     }
     source->kind = FL_FROM_NODE_DEF;

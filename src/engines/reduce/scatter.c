@@ -94,3 +94,15 @@ void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
         fl_narrow(to->type, to->data, results, fl_tensor_count(to));
     }
 }
+
+void fl_scatter_count(fl_env *env, const fl_scatter *scatter, const fl_tensor *to, bool only_once) {
+    const size_t count = fl_tensor_count(to);
+    const size_t *targets = fl_scatter_targets(env);
+    int64_t *sums = memset((char *)env->scratch + results_offset(scatter), 0, count * sizeof *sums);
+    for (size_t row = 0; row < scatter->rows; row++) {
+        if (targets[row] != FL_DROPPED_ROW) {
+            sums[targets[row]] = only_once ? 1 : sums[targets[row]] + 1;
+        }
+    }
+    fl_convert(to->type, to->data, kTfLiteInt64, sums, count);
+}

@@ -27,4 +27,7 @@ static inline size_t *fl_scatter_targets(const fl_env *env) {
 void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
                     const fl_tensor *from);
 
+// As a sum of single ones. With `only_once`, an element is 1 however often it is a target.
+void fl_scatter_count(fl_env *env, const fl_scatter *scatter, const fl_tensor *to, bool only_once);
+
 #endif

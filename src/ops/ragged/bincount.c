@@ -1,0 +1,113 @@
+// Counting, or weighing, how often each number occurs: in all, or in each row.
+
+#include <inttypes.h>
+
+#include "engines/reduce/scatter.h"
+#include "ops/ragged/ragged.h"
+
+enum { VALUES, SIZE, WEIGHTS, SPLITS };
+
+static const fl_tensor *splits_of(const fl_call *call) {
+    return call->input_count > SPLITS ? call->inputs[SPLITS] : NULL;
+}
+
+// The output has a row of bins for each of `rows`, or with -1 is a single one.
+static fl_status set_shape(fl_call *call, int64_t rows) {
+    const fl_tensor *weights = call->inputs[WEIGHTS];
+    if (weights->bytes > 0 && !fl_shape_equal(&weights->shape, &call->inputs[VALUES]->shape)) {
+        return FL_FAIL(call->error, "the weights must be empty, or have the shape of the values");
+    }
+    fl_shape *shape = &call->outputs[0]->shape;
+    shape->rank = 0;
+    FL_TRY(rows < 0 ? FL_OK : fl_shape_append(call->error, shape, rows));
+    return fl_shape_append(call->error, shape, fl_tensor_int(call->inputs[SIZE], 0));
+}
+
+static fl_status bincount_shape(fl_call *call) {
+    const fl_shape *values = &call->inputs[VALUES]->shape;
+    if (call->function == FL_BIN_ALL || values->rank < 2) {
+        return set_shape(call, -1);
+    }
+    if (values->rank > 2) {
+        return FL_FAIL(call->error, "the values have rank %d, but need rank 2 or less",
+                       values->rank);
+    }
+    return set_shape(call, values->dims[0]);
+}
+
+static fl_status ragged_bincount_shape(fl_call *call) {
+    return set_shape(call, fl_max_int(fl_row_count(splits_of(call)), 0));
+}
+
+static fl_scatter scatter_of(const fl_call *call) {
+    return (fl_scatter){FL_FOLD_SUM, fl_tensor_count(call->inputs[VALUES]), 1};
+}
+
+static fl_status bincount_plan(fl_call *call) {
+    const fl_scatter scatter = scatter_of(call);
+    return fl_scatter_plan(call->env, &scatter, call->outputs[0]);
+}
+
+static fl_status check_row_splits(fl_error *error, const fl_tensor *splits, int64_t count) {
+    FL_TRY(fl_check_splits(error, splits, count));
+    if (fl_row_start(splits, 0) != 0 || fl_row_start(splits, fl_row_count(splits)) != count) {
+        return FL_FAIL(error, "the row splits must run from 0 to the %" PRId64 " values", count);
+    }
+    return FL_OK;
+}
+
+// A value beyond the last bin is dropped.
+static fl_status find_bins(fl_call *call, size_t count, size_t *targets) {
+    const fl_tensor *splits = splits_of(call);
+    const fl_shape *shape = &call->outputs[0]->shape;
+    const size_t rows = fl_shape_span(shape, 0, shape->rank - 1);
+    const size_t bins = (size_t)shape->dims[shape->rank - 1];
+    FL_TRY(splits ? check_row_splits(call->error, splits, (int64_t)count) : FL_OK);
+    for (size_t row = 0, i = 0; row < rows; row++) {
+        const size_t end = splits ? (size_t)fl_tensor_int(splits, row + 1) : i + count / rows;
+        for (; i < end; i++) {
+            const int64_t value = fl_tensor_int(call->inputs[VALUES], i);
+            if (value < 0) {
+                return FL_FAIL(call->error, "value %zu is %" PRId64 ", but must not be negative", i,
+                               value);
+            }
+            targets[i] = (uint64_t)value < bins ? row * bins + (size_t)value : FL_DROPPED_ROW;
+        }
+    }
+    return FL_OK;
+}
+
+static fl_status bincount_run(fl_call *call) {
+    const fl_bincount_params *params = call->params;
+    const fl_tensor *output = call->outputs[0];
+    const fl_scatter scatter = scatter_of(call);
+    FL_TRY(find_bins(call, scatter.rows, fl_scatter_targets(call->env)));
+    if (params->is_binary || call->inputs[WEIGHTS]->bytes == 0) {
+        fl_scatter_count(call->env, &scatter, output, params->is_binary);
+    } else {
+        fl_scatter_run(call->env, &scatter, output, call->inputs[WEIGHTS]);
+    }
+    return FL_OK;
+}
+
+const fl_op fl_op_bincount = {
+    .inputs = FL_OPERANDS({"values", FL_TYPES_INDEX},
+                          {"size", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(0)},
+                          {"weights", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"bins", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .params_size = sizeof(fl_bincount_params),
+    .shape = bincount_shape,
+    .plan = bincount_plan,
+    .run = bincount_run,
+};
+
+const fl_op fl_op_ragged_bincount = {
+    .inputs = FL_OPERANDS(
+        {"values", FL_TYPES_INDEX}, {"size", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(0)},
+        {"weights", FL_TYPES_NUMBER, FL_SAME_TYPE}, {"splits", FL_TYPES_INDEX, 0, FL_RANK(1)}),
+    .outputs = FL_OPERANDS({"bins", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .params_size = sizeof(fl_bincount_params),
+    .shape = ragged_bincount_shape,
+    .plan = bincount_plan,
+    .run = bincount_run,
+};

@@ -1,0 +1,52 @@
+// Ops on ragged tensors. One is a flat tensor of values, and for each ragged axis its row splits:
+// where each row begins in the next level, and where the last ends.
+
+#ifndef FL_OPS_RAGGED_RAGGED_H
+#define FL_OPS_RAGGED_RAGGED_H
+
+#include "graph/binding.h"
+
+// How an input divides a level into rows. A row count comes before the first row ids.
+typedef enum fl_partition_kind {
+    FL_ROW_SPLITS,
+    FL_VALUE_ROW_IDS,
+    FL_ROW_COUNT,
+} fl_partition_kind;
+
+typedef struct fl_ragged_to_dense_params {
+    fl_attr_list kinds;  // Of fl_partition_kind.
+} fl_ragged_to_dense_params;
+
+typedef struct fl_bincount_params {
+    bool is_binary;  // A bin only tells whether anything fell into it.
+} fl_bincount_params;
+
+// What makes a row of bins.
+typedef enum fl_bincount_function {
+    FL_BIN_ALL,
+    FL_BIN_MATRIX_ROWS,
+} fl_bincount_function;
+
+extern const fl_op fl_op_ragged_range;
+extern const fl_op fl_op_ragged_gather;
+extern const fl_op fl_op_ragged_to_dense;
+
+// Its function is an fl_bincount_function.
+extern const fl_op fl_op_bincount;
+extern const fl_op fl_op_ragged_bincount;
+
+// `tensor` must be a vector of indices from 0 to `most`, none less than the one before it.
+fl_status fl_check_ascending(fl_error *error, const fl_tensor *tensor, int64_t most);
+
+// The same for row splits into `count` items. There must be at least one.
+fl_status fl_check_splits(fl_error *error, const fl_tensor *splits, int64_t count);
+
+static inline int64_t fl_row_count(const fl_tensor *splits) {
+    return splits->shape.dims[0] - 1;
+}
+
+static inline int64_t fl_row_start(const fl_tensor *splits, int64_t row) {
+    return fl_tensor_int(splits, (size_t)row);
+}
+
+#endif

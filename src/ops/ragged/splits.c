@@ -1,0 +1,30 @@
+// Checking how a ragged tensor is divided into rows.
+
+#include <inttypes.h>
+
+#include "ops/ragged/ragged.h"
+
+fl_status fl_check_ascending(fl_error *error, const fl_tensor *tensor, int64_t most) {
+    if (!fl_type_in(tensor->type, FL_TYPES_INDEX) || tensor->shape.rank != 1) {
+        return FL_FAIL(error, "%s must be a vector of int32 or int64", fl_tensor_text(tensor).text);
+    }
+    int64_t least = 0;
+    for (size_t i = 0; i < (size_t)tensor->shape.dims[0]; i++) {
+        const int64_t value = fl_tensor_int(tensor, i);
+        if (value < least || value > most) {
+            return FL_FAIL(error,
+                           "element %zu of '%s' is %" PRId64 ", but must be from %" PRId64
+                           " to %" PRId64,
+                           i, tensor->name, value, least, most);
+        }
+        least = value;
+    }
+    return FL_OK;
+}
+
+fl_status fl_check_splits(fl_error *error, const fl_tensor *splits, int64_t count) {
+    if (fl_tensor_count(splits) == 0) {
+        return FL_FAIL(error, "the row splits '%s' are empty", splits->name);
+    }
+    return fl_check_ascending(error, splits, count);
+}
