@@ -49,6 +49,13 @@ class Shape:
     dims: Sequence[int] | None
 
 
+@dataclass(frozen=True)
+class Function:
+    """A Flex attribute that names a subgraph."""
+
+    name: str
+
+
 def _varint(value: int) -> bytes:
     value %= 1 << 64
     return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + _varint(value >> 7)
@@ -74,6 +81,8 @@ def _attr_value(value: Any) -> bytes:
             return _varint(4 << 3 | 5) + struct.pack("<f", value)
         case Type(name):
             return _field(6, DATA_TYPES[name])
+        case Function(name):
+            return _field(10, _field(1, name.encode()))
         case Shape(None):
             return _field(7, _field(3, True))
         case Shape(dims):

@@ -68,7 +68,15 @@ def test_converted_rnns_and_loops_with_nothing_but_ld_preload():
 
 
 def test_the_flex_cases_that_the_runtime_passes():
-    conform("flex", "--delegate", PLUGIN, "--pending", PENDING, "-k", "tensor_list|variable|string")
+    conform(
+        "flex",
+        "--delegate",
+        PLUGIN,
+        "--pending",
+        PENDING,
+        "-k",
+        "tensor_(list|array)|ctc|variable|string",
+    )
 
 
 def test_it_exports_its_entry_points_and_imports_only_the_c_library():

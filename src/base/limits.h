@@ -13,7 +13,7 @@ enum {
     FL_MAX_NODES = 1 << 22,         // In one subgraph.
     FL_MAX_PROGRAM_SIZE = 1 << 22,  // Tensors and nodes of a signature, counted at each call site.
     FL_MAX_CALL_DEPTH = 32,
-    FL_MAX_NESTING = 64,  // Of FlexBuffer containers, protobuf messages and lists to be zeroed.
+    FL_MAX_NESTING = 64,  // Of FlexBuffers, protobuf messages, datasets and lists to be zeroed.
     FL_MAX_THREADS = 256,
     FL_MAX_MESSAGE = 4096,
     FL_MAX_PATH = 4096,

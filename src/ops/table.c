@@ -1,13 +1,13 @@
 #include "ops/table.h"
 
 static const fl_binding *const families[] = {
-    fl_conv_bindings,      fl_io_bindings,        fl_nn_bindings,     fl_quantized_bindings,
-    fl_image_bindings,     fl_detection_bindings, fl_math_bindings,   fl_array_bindings,
-    fl_recurrent_bindings, fl_reduce_bindings,    fl_list_bindings,   fl_control_bindings,
-    fl_state_bindings,     fl_text_bindings,      fl_lookup_bindings, fl_index_bindings,
-    fl_order_bindings,     fl_ragged_bindings,    fl_sparse_bindings, fl_example_bindings,
-    fl_random_bindings,    fl_signal_bindings,    fl_linalg_bindings, fl_stablehlo_bindings,
-    fl_language_bindings,
+    fl_conv_bindings,      fl_io_bindings,        fl_nn_bindings,       fl_quantized_bindings,
+    fl_image_bindings,     fl_detection_bindings, fl_math_bindings,     fl_array_bindings,
+    fl_recurrent_bindings, fl_ctc_bindings,       fl_dataset_bindings,  fl_reduce_bindings,
+    fl_list_bindings,      fl_control_bindings,   fl_state_bindings,    fl_text_bindings,
+    fl_lookup_bindings,    fl_index_bindings,     fl_order_bindings,    fl_ragged_bindings,
+    fl_sparse_bindings,    fl_example_bindings,   fl_random_bindings,   fl_signal_bindings,
+    fl_linalg_bindings,    fl_stablehlo_bindings, fl_language_bindings,
 };
 
 const char *fl_flex_op_name(const char *custom_name) {

@@ -250,6 +250,7 @@ static fl_status invoke(fl_entry *entry) {
         FL_TRY(prepare(entry));
     }
     const fl_status status = run(entry);
+    fl_resources_sweep(entry->options.host.resources);
     for (int i = 0; i < program->boundary_count; i++) {
         if (program->boundary[i]->home != FL_HOME_FIXED) {
             fl_tensor_release(&program->boundary[i]->tensor);

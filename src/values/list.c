@@ -118,6 +118,51 @@ fl_status fl_item_slice(fl_pool *pool, fl_tensor *item, const fl_tensor *whole, 
     return FL_OK;
 }
 
+static void copy_cells(void *cells, const fl_tensor *item, size_t count) {
+    if (item->type == kTfLiteString) {
+        for (size_t i = 0; i < count; i++) {
+            ((fl_string *)cells)[i] = fl_strings_get(item, i);
+        }
+    } else if (item->type == kTfLiteVariant) {
+        for (size_t i = 0; i < count; i++) {
+            ((fl_buffer **)cells)[i] = fl_buffer_retain(((fl_buffer **)item->data)[i]);
+        }
+    } else {
+        memcpy(cells, item->data, item->bytes);
+    }
+}
+
+static void fill_cells(char *cells, size_t cell_size, const fl_selection *selection,
+                       const fl_tensor *whole) {
+    const size_t row_count = fl_shape_span(&whole->shape, 1, whole->shape.rank);
+    for (size_t i = 0; i < selection->count; i++) {
+        const fl_tensor *item = fl_selected(selection, i);
+        const size_t count = row_count * (selection->rows ? (size_t)selection->rows[i] : 1);
+        if (item->data) {
+            copy_cells(cells, item, count);
+        } else {
+            memset(cells, 0, count * cell_size);
+        }
+        cells += count * cell_size;
+    }
+}
+
+fl_status fl_items_join(fl_pool *pool, const fl_selection *selection, fl_tensor *whole) {
+    if (whole->type != kTfLiteString) {
+        fill_cells(whole->data, fl_type_size(whole->type), selection, whole);
+        return FL_OK;
+    }
+    fl_buffer *cells =
+        fl_buffer_create(pool, fl_size_mul(fl_tensor_count(whole), sizeof(fl_string)), NULL);
+    if (!cells) {
+        return FL_NO_MEMORY;
+    }
+    fill_cells(fl_buffer_data(cells), sizeof(fl_string), selection, whole);
+    const fl_status status = fl_strings_pack(pool, whole, fl_buffer_data(cells));
+    fl_buffer_release(cells);
+    return status;
+}
+
 fl_status fl_partial_shape_read(fl_error *error, const fl_tensor *tensor, fl_shape *shape) {
     if (tensor->shape.rank == 0) {
         shape->rank = FL_UNKNOWN_RANK;

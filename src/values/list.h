@@ -40,6 +40,24 @@ fl_status fl_item_keep(fl_pool *pool, fl_tensor *item, const fl_tensor *value);
 fl_status fl_item_slice(fl_pool *pool, fl_tensor *item, const fl_tensor *whole, size_t first,
                         const fl_shape *shape);
 
+// Some items, in order.
+typedef struct fl_selection {
+    const fl_tensor *items;
+    size_t stride;
+    size_t count;
+    const int32_t *indices;  // NULL for the first `count`.
+    const int64_t *rows;     // How many rows of a whole each item fills. NULL for one each.
+} fl_selection;
+
+static inline const fl_tensor *fl_selected(const fl_selection *selection, size_t i) {
+    return &selection->items[(selection->indices ? (size_t)selection->indices[i] : i) *
+                             selection->stride];
+}
+
+// Fills `whole`, which has its shape and, unless it holds strings, its memory. Unset items read as
+// zeros, and the others must have been held to their part of that shape.
+fl_status fl_items_join(fl_pool *pool, const fl_selection *selection, fl_tensor *whole);
+
 // Reads a vector in which -1 is an unknown dimension, or the scalar -1 for an unknown rank.
 fl_status fl_partial_shape_read(fl_error *error, const fl_tensor *tensor, fl_shape *shape);
 

@@ -10,6 +10,14 @@ typedef struct fl_resource {
     void *state;  // One block, with the container and the name after the state.
 } fl_resource;
 
+typedef struct fl_transient {
+    fl_buffer *buffer;  // NULL in a free place.
+    bool marked;
+} fl_transient;
+
+// Their ids follow those of the named resources, and still fit the 24 bits that a delegate has.
+enum { FIRST_TRANSIENT = 1 << 23, MOST_TRANSIENTS = 1 << 23 };
+
 static fl_string copy_text(char *to, fl_string text) {
     if (text.length > 0) {
         memcpy(to, text.data, text.length);
@@ -72,7 +80,71 @@ fl_status fl_resources_get(const fl_resources *resources, const fl_resource_kind
     return FL_OK;
 }
 
+fl_status fl_resources_add_transient(fl_resources *resources, fl_buffer *buffer, int32_t *id) {
+    size_t place = resources->first_free;
+    while (place < resources->transient_count && resources->transients[place].buffer) {
+        place++;
+    }
+    if (place == MOST_TRANSIENTS) {
+        return FL_FAIL(resources->memory->error, "one Invoke can make no more than %d resources",
+                       MOST_TRANSIENTS);
+    }
+    fl_transient *all = fl_grow(resources->memory, resources->transients, place + 1, sizeof *all);
+    if (!all) {
+        return FL_NO_MEMORY;
+    }
+    all[place] = (fl_transient){fl_buffer_retain(buffer)};
+    resources->transients = all;
+    resources->transient_count = fl_max_size(resources->transient_count, place + 1);
+    resources->first_free = place + 1;
+    *id = FIRST_TRANSIENT + (int32_t)place;
+    return FL_OK;
+}
+
+static fl_transient *find_transient(const fl_resources *resources, int64_t id) {
+    const uint64_t place = (uint64_t)id - FIRST_TRANSIENT;
+    return place < resources->transient_count && resources->transients[place].buffer
+               ? &resources->transients[place]
+               : NULL;
+}
+
+fl_status fl_resources_get_transient(const fl_resources *resources, const fl_buffer_kind *kind,
+                                     int64_t id, void **contents) {
+    const fl_transient *found = find_transient(resources, id);
+    if (!found || found->buffer->kind != kind) {
+        return FL_FAIL(resources->memory->error, "handle %" PRId64 " names no %s of this Invoke",
+                       id, kind->name);
+    }
+    *contents = fl_buffer_data(found->buffer);
+    return FL_OK;
+}
+
+void fl_resources_mark(fl_resources *resources, int64_t id) {
+    fl_transient *found = find_transient(resources, id);
+    if (found) {
+        found->marked = true;
+    }
+}
+
+void fl_resources_sweep(fl_resources *resources) {
+    size_t count = 0;
+    for (size_t i = 0; i < resources->transient_count; i++) {
+        fl_transient *transient = &resources->transients[i];
+        if (transient->marked) {
+            transient->marked = false;
+            count = i + 1;
+        } else {
+            fl_buffer_release(transient->buffer);
+            transient->buffer = NULL;
+        }
+    }
+    resources->transient_count = count;
+    resources->first_free = 0;
+}
+
 void fl_resources_destroy(fl_resources *resources) {
+    fl_resources_sweep(resources);
+    fl_free(resources->memory, resources->transients);
     for (size_t i = 0; i < resources->count; i++) {
         const fl_resource *entry = &resources->entries[i];
         if (entry->kind->release) {

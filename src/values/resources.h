@@ -18,6 +18,9 @@ typedef struct fl_resources {
     fl_memory *memory;
     struct fl_resource *entries;
     size_t count;
+    struct fl_transient *transients;
+    size_t transient_count;
+    size_t first_free;  // No transient before this one is free.
 } fl_resources;
 
 // The id of the resource with this kind, container and name. The first call creates it.
@@ -30,6 +33,16 @@ void *fl_resources_find(const fl_resources *resources, const fl_resource_kind *k
 
 fl_status fl_resources_get(const fl_resources *resources, const fl_resource_kind *kind, int64_t id,
                            void **state);
+
+// A transient resource, such as a TensorArray, is a buffer without a name. The table keeps a
+// reference to it until the first sweep that finds it unmarked: at the end of an Invoke.
+fl_status fl_resources_add_transient(fl_resources *resources, fl_buffer *buffer, int32_t *id);
+fl_status fl_resources_get_transient(const fl_resources *resources, const fl_buffer_kind *kind,
+                                     int64_t id, void **contents);
+
+// Takes any id.
+void fl_resources_mark(fl_resources *resources, int64_t id);
+void fl_resources_sweep(fl_resources *resources);
 
 void fl_resources_destroy(fl_resources *resources);
 

@@ -3,9 +3,6 @@
 #include "delegates/common/delegate.h"
 #include "graph/arrays.h"
 
-// The host numbers its own resources from 0, and ours must not be taken for those.
-enum { RESOURCE_TAG = 0x46000000, RESOURCE_ID_MASK = 0x00ffffff };
-
 static const char *name_of(const TfLiteTensor *tensor) {
     return tensor->name ? tensor->name : "";
 }
@@ -54,11 +51,11 @@ static fl_status import_ids(fl_session *session, const void *ids, fl_tensor *val
             continue;
         }
         const int32_t id = ((const int32_t *)ids)[i];
-        if ((id & ~RESOURCE_ID_MASK) != RESOURCE_TAG) {
+        if ((id & ~FL_RESOURCE_ID_MASK) != FL_RESOURCE_TAG) {
             return FL_FAIL(&session->env.error,
                            "it holds a resource that this delegate did not make");
         }
-        ((int32_t *)value->data)[i] = id & RESOURCE_ID_MASK;
+        ((int32_t *)value->data)[i] = id & FL_RESOURCE_ID_MASK;
     }
     return FL_OK;
 }
@@ -184,7 +181,7 @@ static fl_status export_ids(fl_session *session, const fl_tensor *value, void *i
                                        (fl_handle *)ids + i));
         } else {
             ((int32_t *)ids)[i] =
-                RESOURCE_TAG | (((const int32_t *)value->data)[i] & RESOURCE_ID_MASK);
+                FL_RESOURCE_TAG | (((const int32_t *)value->data)[i] & FL_RESOURCE_ID_MASK);
         }
     }
     return FL_OK;
@@ -196,7 +193,9 @@ fl_status fl_export_tensor(const fl_host_graph *graph, int index, TfLiteDelegate
     FL_TRY(make_room(graph, tensor, value));
     if (holds_ids(value->type)) {
         const fl_status status = export_ids(graph->session, value, tensor->data.data);
-        fl_tensor_release(value);
+        if (value->type == kTfLiteVariant) {
+            fl_tensor_release(value);
+        }
         return status;
     }
     tensor->delegate = delegate;

@@ -186,6 +186,9 @@ static TfLiteStatus compute(TfLiteContext *context, const TfLiteNode *node,
     const uint64_t mode = fl_cpu_flush_denormals();
     const fl_status status = work(self, node);
     fl_cpu_restore_mode(mode);
+    if (self->host->session->resources.transient_count > 0) {
+        fl_session_collect_resources(self->host->session);
+    }
     return fl_session_result(self->host->session, context, status);
 }
 

@@ -14,6 +14,7 @@ static void destroy_graph(fl_memory *memory, fl_host_graph *graph) {
     fl_free(memory, graph->values);
     fl_free(memory, graph->local_numbers);
     fl_free(memory, graph->variants);
+    fl_free(memory, graph->resources);
     fl_free(memory, graph->is_string_input);
     fl_free(memory, graph);
 }
@@ -83,16 +84,20 @@ static fl_status add_graph(fl_session *session, TfLiteContext *context, int inde
         .local_numbers = fl_alloc(memory, context->tensors_size, sizeof(int)),
         .variants = fl_alloc(memory, context->tensors_size, sizeof(int)),
         .is_string_input = fl_alloc(memory, context->tensors_size, sizeof(bool)),
+        .resources = fl_alloc(memory, context->tensors_size, sizeof(int)),
         .next = session->graphs,
     };
     session->graphs = graph;
-    if (!graph->values || !graph->local_numbers || !graph->variants || !graph->is_string_input) {
+    if (!graph->values || !graph->local_numbers || !graph->variants || !graph->resources ||
+        !graph->is_string_input) {
         return FL_NO_MEMORY;
     }
     for (int i = 0; i < graph->tensor_count; i++) {
         graph->local_numbers[i] = -1;
         if (context->tensors[i].type == kTfLiteVariant) {
             graph->variants[graph->variant_count++] = i;
+        } else if (context->tensors[i].type == kTfLiteResource) {
+            graph->resources[graph->resource_count++] = i;
         }
     }
     return FL_OK;
@@ -183,6 +188,29 @@ void fl_session_collect(fl_session *session) {
         }
     }
     fl_handle_table_sweep(&session->handles);
+}
+
+static void mark_resources(fl_session *session, const int32_t *ids, size_t bytes, int32_t tag) {
+    for (size_t i = 0; ids && i < bytes / sizeof *ids; i++) {
+        fl_resources_mark(&session->resources, ids[i] ^ tag);
+    }
+}
+
+// A host may keep a handle out of sight, so the last that each kernel gave out counts too.
+void fl_session_collect_resources(fl_session *session) {
+    for (const fl_host_graph *graph = session->graphs; graph; graph = graph->next) {
+        for (int i = 0; i < graph->resource_count; i++) {
+            const TfLiteTensor *tensor = &graph->context->tensors[graph->resources[i]];
+            const fl_tensor *result = graph->values[graph->resources[i]];
+            if (tensor->allocation_type == kTfLiteDynamic) {
+                mark_resources(session, tensor->data.i32, tensor->bytes, FL_RESOURCE_TAG);
+            }
+            if (result) {
+                mark_resources(session, result->data, result->bytes, 0);
+            }
+        }
+    }
+    fl_resources_sweep(&session->resources);
 }
 
 TfLiteStatus fl_session_result(const fl_session *session, TfLiteContext *context,

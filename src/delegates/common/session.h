@@ -11,6 +11,9 @@
 #include "graph/graph.h"
 #include "graph/op.h"
 
+// The host numbers its own resources from 0, and ours must not be taken for those.
+enum { FL_RESOURCE_TAG = 0x46000000, FL_RESOURCE_ID_MASK = 0x00ffffff };
+
 typedef struct fl_session fl_session;
 
 // One subgraph of the host.
@@ -24,6 +27,8 @@ typedef struct fl_host_graph {
     int *local_numbers;  // Scratch for copying a partition. Otherwise all -1.
     int *variants;       // The tensors that may hold a handle of ours.
     int variant_count;
+    int *resources;  // Likewise.
+    int resource_count;
     bool *is_string_input;  // For each tensor: only the application can have filled it.
     struct fl_host_graph *next;
 } fl_host_graph;
@@ -51,6 +56,9 @@ fl_host_graph *fl_session_find(const TfLiteContext *context);
 
 // Frees the variants that no tensor of the host refers to any more.
 void fl_session_collect(fl_session *session);
+
+// The same for transient resources. A host does not tell when its Invoke ends.
+void fl_session_collect_resources(fl_session *session);
 
 // Reports the session's message through `context` if `status` is a failure.
 TfLiteStatus fl_session_result(const fl_session *session, TfLiteContext *context, fl_status status);

@@ -26,6 +26,14 @@ static fl_status check_node(fl_error *error, const fl_graph *graph, int node) {
         fl_error_append(error, "; %s", list.text);
         return FL_MISSING_OPS;
     }
+    for (const fl_attr *attr = row->attrs; attr && attr->name; attr++) {
+        if (attr->kind == FL_ATTR_SUBGRAPH) {
+            return FL_FAIL(error,
+                           "%s: it calls a subgraph, which no host lets a plug-in do; run this "
+                           "model in flexlite's own runtime, without the plug-in",
+                           fl_node_text(graph, node).text);
+        }
+    }
     const int count = graph->nodes[node].node.outputs->size;
     const int fixed = fl_operands_fixed_count(row->op->outputs);
     if (count < fixed || (count > fixed && !fl_operand_at(row->op->outputs, fixed))) {

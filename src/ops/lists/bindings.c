@@ -21,8 +21,38 @@ static const fl_attr concat_attrs[] = {
     {0},
 };
 
+static const fl_attr array_attrs[] = {
+    {"dtype", FL_ATTR_TYPE, FL_PARAM(fl_tensor_array_params, type), .required = true},
+    {"element_shape", FL_ATTR_SHAPE, FL_PARAM(fl_tensor_array_params, item_shape)},
+    {"dynamic_size", FL_ATTR_BOOL, FL_PARAM(fl_tensor_array_params, may_grow)},
+    {"clear_after_read", FL_ATTR_BOOL, FL_PARAM(fl_tensor_array_params, clears_after_read),
+     .fallback = true},
+    {"identical_element_shapes", FL_ATTR_BOOL,
+     FL_PARAM(fl_tensor_array_params, has_identical_shapes)},
+    {0},
+};
+
+static const fl_attr array_gather_attrs[] = {
+    {"element_shape", FL_ATTR_SHAPE, FL_PARAM(fl_tensor_array_params, item_shape)},
+    {0},
+};
+
+static const fl_attr array_concat_attrs[] = {
+    {"element_shape_except0", FL_ATTR_SHAPE, FL_PARAM(fl_tensor_array_params, item_shape)},
+    {0},
+};
+
 const fl_binding fl_list_bindings[] = {
     {FL_TENSORFLOW("EmptyTensorList", &fl_op_list_empty), .attrs = new_list_attrs},
+    {FL_TENSORFLOW("TensorArrayCloseV3", &fl_op_tensor_array_close)},
+    {FL_TENSORFLOW("TensorArrayConcatV3", &fl_op_tensor_array_concat), .attrs = array_concat_attrs},
+    {FL_TENSORFLOW("TensorArrayGatherV3", &fl_op_tensor_array_gather), .attrs = array_gather_attrs},
+    {FL_TENSORFLOW("TensorArrayReadV3", &fl_op_tensor_array_read)},
+    {FL_TENSORFLOW("TensorArrayScatterV3", &fl_op_tensor_array_scatter)},
+    {FL_TENSORFLOW("TensorArraySizeV3", &fl_op_tensor_array_size)},
+    {FL_TENSORFLOW("TensorArraySplitV3", &fl_op_tensor_array_split)},
+    {FL_TENSORFLOW("TensorArrayV3", &fl_op_tensor_array_new), .attrs = array_attrs},
+    {FL_TENSORFLOW("TensorArrayWriteV3", &fl_op_tensor_array_write)},
     {FL_TENSORFLOW("TensorListConcat", &fl_op_list_concat), .attrs = concat_attrs},
     {FL_TENSORFLOW("TensorListConcatLists", &fl_op_list_extend)},
     {FL_TENSORFLOW("TensorListConcatV2", &fl_op_list_concat), .attrs = concat_attrs},

@@ -1,7 +1,5 @@
 // New lists, and cutting a tensor into the items of a list.
 
-#include <inttypes.h>
-
 #include "ops/lists/handles.h"
 
 static fl_status read_form(fl_call *call, TfLiteType type, int shape_input, fl_list_form *form) {
@@ -74,28 +72,10 @@ static fl_status from_tensor_run(fl_call *call) {
     return fl_call_with_item(call, 0, unstack);
 }
 
-// The length of the shortest list that has a place for each row.
-static fl_status scattered_length(fl_call *call, const fl_tensor *rows, const fl_tensor *indices,
-                                  size_t *length) {
-    const size_t count = fl_tensor_count(indices);
-    if (count != (size_t)rows->shape.dims[0]) {
-        return FL_FAIL(call->error, "it has %zu indices for %d rows", count, rows->shape.dims[0]);
-    }
-    *length = 0;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t index = fl_tensor_int(indices, i);
-        if (index < 0) {
-            return FL_FAIL(call->error, "index %" PRId64 " is negative", index);
-        }
-        *length = fl_max_size(*length, (size_t)index + 1);
-    }
-    return FL_OK;
-}
-
 static fl_status scatter(fl_call *call, fl_tensor *rows) {
     enum { INDICES = 1, ITEM_SHAPE, LENGTH };
     size_t needed;
-    FL_TRY(scattered_length(call, rows, call->inputs[INDICES], &needed));
+    FL_TRY(fl_scattered_length(call, rows, call->inputs[INDICES], &needed));
     size_t length = needed;
     if (call->inputs[LENGTH] && fl_tensor_int(call->inputs[LENGTH], 0) != -1) {
         FL_TRY(fl_read_list_length(call->error, call->inputs[LENGTH], &length));
@@ -117,7 +97,7 @@ static fl_status scatter_into(fl_call *call, fl_tensor *rows) {
     const fl_list *original;
     FL_TRY(fl_call_list(call, rows->type, &original));
     size_t needed;
-    FL_TRY(scattered_length(call, rows, call->inputs[INDICES], &needed));
+    FL_TRY(fl_scattered_length(call, rows, call->inputs[INDICES], &needed));
     fl_list *list;
     FL_TRY(fl_call_edit_list(call, fl_max_size(needed, original->length), &list));
     return place_rows(call, list, rows, call->inputs[INDICES]->data);
@@ -127,27 +107,10 @@ static fl_status scatter_into_run(fl_call *call) {
     return fl_call_with_item(call, 1, scatter_into);
 }
 
-static fl_status check_lengths(fl_call *call, const fl_tensor *lengths, int32_t total) {
-    int64_t sum = 0;
-    for (size_t i = 0; i < fl_tensor_count(lengths); i++) {
-        const int64_t length = fl_tensor_int(lengths, i);
-        if (length < 0 || length > total) {
-            return FL_FAIL(call->error, "length %" PRId64 " is not from 0 to the %d rows", length,
-                           total);
-        }
-        sum += length;
-    }
-    if (sum != total) {
-        return FL_FAIL(call->error, "the lengths add up to %" PRId64 ", but there are %d rows", sum,
-                       total);
-    }
-    return FL_OK;
-}
-
 static fl_status split(fl_call *call, fl_tensor *rows) {
     enum { ITEM_SHAPE = 1, LENGTHS };
     const fl_tensor *lengths = call->inputs[LENGTHS];
-    FL_TRY(check_lengths(call, lengths, rows->shape.dims[0]));
+    FL_TRY(fl_check_split_lengths(call, lengths, rows->shape.dims[0]));
     fl_list_form form;
     FL_TRY(read_form(call, rows->type, ITEM_SHAPE, &form));
     fl_shape shape = rows->shape;
@@ -168,9 +131,6 @@ static fl_status split_run(fl_call *call) {
     return fl_call_with_item(call, 0, split);
 }
 
-#define ROWS_OPERAND \
-    { "tensor", FL_TYPES_MOVABLE, 0, FL_RANK_AT_LEAST(1) }
-
 const fl_op fl_op_list_empty = {
     .inputs = FL_OPERANDS(FL_ITEM_SHAPE_OPERAND(0), {"max_num_elements", FL_TYPE(Int32)}),
     .outputs = FL_OPERANDS(FL_LIST_OPERAND),
@@ -188,14 +148,14 @@ const fl_op fl_op_list_reserve = {
 };
 
 const fl_op fl_op_list_from_tensor = {
-    .inputs = FL_OPERANDS(ROWS_OPERAND, FL_ITEM_SHAPE_OPERAND(0)),
+    .inputs = FL_OPERANDS(FL_ROWS_OPERAND, FL_ITEM_SHAPE_OPERAND(0)),
     .outputs = FL_OPERANDS(FL_LIST_OPERAND),
     .shape = fl_shape_scalar,
     .run = from_tensor_run,
 };
 
 const fl_op fl_op_list_scatter = {
-    .inputs = FL_OPERANDS(ROWS_OPERAND, {"indices", FL_TYPE(Int32)}, FL_ITEM_SHAPE_OPERAND(0),
+    .inputs = FL_OPERANDS(FL_ROWS_OPERAND, {"indices", FL_TYPE(Int32)}, FL_ITEM_SHAPE_OPERAND(0),
                           {"num_elements", FL_TYPE(Int32), FL_OPTIONAL, FL_RANK(0)}),
     .outputs = FL_OPERANDS(FL_LIST_OPERAND),
     .shape = fl_shape_scalar,
@@ -204,7 +164,7 @@ const fl_op fl_op_list_scatter = {
 
 const fl_op fl_op_list_scatter_into = {
     .inputs =
-        FL_OPERANDS(FL_LIST_OPERAND, ROWS_OPERAND, {"indices", FL_TYPE(Int32), 0, FL_RANK(1)}),
+        FL_OPERANDS(FL_LIST_OPERAND, FL_ROWS_OPERAND, {"indices", FL_TYPE(Int32), 0, FL_RANK(1)}),
     .outputs = FL_OPERANDS(FL_LIST_OPERAND),
     .flags = FL_OP_PROVIDES_OUTPUTS,
     .shape = fl_shape_scalar,
@@ -212,7 +172,7 @@ const fl_op fl_op_list_scatter_into = {
 };
 
 const fl_op fl_op_list_split = {
-    .inputs = FL_OPERANDS(ROWS_OPERAND, FL_ITEM_SHAPE_OPERAND(0),
+    .inputs = FL_OPERANDS(FL_ROWS_OPERAND, FL_ITEM_SHAPE_OPERAND(0),
                           {"lengths", FL_TYPES_INDEX, 0, FL_RANK(1)}),
     .outputs = FL_OPERANDS(FL_LIST_OPERAND),
     .shape = fl_shape_scalar,

@@ -66,3 +66,42 @@ fl_status fl_read_list_length(fl_error *error, const fl_tensor *tensor, size_t *
     *length = (size_t)value;
     return FL_OK;
 }
+
+fl_status fl_scattered_length(fl_call *call, const fl_tensor *rows, const fl_tensor *indices,
+                              size_t *length) {
+    const size_t count = fl_tensor_count(indices);
+    if (count != (size_t)rows->shape.dims[0]) {
+        return FL_FAIL(call->error, "it has %zu indices for %d rows", count, rows->shape.dims[0]);
+    }
+    *length = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t index = fl_tensor_int(indices, i);
+        if (index < 0) {
+            return FL_FAIL(call->error, "index %" PRId64 " is negative", index);
+        }
+        *length = fl_max_size(*length, (size_t)index + 1);
+    }
+    return FL_OK;
+}
+
+fl_status fl_check_split_lengths(fl_call *call, const fl_tensor *lengths, int32_t total) {
+    int64_t sum = 0;
+    for (size_t i = 0; i < fl_tensor_count(lengths); i++) {
+        const int64_t length = fl_tensor_int(lengths, i);
+        if (length < 0 || length > total) {
+            return FL_FAIL(call->error, "length %" PRId64 " is not from 0 to the %d rows", length,
+                           total);
+        }
+        sum += length;
+    }
+    if (sum != total) {
+        return FL_FAIL(call->error, "the lengths add up to %" PRId64 ", but there are %d rows", sum,
+                       total);
+    }
+    return FL_OK;
+}
+
+fl_status fl_call_join(fl_call *call, const fl_selection *items, const fl_shape *shape) {
+    FL_TRY(fl_call_allocate(call, 0, shape));
+    return fl_items_join(call->pool, items, call->outputs[0]);
+}

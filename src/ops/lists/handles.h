@@ -9,6 +9,8 @@
 
 #define FL_LIST_OPERAND \
     { "list", FL_TYPE(Variant), 0, FL_RANK(0) }
+#define FL_ROWS_OPERAND \
+    { "tensor", FL_TYPES_MOVABLE, 0, FL_RANK_AT_LEAST(1) }
 #define FL_ITEM_SHAPE_OPERAND(flags) \
     { "element_shape", FL_TYPES_INDEX, (flags), FL_RANK(0) | FL_RANK(1) }
 
@@ -44,6 +46,16 @@ fl_status fl_check_item_index(fl_error *error, int64_t index, size_t length);
 
 // The value of an operand that counts items.
 fl_status fl_read_list_length(fl_error *error, const fl_tensor *tensor, size_t *length);
+
+// The length of the shortest list that has a place for each row.
+fl_status fl_scattered_length(fl_call *call, const fl_tensor *rows, const fl_tensor *indices,
+                              size_t *length);
+
+// Fails unless `lengths` cut `total` rows into pieces.
+fl_status fl_check_split_lengths(fl_call *call, const fl_tensor *lengths, int32_t total);
+
+// Provides output 0, with fl_items_join.
+fl_status fl_call_join(fl_call *call, const fl_selection *items, const fl_shape *shape);
 
 static inline fl_shape fl_row_shape(const fl_tensor *tensor) {
     fl_shape shape = tensor->shape;

@@ -2,66 +2,6 @@
 
 #include "ops/lists/handles.h"
 
-// The items to join, in order.
-typedef struct selection {
-    const fl_list *list;
-    size_t count;
-    const int32_t *indices;  // NULL for the whole list.
-    const int64_t *rows;     // How many rows of the result each item fills. NULL for one each.
-} selection;
-
-static const fl_tensor *selected(const selection *items, size_t i) {
-    return &items->list->items[items->indices ? (size_t)items->indices[i] : i];
-}
-
-static void copy_cells(void *cells, const fl_tensor *item, size_t count) {
-    if (item->type == kTfLiteString) {
-        for (size_t i = 0; i < count; i++) {
-            ((fl_string *)cells)[i] = fl_strings_get(item, i);
-        }
-    } else if (item->type == kTfLiteVariant) {
-        for (size_t i = 0; i < count; i++) {
-            ((fl_buffer **)cells)[i] = fl_buffer_retain(fl_handles(item)[i]);
-        }
-    } else {
-        memcpy(cells, item->data, item->bytes);
-    }
-}
-
-static void fill_cells(char *cells, const selection *items, const fl_tensor *output) {
-    const size_t row_count = fl_shape_span(&output->shape, 1, output->shape.rank);
-    const size_t cell_size = fl_cell_size(output->type);
-    for (size_t i = 0; i < items->count; i++) {
-        const fl_tensor *item = selected(items, i);
-        const size_t count = row_count * (items->rows ? (size_t)items->rows[i] : 1);
-        if (item->data) {
-            copy_cells(cells, item, count);
-        } else {
-            memset(cells, 0, count * cell_size);
-        }
-        cells += count * cell_size;
-    }
-}
-
-// Every item that is set must have been held to its part of `shape`.
-static fl_status join(fl_call *call, const selection *items, const fl_shape *shape) {
-    FL_TRY(fl_call_allocate(call, 0, shape));
-    fl_tensor *output = call->outputs[0];
-    if (output->type != kTfLiteString) {
-        fill_cells(output->data, items, output);
-        return FL_OK;
-    }
-    const size_t bytes = fl_size_mul(fl_shape_count(shape), sizeof(fl_string));
-    fl_buffer *cells = fl_buffer_create(call->pool, bytes, NULL);
-    if (!cells) {
-        return FL_NO_MEMORY;
-    }
-    fill_cells(fl_buffer_data(cells), items, output);
-    const fl_status status = fl_strings_pack(call->pool, output, fl_buffer_data(cells));
-    fl_buffer_release(cells);
-    return status;
-}
-
 // Sets the shape of `count` stacked items, if the operands already tell it.
 static fl_status foresee_stack(fl_call *call, int64_t count, const fl_tensor *item_shape) {
     fl_shape shape;
@@ -73,18 +13,19 @@ static fl_status foresee_stack(fl_call *call, int64_t count, const fl_tensor *it
     return FL_OK;
 }
 
-static fl_status stack(fl_call *call, const selection *items, const fl_tensor *item_shape) {
+static fl_status stack(fl_call *call, const fl_list *list, const fl_selection *items,
+                       const fl_tensor *item_shape) {
     fl_shape shape;
-    FL_TRY(fl_known_item_shape(call->error, items->list, item_shape, &shape));
+    FL_TRY(fl_known_item_shape(call->error, list, item_shape, &shape));
     for (size_t i = 0; i < items->count; i++) {
-        const fl_tensor *item = selected(items, i);
+        const fl_tensor *item = fl_selected(items, i);
         if (item->data) {
             FL_TRY(fl_partial_shape_merge(call->error, &shape, &item->shape));
         }
     }
     FL_TRY(fl_check_item_shape_complete(call->error, &shape));
     FL_TRY(fl_shape_insert(call->error, &shape, 0, (int64_t)items->count));
-    return join(call, items, &shape);
+    return fl_call_join(call, items, &shape);
 }
 
 static fl_status stack_shape(fl_call *call) {
@@ -100,7 +41,7 @@ static fl_status stack_run(fl_call *call) {
         return FL_FAIL(call->error, "num_elements is %d, but the list has %zu items",
                        params->length, list->length);
     }
-    return stack(call, &(selection){list, list->length}, call->inputs[1]);
+    return stack(call, list, &(fl_selection){list->items, 1, list->length}, call->inputs[1]);
 }
 
 static fl_status gather_shape(fl_call *call) {
@@ -111,15 +52,14 @@ static fl_status gather_shape(fl_call *call) {
 
 static fl_status gather_run(fl_call *call) {
     enum { INDICES = 1, ITEM_SHAPE };
-    selection items = {
-        .count = fl_tensor_count(call->inputs[INDICES]),
-        .indices = call->inputs[INDICES]->data,
-    };
-    FL_TRY(fl_call_list(call, call->outputs[0]->type, &items.list));
+    const fl_list *list;
+    FL_TRY(fl_call_list(call, call->outputs[0]->type, &list));
+    const fl_selection items = {list->items, 1, fl_tensor_count(call->inputs[INDICES]),
+                                call->inputs[INDICES]->data};
     for (size_t i = 0; i < items.count; i++) {
-        FL_TRY(fl_check_item_index(call->error, items.indices[i], items.list->length));
+        FL_TRY(fl_check_item_index(call->error, items.indices[i], list->length));
     }
-    return stack(call, &items, call->inputs[ITEM_SHAPE]);
+    return stack(call, list, &items, call->inputs[ITEM_SHAPE]);
 }
 
 enum { CONCAT_ITEM_SHAPE = 1, CONCAT_LEADING_DIMS };
@@ -197,7 +137,7 @@ static fl_status concat_run(fl_call *call) {
     }
     FL_TRY(fl_shape_set(call->error, &shape, 0, total));
     FL_TRY(fl_check_item_shape_complete(call->error, &shape));
-    return join(call, &(selection){list, list->length, .rows = rows}, &shape);
+    return fl_call_join(call, &(fl_selection){list->items, 1, list->length, .rows = rows}, &shape);
 }
 
 const fl_op fl_op_list_stack = {

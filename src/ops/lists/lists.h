@@ -1,4 +1,4 @@
-// Ops on tensor lists, in which TensorFlow's loops keep their sequences.
+// Ops on tensor lists and TensorArrays, in which TensorFlow's loops keep their sequences.
 
 #ifndef FL_OPS_LISTS_LISTS_H
 #define FL_OPS_LISTS_LISTS_H
@@ -21,6 +21,14 @@ typedef struct fl_list_concat_params {
     fl_shape item_shape;  // Partial. It serves where no input gives one.
 } fl_list_concat_params;
 
+typedef struct fl_tensor_array_params {
+    TfLiteType type;
+    fl_shape item_shape;  // Partial. For a concatenation, it lacks the first dimension.
+    bool may_grow;
+    bool clears_after_read;
+    bool has_identical_shapes;
+} fl_tensor_array_params;
+
 extern const fl_op fl_op_list_empty;
 extern const fl_op fl_op_list_reserve;
 extern const fl_op fl_op_list_from_tensor;
@@ -42,5 +50,15 @@ extern const fl_op fl_op_list_pop;
 extern const fl_op fl_op_list_stack;
 extern const fl_op fl_op_list_gather;
 extern const fl_op fl_op_list_concat;
+
+extern const fl_op fl_op_tensor_array_new;
+extern const fl_op fl_op_tensor_array_write;
+extern const fl_op fl_op_tensor_array_scatter;
+extern const fl_op fl_op_tensor_array_split;
+extern const fl_op fl_op_tensor_array_read;
+extern const fl_op fl_op_tensor_array_gather;
+extern const fl_op fl_op_tensor_array_concat;
+extern const fl_op fl_op_tensor_array_size;
+extern const fl_op fl_op_tensor_array_close;
 
 #endif
