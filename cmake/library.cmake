@@ -54,11 +54,7 @@ add_library(flexlite_delegate SHARED ${engine} $<TARGET_OBJECTS:flexlite_plugin>
 
 foreach(library flexlite tensorflowlite_c flexlite_static flexlite_delegate)
     target_include_directories(${library} PUBLIC include)
-    target_link_libraries(${library} PRIVATE Threads::Threads m)
-endforeach()
-
-foreach(library flexlite tensorflowlite_c flexlite_static)
-    target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS})
+    target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -5,8 +5,9 @@
     model.main.builtin("ADD", [x, x], [y], schema.AddOptionsT())
     assert run(model, np.ones(2, np.float32))[0].tolist() == [2, 2]
 
-A failure raises Refused with the text that reached the error reporter. The parts of a model are
-the schema's own objects, so a test can spoil any of them before it runs.
+A failure raises Refused with the text that reached the error reporter, or skips the test if an
+optional library is missing. The parts of a model are the schema's own objects, so a test can spoil
+any of them before it runs.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from __future__ import annotations
 import ctypes
 import struct
 import tempfile
+import unittest
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +28,7 @@ from flatbuffers import flexbuffers
 
 from tests.casekit.arrays import as_array, tensor_bytes
 from tests.casekit.build import LIBRARY
+from tests.casekit.checking import missing_library
 from tests.casekit.runners import LibraryRunner, Refused
 
 # TensorFlow's DataType numbers.
@@ -213,7 +216,7 @@ class Interpreter(LibraryRunner):
     """Made from a model, the bytes of a file or a path. Use it in a `with` statement."""
 
     def __init__(self, model: Model | bytes | Path, threads: int = 1, **options: Any) -> None:
-        """`options` are LibraryRunner's `delegate` and `delegate_options`."""
+        """`options` are LibraryRunner's `delegate`, `delegate_options` and `memory_limit`."""
         self.messages: list[str] = []
         self.reporter = _REPORTER(self._report)
         with tempfile.TemporaryDirectory() as folder:
@@ -238,6 +241,8 @@ class Interpreter(LibraryRunner):
 
     def refusal(self, summary: str) -> Refused:
         messages, self.messages = self.messages, []
+        if advice := missing_library("\n".join(messages)):
+            raise unittest.SkipTest(advice)
         return Refused("\n".join([*messages, summary]))
 
 

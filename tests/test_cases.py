@@ -37,6 +37,8 @@ def assert_passes(command, environment):
     lines = result.stdout.splitlines()
     report = [line for line in lines[:-1] if line.startswith("FAIL")][:50] + lines[-1:]
     assert result.returncode == 0, "\n".join([*report, result.stderr])
+    if advice := {line.partition(": ")[2] for line in lines if line.startswith("SKIP")}:
+        pytest.skip(f"{lines[-1]}: " + "; ".join(sorted(advice)))
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name.partition(".")[0])

@@ -100,3 +100,82 @@ def test_pooling_a_volume_with_its_channels_first(op, oracle, dtype):
     attrs = {"ksize": [1, 1, 3, 2, 3], "strides": [1, 1, 2, 1, 3], "padding": "SAME"}
     got = compute(op, x, threads=3, data_format="NCDHW", **attrs)
     np.testing.assert_allclose(got, oracle(windows[:, :, ::2, :, ::3], (5, 6, 7)), atol=1e-4)
+
+
+def test_an_area_is_the_mean_of_what_it_covers():
+    x = image("uint8", 3)
+    want = x.repeat(5, 1).repeat(7, 2).reshape(2, 5, 23, 7, 31, 3).mean((2, 4))
+    got = compute("ResizeArea", x, np.int32([5, 7]), to="float32", threads=3)
+    np.testing.assert_allclose(got, want, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        "lanczos1",
+        "lanczos3",
+        "lanczos5",
+        "gaussian",
+        "box",
+        "triangle",
+        "keyscubic",
+        "mitchellcubic",
+    ],
+)
+def test_every_filter_keeps_a_ramp_and_is_zero_outside(kernel):
+    ramp = np.float32(np.arange(64) + 0.5) * np.ones((2, 40, 1), np.float32)
+    operands = np.int32([30, 36]), np.float32([0.75, 0.5]), np.float32([0, 3])
+    got = compute("ScaleAndTranslate", ramp[..., None], *operands, kernel_type=kernel, threads=3)
+    assert not got[:, :, [0, 1, 2, 35]].any()
+    np.testing.assert_allclose(got[..., 8:30, 0] - (2 * np.arange(8, 30) - 5), 0, atol=1e-4)
+
+
+def test_a_triangle_without_antialiasing_is_bilinear():
+    x, size = image("float32", 37), np.int32([69, 10])
+    want = compute("ResizeBilinear", x, size, to="float32", half_pixel_centers=True)
+    operands = size, np.float32(size / x.shape[1:3]), np.float32([0, 0])
+    got = compute("ScaleAndTranslate", x, *operands, kernel_type="triangle", antialias=False)
+    np.testing.assert_allclose(got, want, atol=2e-3)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int16"])
+@pytest.mark.parametrize("method", ["bilinear", "nearest"])
+def test_crops_that_are_mirrored_and_reach_outside(method, dtype):
+    x = image(dtype, 5)[:, :17, :17]
+    boxes = np.float32([[0, 1, 1, 0], [-0.5, 0.5, 0.5, 1.5], [-3e38, -3e38, 3e38, 3e38]] * 9)
+    operands = boxes, np.int32([0, 1, 1] * 9), np.int32([17, 17])
+    attrs = {"method": method, "extrapolation_value": 0.5}
+    got = compute("CropAndResize", x, *operands, to="float32", threads=3, **attrs)
+    shifted = np.pad(np.float32(x[1, :9, 8:]), [(8, 0), (0, 8), (0, 0)], constant_values=0.5)
+    np.testing.assert_array_equal(got, [x[0, :, ::-1], shifted, np.full((17, 17, 5), 0.5)] * 9)
+
+
+def test_patches_of_a_padded_image():
+    x = image("complex64", 3)
+    padded = np.pad(x, [(0, 0), (2, 2), (1, 2), (0, 0)])
+    taps = [padded[:, y : y + 23 : 2, k : k + 31] for y in (0, 2, 4) for k in (0, 3)]
+    attrs = {"ksizes": [1, 3, 2, 1], "strides": [1, 2, 1, 1], "rates": [1, 2, 3, 1]}
+    got = compute("ExtractImagePatches", x, threads=3, padding="SAME", **attrs)
+    np.testing.assert_array_equal(got, np.concatenate(taps, -1))
+
+
+SIZE, BOX, ONES = np.int32([3, 3]), np.float32([[0, 0, 1, 1]]), [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("op", "arrays", "attrs", "message"),
+    [
+        ("ResizeArea", [IMAGE[..., :0], SIZE], {}, "without channels"),
+        ("ScaleAndTranslate", [IMAGE, SIZE, BOX[0, 1:3], BOX[0, :2]], {}, "scales 0 and 1 must"),
+        ("ScaleAndTranslate", [IMAGE, SIZE, BOX[0, 2:], BOX[0]], {}, "each have two elements"),
+        ("CropAndResize", [IMAGE, BOX, np.int32([1]), SIZE], {}, "in image 1, but there are 1"),
+        ("CropAndResize", [IMAGE, BOX + np.inf, np.int32([0]), SIZE], {}, "a corner at inf"),
+        ("CropAndResize", [IMAGE, BOX, SIZE, SIZE], {}, "need boxes of shape [2,4]"),
+        ("ExtractImagePatches", [IMAGE],
+         {"ksizes": [1, 1, 1, 2], "strides": ONES, "rates": ONES, "padding": "SAME"},
+         "ksizes is [1,1,1,2]"),
+    ],
+)  # fmt: skip
+def test_flex_refusals(op, arrays, attrs, message):
+    with pytest.raises(Refused, match=re.escape(message)):
+        compute(op, *arrays, to="float32", **attrs)

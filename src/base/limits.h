@@ -17,7 +17,8 @@ enum {
     FL_MAX_THREADS = 256,
     FL_MAX_MESSAGE = 4096,
     FL_MAX_PATH = 4096,
-    FL_MAX_CHECKPOINT_KEY = 4096,  // The name of a tensor, with the ranges of its slice.
+    FL_MAX_CHECKPOINT_KEY = 4096,   // The name of a tensor, with the ranges of its slice.
+    FL_MAX_IMAGE_PIXELS = 1 << 29,  // Of a decoded frame. A JPEG's count once for each component.
 
     FL_MAX_REGEX_BYTES = 1 << 18,
     FL_MAX_REGEX_NESTING = 256,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +16,16 @@ from tests.casekit.runners import Refused, Runner
 class Failure:
     message: str
     refused: bool = False  # The runtime reported an error, and gave no wrong answer before it.
+    advice: str | None = None  # What to install, if it did so for want of an optional library.
 
     def __str__(self) -> str:
         return self.message
+
+
+def missing_library(error: str) -> str | None:
+    """The part of an error that says which optional library to install, if it has one."""
+    found = re.search(r"it needs the optional library [^:]*", error)
+    return found and found[0]
 
 
 def check(model: Path, open_model: Callable[[str], Runner]) -> Failure | None:

@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from tests.casekit import runners, suites
-from tests.casekit.checking import Failure, check
+from tests.casekit.checking import Failure, check, missing_library
 from tests.casekit.isolation import isolated
 
 
@@ -26,11 +26,17 @@ def run_case(model: Path, args: argparse.Namespace) -> Failure | None:
 
     outcome = isolated(lambda: check(model, open_model), args.timeout)
     failure = Failure(outcome.error) if outcome.error else outcome.value
-    return failure and Failure(outcome.explain(failure), failure.refused)
+    if not failure:
+        return None
+    advice = missing_library(f"{failure} {outcome.last_words}") if failure.refused else None
+    return Failure(outcome.explain(failure), failure.refused, advice)
 
 
 def verdict(name: str, failure: Failure | None, is_pending: bool) -> str:
-    """Say how the case counts, and print why if it fails."""
+    """Say how the case counts, and print why if it fails or lacks a library."""
+    if failure and failure.advice:
+        print(f"SKIP {name}: {failure.advice}", flush=True)
+        return "skipped"
     if is_pending and failure and failure.refused:
         return "skipped"
     if not is_pending and not failure:
@@ -77,7 +83,7 @@ def main() -> int:
     with suites.find_cases(args.paths, args.k) as models:
         for model in models:
             name, failure = suites.case_name(model), run_case(model, args)
-            if args.update_pending:
+            if args.update_pending and not (failure and failure.advice):
                 pending.discard(name)
                 if failure and failure.refused:
                     pending.add(name)

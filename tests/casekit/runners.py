@@ -145,6 +145,7 @@ class LibraryRunner:
         reporter: Any = None,
         delegate: str | None = None,
         delegate_options: dict[str, str] | None = None,
+        memory_limit: int | None = None,
     ) -> None:
         """`reporter` is a ctypes callback that takes the messages in place of stderr.
 
@@ -163,6 +164,8 @@ class LibraryRunner:
         self.call("InterpreterOptionsSetNumThreads", options, threads)
         if reporter:
             self.call("InterpreterOptionsSetErrorReporter", options, reporter, None)
+        if memory_limit:
+            self.library.FlexliteInterpreterOptionsSetMemoryLimit(_P(options), _Z(memory_limit))
         if self.delegate:
             self.call("InterpreterOptionsAddDelegate", options, self.delegate)
         try:

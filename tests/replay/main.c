@@ -107,7 +107,11 @@ static case_result replay(const char *name, int threads, problem *why) {
 static void judge(const char *name, bool is_pending, int threads, tally *counts) {
     problem why = {""};
     const case_result result = replay(name, threads, &why);
-    if (is_pending && result == CASE_REFUSED) {
+    const char *advice = strstr(why.text, "it needs the optional library ");
+    if (advice && result == CASE_REFUSED) {
+        counts->skipped++;
+        printf("SKIP %s: %.*s\n", name, (int)strcspn(advice, ":"), advice);
+    } else if (is_pending && result == CASE_REFUSED) {
         counts->skipped++;
     } else if (!is_pending && result == CASE_RIGHT) {
         counts->passed++;

@@ -1,14 +1,10 @@
 #include "delegates/tensorflow/library.h"
 
-#include <dlfcn.h>
-#include <string.h>
+#include "base/library.h"
 
-#define SYMBOL(name) #name, offsetof(fl_tf_library, name)
+#define SYMBOL(name) FL_SYMBOL(fl_tf_library, name)
 
-static const struct {
-    const char *name;
-    size_t offset;
-} symbols[] = {
+static const fl_symbol symbols[] = {
     {SYMBOL(TF_NewStatus)},
     {SYMBOL(TF_DeleteStatus)},
     {SYMBOL(TF_GetCode)},
@@ -51,18 +47,6 @@ static const struct {
 _Static_assert(FL_COUNT(symbols) * sizeof(void *) == sizeof(fl_tf_library), "one for each member");
 
 fl_status fl_tf_library_load(fl_error *error, const char *path, fl_tf_library *library) {
-    // TensorFlow exports a TFLite of its own, which the rest of the process must not bind to.
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!handle) {
-        return FL_FAIL(error, "%s", dlerror());
-    }
-    for (size_t i = 0; i < FL_COUNT(symbols); i++) {
-        const void *address = dlsym(handle, symbols[i].name);
-        if (!address) {
-            return FL_FAIL(error, "%s has no %s, so it is not TensorFlow's C library", path,
-                           symbols[i].name);
-        }
-        memcpy((char *)library + symbols[i].offset, &address, sizeof address);
-    }
-    return FL_OK;
+    static const fl_library tensorflow = {"TensorFlow's C library", symbols, FL_COUNT(symbols)};
+    return fl_library_load(error, &tensorflow, path, library);
 }

@@ -14,8 +14,23 @@ static void stretch(float *to, const float *from, const fl_resize_tap *taps, siz
     }
 }
 
+static void filter_row(float *to, const float *from, const fl_resize_filter *filter,
+                       size_t channels) {
+    for (size_t x = 0; x < filter->width; x++) {
+        const fl_resize_span span = filter->spans[x];
+        const float *weights = filter->weights + x * filter->taps;
+        for (size_t channel = 0; channel < channels; channel++) {
+            float sum = 0;
+            for (size_t tap = 0; tap < span.count; tap++) {
+                sum += from[(span.first + tap) * channels + channel] * weights[tap];
+            }
+            *to++ = sum;
+        }
+    }
+}
+
 void fl_resize_init(fl_resize_kernels *kernels, fl_isa isa) {
-    *kernels = (fl_resize_kernels){stretch, blend};
+    *kernels = (fl_resize_kernels){stretch, blend, filter_row};
     if (isa & FL_ISA_V128) {
         fl_resize_init_v128(kernels);
     }

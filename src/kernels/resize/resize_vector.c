@@ -41,6 +41,55 @@ static void stretch(float *to, const float *from, const fl_resize_tap *taps, siz
     }
 }
 
+enum { MOST_VECTORS = 4 };
+
+// Sums `vectors` vectors of channels, of which each has `lanes` in use.
+FL_ALWAYS_INLINE void mix(float *to, const float *from, const float *weights, size_t taps,
+                          size_t channels, size_t vectors, size_t lanes) {
+    fl_floats sums[MOST_VECTORS] = {{0}};
+    for (size_t tap = 0; tap < taps; tap++, from += channels) {
+        FL_UNROLL
+        for (size_t k = 0; k < vectors; k++) {
+            sums[k] += fl_load_lanes(from + k * FL_LANES, lanes) * weights[tap];
+        }
+    }
+    FL_UNROLL
+    for (size_t k = 0; k < vectors; k++) {
+        fl_store_part(to + k * FL_LANES, sums[k], lanes);
+    }
+}
+
+FL_ALWAYS_INLINE void filter_pixels(float *to, const float *from, fl_resize_filter filter,
+                                    size_t channels) {
+    enum { MOST_CHANNELS = MOST_VECTORS * FL_LANES };
+    for (size_t x = 0; x < filter.width; x++, to += channels) {
+        const float *first = from + filter.spans[x].first * channels;
+        const float *weights = filter.weights + x * filter.taps;
+        const size_t taps = filter.spans[x].count;
+        size_t done = 0;
+        for (; done + MOST_CHANNELS <= channels; done += MOST_CHANNELS) {
+            mix(to + done, first + done, weights, taps, channels, MOST_VECTORS, FL_LANES);
+        }
+        for (; done + FL_LANES <= channels; done += FL_LANES) {
+            mix(to + done, first + done, weights, taps, channels, 1, FL_LANES);
+        }
+        if (done < channels) {
+            mix(to + done, first + done, weights, taps, channels, 1, channels % FL_LANES);
+        }
+    }
+}
+
+static void filter_row(float *to, const float *from, const fl_resize_filter *filter,
+                       size_t channels) {
+    if (channels == 1) {
+        filter_pixels(to, from, *filter, 1);
+    } else if (channels == 3) {
+        filter_pixels(to, from, *filter, 3);
+    } else {
+        filter_pixels(to, from, *filter, channels);
+    }
+}
+
 void FL_VECTOR_NAME(fl_resize_init)(fl_resize_kernels *kernels) {
-    *kernels = (fl_resize_kernels){stretch, blend};
+    *kernels = (fl_resize_kernels){stretch, blend, filter_row};
 }

@@ -67,14 +67,6 @@ static fl_status post_process_shape(fl_call *call) {
     return FL_OK;
 }
 
-static fl_tensor floats_like(const fl_tensor *input, float *data) {
-    return (fl_tensor){.data = data,
-                       .bytes = fl_tensor_count(input) * sizeof(float),
-                       .type = kTfLiteFloat32,
-                       .shape = input->shape,
-                       .name = input->name};
-}
-
 static fl_status post_process_plan(fl_call *call) {
     const fl_post_process_params *params = call->params;
     post_process_state *state = call->state;
@@ -96,7 +88,7 @@ static fl_status post_process_plan(fl_call *call) {
                                fl_size_mul(boxes, (FL_BOX_SIZE + 1) * sizeof(float)));
     for (int i = 0; i < INPUTS; i++) {
         if (call->inputs[i]->type != kTfLiteFloat32) {
-            const fl_tensor floats = floats_like(call->inputs[i], NULL);
+            const fl_tensor floats = fl_floats_like(call->inputs[i], NULL);
             FL_TRY(
                 fl_plan_recode(call->env, &state->dequantizers[i], true, call->inputs[i], &floats));
             bytes = fl_size_add(bytes, floats.bytes);
@@ -112,7 +104,7 @@ static const float *real_values(const fl_call *call, int index, float **room) {
     if (input->type == kTfLiteFloat32 || input->bytes == 0) {
         return input->data;
     }
-    fl_tensor floats = floats_like(input, *room);
+    fl_tensor floats = fl_floats_like(input, *room);
     fl_run_recode(call->env, &state->dequantizers[index], input, &floats);
     *room += fl_tensor_count(input);
     return floats.data;

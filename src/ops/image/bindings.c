@@ -35,6 +35,57 @@ static const fl_attr response_norm_attrs[] = {
     {0},
 };
 
+static const fl_attr area_attrs[] = {
+    {"align_corners", FL_ATTR_BOOL, FL_PARAM(fl_resize_params, align_corners)},
+    {0},
+};
+
+static const fl_attr scale_attrs[] = {
+    {"kernel_type", FL_ATTR_CHOICE, FL_PARAM(fl_resize_params, filter),
+     .choices = "lanczos3|lanczos1|lanczos5|gaussian|box|triangle|keyscubic|mitchellcubic"},
+    {"antialias", FL_ATTR_BOOL, FL_PARAM(fl_resize_params, antialias), .fallback = true},
+    {0},
+};
+
+static const fl_attr crop_attrs[] = {
+    {"method", FL_ATTR_CHOICE, FL_PARAM(fl_crop_params, method), .choices = "bilinear|nearest"},
+    {"extrapolation_value", FL_ATTR_FLOAT, FL_PARAM(fl_crop_params, extrapolation_value)},
+    {0},
+};
+
+static const fl_attr patches_attrs[] = {
+    {"ksizes", FL_ATTR_INTS, FL_PARAM(fl_patches_params, sizes), .required = true},
+    {"strides", FL_ATTR_INTS, FL_PARAM(fl_patches_params, strides), .required = true},
+    {"rates", FL_ATTR_INTS, FL_PARAM(fl_patches_params, rates), .required = true},
+    {"padding", FL_ATTR_CHOICE, FL_PARAM(fl_patches_params, pads), .choices = "VALID|SAME",
+     .required = true},
+    {0},
+};
+
+// Any of the ops may meet a JPEG file, and then has the defaults of the attributes that it lacks.
+static const fl_attr decode_attrs[] = {
+    {"channels", FL_ATTR_INT, FL_PARAM(fl_decode_params, channels)},
+    {"expand_animations", FL_ATTR_BOOL, FL_PARAM(fl_decode_params, expands_animations),
+     .fallback = true},
+    {"ratio", FL_ATTR_INT, FL_PARAM(fl_decode_params, jpeg.ratio), .fallback = 1},
+    {"fancy_upscaling", FL_ATTR_BOOL, FL_PARAM(fl_decode_params, jpeg.smooths_chroma),
+     .fallback = true},
+    {"try_recover_truncated", FL_ATTR_BOOL, FL_PARAM(fl_decode_params, jpeg.recovers)},
+    {"acceptable_fraction", FL_ATTR_FLOAT, FL_PARAM(fl_decode_params, jpeg.least_fraction),
+     .fallback = 1},
+    {"dct_method", FL_ATTR_CHOICE, FL_PARAM(fl_decode_params, dct_method),
+     .choices = "''|INTEGER_FAST|INTEGER_ACCURATE"},
+    {0},
+};
+
+static fl_status adapt_decode(fl_call *call) {
+    enum { DEFAULT, FAST, ACCURATE };
+    fl_decode_params *params = call->params;
+    params->jpeg.accurate_dct = params->dct_method == ACCURATE;
+    params->channels = call->function == FL_DECODE_GIF ? 3 : params->channels;
+    return FL_OK;
+}
+
 const fl_binding fl_image_bindings[] = {
     {FL_BUILTIN(L2Normalization, 2, &fl_op_l2_norm), .attrs = l2_norm_attrs},
     {FL_BUILTIN(LocalResponseNormalization, 1, &fl_op_response_norm), .attrs = response_norm_attrs},
@@ -43,5 +94,24 @@ const fl_binding fl_image_bindings[] = {
     {FL_TENSORFLOW("ResizeBilinear", &fl_op_resize_bilinear), .attrs = bilinear_attrs},
     {FL_BUILTIN(ResizeNearestNeighbor, 4, &fl_op_resize_nearest), .attrs = nearest_attrs},
     {FL_TENSORFLOW("ResizeNearestNeighbor", &fl_op_resize_nearest), .attrs = nearest_attrs},
+    {FL_TENSORFLOW("ResizeArea", &fl_op_resample), .function = FL_FILTER_AREA, .attrs = area_attrs},
+    {FL_TENSORFLOW("ResizeBicubic", &fl_op_resample), .function = FL_FILTER_BICUBIC,
+     .attrs = bilinear_attrs},
+    {FL_TENSORFLOW("ScaleAndTranslate", &fl_op_scale_and_translate), .attrs = scale_attrs},
+    {FL_TENSORFLOW("CropAndResize", &fl_op_crop_and_resize), .attrs = crop_attrs},
+    {FL_TENSORFLOW("ExtractImagePatches", &fl_op_extract_patches), .attrs = patches_attrs},
+
+    {FL_TENSORFLOW("DecodeJpeg", &fl_op_decode_image), .function = FL_DECODE_JPEG,
+     .attrs = decode_attrs, .adapt = adapt_decode},
+    {FL_TENSORFLOW("DecodeAndCropJpeg", &fl_op_decode_image), .function = FL_DECODE_AND_CROP,
+     .attrs = decode_attrs, .adapt = adapt_decode},
+    {FL_TENSORFLOW("DecodePng", &fl_op_decode_image), .function = FL_DECODE_PNG,
+     .attrs = decode_attrs, .adapt = adapt_decode},
+    {FL_TENSORFLOW("DecodeGif", &fl_op_decode_image), .function = FL_DECODE_GIF,
+     .attrs = decode_attrs, .adapt = adapt_decode},
+    {FL_TENSORFLOW("DecodeBmp", &fl_op_decode_image), .function = FL_DECODE_BMP,
+     .attrs = decode_attrs, .adapt = adapt_decode},
+    {FL_TENSORFLOW("DecodeImage", &fl_op_decode_image), .function = FL_DECODE_ANY,
+     .attrs = decode_attrs, .adapt = adapt_decode},
     {0},
 };

@@ -1,9 +1,11 @@
-// Ops that resize images, which are NHWC, or normalise their channels.
+// Ops that decode, resize, cut up or normalise images, which are NHWC.
 
 #ifndef FL_OPS_IMAGE_IMAGE_H
 #define FL_OPS_IMAGE_IMAGE_H
 
+#include "engines/codecs/codecs.h"
 #include "graph/op.h"
+#include "ops/image/filters.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
 
 enum fl_resize_operand { FL_RESIZE_IMAGES, FL_RESIZE_SIZE };
@@ -11,7 +13,39 @@ enum fl_resize_operand { FL_RESIZE_IMAGES, FL_RESIZE_SIZE };
 typedef struct fl_resize_params {
     bool align_corners;
     bool half_pixel_centers;
+    fl_filter filter;  // These two are ScaleAndTranslate's.
+    bool antialias;
 } fl_resize_params;
+
+typedef enum fl_crop_method { FL_CROP_BILINEAR, FL_CROP_NEAREST } fl_crop_method;
+
+typedef struct fl_crop_params {
+    fl_crop_method method;
+    float extrapolation_value;
+} fl_crop_params;
+
+typedef struct fl_patches_params {
+    fl_shape sizes;  // Each has a number for every axis of the input.
+    fl_shape strides;
+    fl_shape rates;
+    int32_t pads;  // As SAME does.
+} fl_patches_params;
+
+typedef enum fl_decode_function {
+    FL_DECODE_JPEG,
+    FL_DECODE_AND_CROP,
+    FL_DECODE_PNG,
+    FL_DECODE_GIF,
+    FL_DECODE_BMP,
+    FL_DECODE_ANY,
+} fl_decode_function;
+
+typedef struct fl_decode_params {
+    int32_t channels;
+    bool expands_animations;
+    int32_t dct_method;  // As it is spelled, on its way into `jpeg`.
+    fl_jpeg_options jpeg;
+} fl_decode_params;
 
 typedef struct fl_l2_norm_params {
     TfLiteFusedActivation activation;
@@ -28,6 +62,14 @@ extern const fl_op fl_op_l2_norm;
 extern const fl_op fl_op_response_norm;
 extern const fl_op fl_op_resize_bilinear;
 extern const fl_op fl_op_resize_nearest;
+extern const fl_op fl_op_resample;  // Its function is an fl_filter.
+extern const fl_op fl_op_scale_and_translate;
+extern const fl_op fl_op_crop_and_resize;
+extern const fl_op fl_op_extract_patches;
+extern const fl_op fl_op_decode_image;
+
+// Gives the output the shape of the images, with the height and width in `size`.
+fl_status fl_resized_shape(fl_call *call, const fl_tensor *size);
 
 // The `shape` of an op that resizes.
 fl_status fl_resize_shape(fl_call *call);

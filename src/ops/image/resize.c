@@ -2,9 +2,8 @@
 
 #include "ops/image/image.h"
 
-fl_status fl_resize_shape(fl_call *call) {
+fl_status fl_resized_shape(fl_call *call, const fl_tensor *size) {
     const fl_shape *images = &call->inputs[FL_RESIZE_IMAGES]->shape;
-    const fl_tensor *size = call->inputs[FL_RESIZE_SIZE];
     if (fl_tensor_count(size) != 2) {
         return FL_FAIL(call->error, "the size must be a height and a width");
     }
@@ -17,6 +16,10 @@ fl_status fl_resize_shape(fl_call *call) {
     }
     call->outputs[0]->shape = (fl_shape){4, {images->dims[0], sides[0], sides[1], images->dims[3]}};
     return FL_OK;
+}
+
+fl_status fl_resize_shape(fl_call *call) {
+    return fl_resized_shape(call, call->inputs[FL_RESIZE_SIZE]);
 }
 
 float fl_resize_step(const fl_call *call, int axis) {
