@@ -77,6 +77,7 @@ class Node:
     operands: Sequence[Operand | None]
     results: Sequence[Result] = field(default_factory=lambda: [Result()])
     options: Any = None
+    version: int = 1
 
     def build(self) -> tuple[Model, list[np.ndarray]]:
         """The model, and the values of its inputs."""
@@ -92,7 +93,8 @@ class Node:
             for y in self.results
         ]
         add = graph.custom if isinstance(self.options, bytes) else graph.builtin
-        add(self.op, inputs, outputs, self.options)
+        code = add(self.op, inputs, outputs, self.options).opcodeIndex
+        graph.model.table.operatorCodes[code].version = self.version
         return outputs
 
 
@@ -126,7 +128,7 @@ def add_operand(graph: Graph, operand: Operand, feeds: list[np.ndarray]) -> int:
     return graph.input(value.shape, dtype, quantization=quantization)
 
 
-def run_litert(model: Model, *inputs: np.ndarray, xnnpack: bool = True) -> list[np.ndarray]:
+def run_litert(model: Model | bytes, *inputs: np.ndarray, xnnpack: bool = True) -> list[np.ndarray]:
     kinds = litert.OpResolverType
     resolver = kinds.AUTO if xnnpack else kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES
     try:
@@ -150,8 +152,9 @@ def run_node(node: Node) -> np.ndarray:
 def assert_close(got: np.ndarray, want: np.ndarray, tolerance: float) -> None:
     """Integers may be `tolerance` apart, and floats that share of the largest result."""
     assert (got.dtype, got.shape) == (want.dtype, want.shape)
-    scale = np.abs(want).max(initial=0) if want.dtype.kind == "f" else 1
-    np.testing.assert_allclose(got.astype(float), want.astype(float), 0, tolerance * float(scale))
+    scale = np.abs(want).max(initial=0) if want.dtype.kind in "fc" else 1
+    wide = complex if want.dtype.kind == "c" else float
+    np.testing.assert_allclose(got.astype(wide), want.astype(wide), 0, tolerance * float(scale))
 
 
 def assert_as_litert(node: Node, tolerance: float = 1e-5, xnnpack: bool = True) -> None:

@@ -149,6 +149,34 @@ void fl_unpack(int8_t *to, const fl_tensor *tensor, size_t first, size_t count) 
     }
 }
 
+FL_ALWAYS_INLINE uint8_t pack_byte(const int8_t *from, size_t count, size_t bits) {
+    unsigned byte = 0;
+    for (size_t place = 0; place < count; place++) {
+        byte |= ((uint8_t)from[place] & ((1U << bits) - 1)) << (bits * place);
+    }
+    return (uint8_t)byte;
+}
+
+FL_ALWAYS_INLINE void pack_bytes(uint8_t *restrict to, const int8_t *restrict from, size_t count,
+                                 size_t bits) {
+    const size_t per_byte = 8 / bits;
+    const size_t whole = count / per_byte;
+    for (size_t i = 0; i < whole; i++) {
+        to[i] = pack_byte(from + i * per_byte, per_byte, bits);
+    }
+    if (count % per_byte != 0) {
+        to[whole] = pack_byte(from + whole * per_byte, count % per_byte, bits);
+    }
+}
+
+void fl_pack(const fl_tensor *tensor, size_t first, const int8_t *from, size_t count) {
+    if (tensor->type == kTfLiteInt2) {
+        pack_bytes((uint8_t *)tensor->data + first / 4, from, count, 2);
+    } else {
+        pack_bytes((uint8_t *)tensor->data + first / 2, from, count, 4);
+    }
+}
+
 FL_ALWAYS_INLINE void scale_ints(float *restrict to, const void *restrict from, size_t count,
                                  fl_affine affine, TfLiteType type) {
     for (size_t i = 0; i < count; i++) {

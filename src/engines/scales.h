@@ -35,8 +35,9 @@ fl_status fl_block_extents(fl_error *error, const fl_tensor *tensor, size_t exte
 fl_status fl_scale_grid_of(fl_error *error, const fl_tensor *tensor, fl_scale_grid *grid);
 fl_affine fl_affine_at(const fl_scale_grid *grid, size_t index);
 
-// `count` elements of a tensor of a packed type, from `first` on.
+// `count` elements of a tensor of a packed type, from `first` on. Packing starts on a byte.
 void fl_unpack(int8_t *to, const fl_tensor *tensor, size_t first, size_t count);
+void fl_pack(const fl_tensor *tensor, size_t first, const int8_t *from, size_t count);
 
 // The real values of some elements, or of all, of a tensor of one of FL_TYPES_SCALED.
 void fl_dequantize_span(float *to, const fl_scale_grid *grid, size_t first, size_t count);

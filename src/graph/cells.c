@@ -1,5 +1,7 @@
 #include "graph/cells.h"
 
+#include "engines/scales.h"
+
 // Gives `cells` a buffer with an fl_string for each element, filled from `strings` if it has data.
 static fl_status unpack_strings(fl_pool *pool, fl_tensor *cells, const fl_tensor *strings) {
     const size_t count = fl_tensor_count(strings);
@@ -12,16 +14,31 @@ static fl_status unpack_strings(fl_pool *pool, fl_tensor *cells, const fl_tensor
     return FL_OK;
 }
 
-// Points each of `operands` at the tensor itself or, for strings, at its cells in `stand_ins`.
-static fl_status stand_in(fl_pool *pool, fl_tensor *const *tensors, int count, fl_tensor **operands,
-                          fl_tensor *stand_ins) {
-    for (int i = 0; i < count; i++) {
-        operands[i] = tensors[i];
-        if (tensors[i] && tensors[i]->type == kTfLiteString) {
+static fl_status unpack_integers(fl_pool *pool, fl_tensor *cells, const fl_tensor *packed,
+                                 bool is_input) {
+    cells->type = kTfLiteInt8;
+    cells->bytes = fl_tensor_count(packed);
+    FL_TRY(fl_tensor_allocate(pool, cells));
+    if (is_input) {
+        fl_unpack(cells->data, packed, 0, cells->bytes);
+    }
+    return FL_OK;
+}
+
+// Points each of `operands` at the tensor itself or, if that is packed, at its cells in
+// `stand_ins`.
+static fl_status stand_in(fl_call *call, fl_tensor **operands, fl_tensor *stand_ins) {
+    for (int i = 0; i < call->input_count + call->output_count; i++) {
+        const bool is_input = i < call->input_count;
+        fl_tensor *tensor = is_input ? call->inputs[i] : call->outputs[i - call->input_count];
+        operands[i] = tensor;
+        if (tensor && fl_type_in(tensor->type, FL_TYPE(String) | FL_TYPES_PACKED)) {
             operands[i] = &stand_ins[i];
-            stand_ins[i] = *tensors[i];
+            stand_ins[i] = *tensor;
             stand_ins[i].owner = NULL;
-            FL_TRY(unpack_strings(pool, &stand_ins[i], tensors[i]));
+            FL_TRY(tensor->type == kTfLiteString
+                       ? unpack_strings(call->pool, &stand_ins[i], tensor)
+                       : unpack_integers(call->pool, &stand_ins[i], tensor, is_input));
         }
     }
     return FL_OK;
@@ -40,9 +57,7 @@ static fl_status run_with_stand_ins(fl_call *call, fl_cell_mover *move, fl_tenso
     fl_call inner = *call;
     inner.inputs = operands;
     inner.outputs = operands + call->input_count;
-    FL_TRY(stand_in(call->pool, call->inputs, call->input_count, inner.inputs, stand_ins));
-    FL_TRY(stand_in(call->pool, call->outputs, call->output_count, inner.outputs,
-                    stand_ins + call->input_count));
+    FL_TRY(stand_in(call, operands, stand_ins));
     fl_status status = move(&inner);
     for (int i = 0; i < call->output_count; i++) {
         fl_tensor *output = call->outputs[i];
@@ -50,6 +65,8 @@ static fl_status run_with_stand_ins(fl_call *call, fl_cell_mover *move, fl_tenso
             settle_variants(output, status);
         } else if (output->type == kTfLiteString && status == FL_OK) {
             status = fl_strings_pack(call->pool, output, inner.outputs[i]->data);
+        } else if (fl_type_in(output->type, FL_TYPES_PACKED) && status == FL_OK) {
+            fl_pack(output, 0, inner.outputs[i]->data, fl_tensor_count(output));
         }
     }
     return status;

@@ -1,4 +1,4 @@
-// Lets an op that only moves fixed-size cells move strings and variants too.
+// Lets an op that only moves fixed-size cells move strings, packed integers and variants too.
 
 #ifndef FL_GRAPH_CELLS_H
 #define FL_GRAPH_CELLS_H

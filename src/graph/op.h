@@ -34,8 +34,8 @@ enum fl_op_flags {
     FL_OP_VIEW = 1 << 1,
     // Output 0 may be the very memory of any input with the same count and element size.
     FL_OP_IN_PLACE = 1 << 2,
-    // `run` only copies or zeroes elements of fl_cell_size() bytes. It then serves strings and
-    // variants too: the caller unpacks and packs the former, and counts references to the latter.
+    // `run` only copies or zeroes elements of fl_cell_size() bytes. It then serves strings, packed
+    // integers and variants too: the caller unpacks and packs those, or counts the references.
     FL_OP_MOVES_CELLS = 1 << 3,
     // `run` provides each output, with fl_call_allocate or fl_call_forward. Then `shape` is
     // optional, and may leave a shape unknown where the data decides it.

@@ -22,9 +22,10 @@ static inline int fl_string_compare(fl_string a, fl_string b) {
                             (fl_bytes){(const uint8_t *)b.data, b.length});
 }
 
-// The size of an element while it is being moved, which for a string is that of an fl_string.
+// The size of an element while it is being moved: a string is an fl_string, and a packed integer a
+// byte.
 static inline size_t fl_cell_size(TfLiteType type) {
-    return type == kTfLiteString ? sizeof(fl_string) : fl_type_size(type);
+    return type == kTfLiteString ? sizeof(fl_string) : fl_divide_up(fl_type_bits(type), 8);
 }
 
 static inline bool fl_string_is(fl_string string, const char *text) {

@@ -1,6 +1,7 @@
 #include "engines/elementwise/recode.h"
 
 #include "engines/activation.h"
+#include "engines/scales.h"
 
 static bool is_whole(const fl_tensor *tensor) {
     return fl_type_in(tensor->type, FL_TYPES_INTEGER | FL_TYPES_PACKED);
@@ -100,9 +101,7 @@ static void read_as(TfLiteType type, void *to, const fl_tensor *input, size_t fi
     const uint8_t *from = (const uint8_t *)input->data + first * fl_type_size(input->type);
     if (fl_type_in(input->type, FL_TYPES_PACKED)) {
         int8_t unpacked[FL_BLOCK];
-        for (size_t i = 0; i < count; i++) {
-            unpacked[i] = (int8_t)fl_tensor_int(input, first + i);
-        }
+        fl_unpack(unpacked, input, first, count);
         fl_convert(type, to, kTfLiteInt8, unpacked, count);
     } else if (fl_type_in(input->type, FL_TYPES_FLOAT8)) {
         float widened[FL_BLOCK];
@@ -170,13 +169,6 @@ static void truncate_block(TfLiteType type, fl_block *block, size_t count) {
     }
 }
 
-static void pack_block(uint8_t *to, size_t bits, const fl_block *block, size_t count) {
-    memset(to, 0, fl_divide_up(count * bits, 8));
-    for (size_t i = 0; i < count; i++) {
-        to[i * bits / 8] |= (uint8_t)((block->uints[i] & ((1U << bits) - 1)) << (i * bits % 8));
-    }
-}
-
 typedef struct recode_job {
     const fl_tensor *input;
     const fl_tensor *output;
@@ -203,7 +195,9 @@ static void recode_block(const recode_job *job, size_t first, size_t count) {
         quantize_block(output, first, &block, count);
     }
     if (bits < 8) {
-        pack_block(to, bits, &block, count);
+        int8_t narrowed[FL_BLOCK];
+        fl_narrow(kTfLiteInt8, narrowed, &block, count);
+        fl_pack(output, first, narrowed, count);
     } else {
         fl_narrow(output->type, to, &block, count);
     }

@@ -2,6 +2,7 @@
 
 #include "engines/copy/gather.h"
 
+#include "graph/cells.h"
 #include "ops/array/common.h"
 
 enum { INPUT, INDICES, AXIS };
@@ -40,27 +41,40 @@ static fl_status gather_shape(fl_call *call) {
     return FL_OK;
 }
 
+typedef struct gather_state {
+    fl_gather gather;
+    bool needs_cells;  // Packed slices that are whole bytes spare unpacking the whole input.
+} gather_state;
+
 static fl_status gather_plan(fl_call *call) {
     const fl_shape *input = &call->inputs[INPUT]->shape;
     const fl_shape *indices = &call->inputs[INDICES]->shape;
-    const size_t cell_bytes = fl_cell_size(call->inputs[INPUT]->type);
+    const TfLiteType type = call->inputs[INPUT]->type;
     int axis;
     int batch_rank;
     FL_TRY(read_axes(call, &axis, &batch_rank));
-    fl_gather *gather = call->state;
-    *gather = (fl_gather){
+    const size_t slice = fl_shape_span(input, axis + 1, input->rank);
+    const size_t slice_bits = slice * fl_type_bits(type);
+    gather_state *state = call->state;
+    state->needs_cells = !fl_type_in(type, FL_TYPES_PLAIN | FL_TYPES_PACKED) || slice_bits % 8 != 0;
+    state->gather = (fl_gather){
         .batches = fl_shape_span(input, 0, batch_rank),
         .tables = fl_shape_span(input, batch_rank, axis),
         .length = (size_t)input->dims[axis],
         .picks = fl_shape_span(indices, batch_rank, indices->rank),
-        .slice_bytes = fl_shape_span(input, axis + 1, input->rank) * cell_bytes,
+        .slice_bytes = state->needs_cells ? slice * fl_cell_size(type) : slice_bits / 8,
     };
-    return fl_gather_plan(call->env, gather);
+    return fl_gather_plan(call->env, &state->gather);
+}
+
+static fl_status gather_slices(fl_call *call) {
+    return fl_gather_run(call->env, &((const gather_state *)call->state)->gather, call->outputs[0],
+                         call->inputs[INPUT], call->inputs[INDICES]);
 }
 
 static fl_status gather_run(fl_call *call) {
-    return fl_gather_run(call->env, call->state, call->outputs[0], call->inputs[INPUT],
-                         call->inputs[INDICES]);
+    return ((const gather_state *)call->state)->needs_cells ? fl_run_on_cells(call, gather_slices)
+                                                            : gather_slices(call);
 }
 
 // The last axis of the indices runs over this many of the first axes of the input.
@@ -107,21 +121,20 @@ static fl_status gather_nd_run(fl_call *call) {
 }
 
 const fl_op fl_op_gather = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE}, {"indices", FL_TYPES_SIGNED},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE}, {"indices", FL_TYPES_SIGNED},
                           {"axis", FL_TYPES_INDEX, FL_DECIDES_SHAPE}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
-    .flags = FL_OP_MOVES_CELLS,
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .params_size = sizeof(fl_gather_params),
-    .state_size = sizeof(fl_gather),
+    .state_size = sizeof(gather_state),
     .shape = gather_shape,
     .plan = gather_plan,
     .run = gather_run,
 };
 
 const fl_op fl_op_gather_nd = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE, FL_RANK_AT_LEAST(1)},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE, FL_RANK_AT_LEAST(1)},
                           {"indices", FL_TYPES_SIGNED, 0, FL_RANK_AT_LEAST(1)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .params_size = sizeof(fl_points_params),
     .state_size = sizeof(fl_gather_points),

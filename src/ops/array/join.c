@@ -192,8 +192,8 @@ static fl_status join_run(fl_call *call) {
 
 const fl_op fl_op_concat = {
     .inputs = FL_OPERANDS({"axis", FL_TYPES_INDEX, FL_DECIDES_SHAPE},
-                          {"values", FL_TYPES_MOVABLE, FL_SAME_TYPE | FL_VARIADIC}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+                          {"values", FL_TYPES_ANY, FL_SAME_TYPE | FL_VARIADIC}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .params_size = sizeof(fl_join_params),
     .state_size = sizeof(join_state),
@@ -204,8 +204,8 @@ const fl_op fl_op_concat = {
 
 const fl_op fl_op_pack = {
     .inputs = FL_OPERANDS({"axis", FL_TYPES_INDEX, FL_DECIDES_SHAPE},
-                          {"values", FL_TYPES_MOVABLE, FL_SAME_TYPE | FL_VARIADIC}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+                          {"values", FL_TYPES_ANY, FL_SAME_TYPE | FL_VARIADIC}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .params_size = sizeof(fl_join_params),
     .state_size = sizeof(join_state),

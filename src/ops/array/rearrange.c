@@ -98,9 +98,9 @@ static fl_status broadcast_plan(fl_call *call) {
 }
 
 const fl_op fl_op_transpose = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"permutation", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .state_size = sizeof(fl_copy),
     .shape = transpose_shape,
@@ -109,9 +109,9 @@ const fl_op fl_op_transpose = {
 };
 
 const fl_op fl_op_reverse = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"axes", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .state_size = sizeof(fl_copy),
     .shape = reverse_shape,
@@ -120,9 +120,9 @@ const fl_op fl_op_reverse = {
 };
 
 const fl_op fl_op_tile = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"multiples", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .state_size = sizeof(fl_copy),
     .shape = tile_shape,
@@ -131,9 +131,9 @@ const fl_op fl_op_tile = {
 };
 
 const fl_op fl_op_broadcast_to = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"shape", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .state_size = sizeof(fl_copy),
     .shape = broadcast_shape,

@@ -191,10 +191,10 @@ static fl_status gradient_run(fl_call *call) {
 }
 
 const fl_op fl_op_slice = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"begin", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)},
                           {"size", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .state_size = sizeof(fl_copy),
     .shape = slice_shape,
@@ -203,11 +203,11 @@ const fl_op fl_op_slice = {
 };
 
 const fl_op fl_op_strided_slice = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"begin", FL_TYPES_SIGNED, FL_DECIDES_SHAPE, FL_RANK(1)},
                           {"end", FL_TYPES_SIGNED, FL_DECIDES_SHAPE, FL_RANK(1)},
                           {"strides", FL_TYPES_SIGNED, FL_DECIDES_SHAPE, FL_RANK(1)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_ANY, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,
     .params_size = sizeof(fl_strided_slice_params),
     .state_size = sizeof(fl_copy),

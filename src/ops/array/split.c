@@ -119,9 +119,9 @@ static fl_status split_run(fl_call *call) {
 }
 
 const fl_op fl_op_split = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"axis", FL_TYPES_INDEX, FL_DECIDES_SHAPE}),
-    .outputs = FL_OPERANDS({"pieces", FL_TYPES_MOVABLE, FL_SAME_TYPE | FL_VARIADIC}),
+    .outputs = FL_OPERANDS({"pieces", FL_TYPES_ANY, FL_SAME_TYPE | FL_VARIADIC}),
     .flags = FL_OP_MOVES_CELLS,
     .params_size = sizeof(fl_split_params),
     .state_size = sizeof(split_state),
@@ -131,10 +131,10 @@ const fl_op fl_op_split = {
 };
 
 const fl_op fl_op_split_sizes = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"axis", FL_TYPES_INDEX, FL_DECIDES_SHAPE},
                           {"sizes", FL_TYPES_SIGNED, FL_DECIDES_SHAPE, FL_RANK(1)}),
-    .outputs = FL_OPERANDS({"pieces", FL_TYPES_MOVABLE, FL_SAME_TYPE | FL_VARIADIC}),
+    .outputs = FL_OPERANDS({"pieces", FL_TYPES_ANY, FL_SAME_TYPE | FL_VARIADIC}),
     .flags = FL_OP_MOVES_CELLS,
     .params_size = sizeof(fl_split_params),
     .state_size = sizeof(split_state),
@@ -144,9 +144,9 @@ const fl_op fl_op_split_sizes = {
 };
 
 const fl_op fl_op_unpack = {
-    .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+    .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"axis", FL_TYPES_INDEX, FL_DECIDES_SHAPE}),
-    .outputs = FL_OPERANDS({"pieces", FL_TYPES_MOVABLE, FL_SAME_TYPE | FL_VARIADIC}),
+    .outputs = FL_OPERANDS({"pieces", FL_TYPES_ANY, FL_SAME_TYPE | FL_VARIADIC}),
     .flags = FL_OP_MOVES_CELLS,
     .params_size = sizeof(fl_split_params),
     .state_size = sizeof(split_state),
