@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.casekit.runners import Refused
-from tests.modelkit import Interpreter, Model
+from tests.modelkit import Interpreter, Model, run
 from tests.test_array_ops import Node
 from tests.test_signal_ops import noise
 
@@ -56,6 +56,11 @@ def test_integer_products_wrap():
     flex("MatMul", x, x.T).gives(x @ x.T)
 
 
+def test_long_dot_products_stay_accurate():
+    x = np.full(2**20, 0.1, np.float32)
+    assert_close(*einsum("i,i->", x, x).run(), 2**20 * float(x[0]) ** 2, 1e-7)
+
+
 def random_equation(chance):
     """With the shapes of its inputs."""
     lengths = {name: chance.choice([0, *[1, 2, 3, 5, 18] * 6]) for name in "abcd"}
@@ -85,6 +90,18 @@ def test_random_equations(dtype):
         (got,) = einsum(equation, *inputs).run()
         want = np.asarray(np.einsum(equation, *inputs))
         np.testing.assert_array_equal(got, want, f"{equation} of {shapes}", strict=True)
+
+
+@pytest.mark.parametrize("equation", ["ij,kj->ki", "ij,ij->i", "ij->j"])
+def test_einsum_in_bfloat16(equation):
+    x, model = whole([5, 19]), Model()
+    graph = model.main
+    narrow, result = graph.tensor([], "bfloat16"), graph.tensor([], "bfloat16")
+    count = 1 + equation.count(",")
+    graph.builtin("CAST", [graph.input(x.shape)], [narrow])
+    graph.flex("Einsum", [narrow] * count, [result], equation=equation)
+    graph.builtin("CAST", [result], [graph.output([])])
+    np.testing.assert_array_equal(*run(model, x), np.einsum(equation, *[x] * count))
 
 
 def test_a_label_that_recurs_in_the_output_fills_a_diagonal():

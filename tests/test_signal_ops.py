@@ -144,7 +144,7 @@ Z = noise([3, 4], "complex64")
         (spectrogram(X, 1, 1), "window_size is 1"),
         (spectrogram(X, 2, 0), "`stride`: it is 0"),
         (mfcc(POWERS, 0), "the sample rate is 0"),
-        (mfcc(POWERS, [1, 2]), "one sample rate"),
+        (mfcc(POWERS, [16000]), "has shape [1], but must be a scalar"),
         (mfcc(POWERS[..., :1].copy()), "a frame has 1 bins"),
         (mfcc(POWERS, filterbank_channel_count=5), "13 coefficients cannot come from 5"),
         (mfcc(POWERS, lower_frequency_limit=float("nan")), "limits nan and 4000"),

@@ -3,47 +3,44 @@
 #include <errno.h>
 #include <sys/random.h>
 
-// So many blocks go through the rounds side by side, in a loop that compilers vectorise.
-enum { ROUNDS = 10, LANES = 16 };
+enum { ROUNDS = 10 };
 
-static const uint64_t multipliers[2] = {0xd2511f53, 0xcd9e8d57};
-static const uint32_t key_steps[2] = {0x9e3779b9, 0xbb67ae85};
-
-FL_ALWAYS_INLINE void draw_lanes(fl_philox *stream, uint32_t *words, const size_t lanes) {
-    uint32_t state[FL_PHILOX_WORDS][LANES];
-    for (size_t lane = 0; lane < lanes; lane++) {
-        for (size_t word = 0; word < FL_PHILOX_WORDS; word++) {
-            state[word][lane] = (uint32_t)(stream->counter[word / 2] >> (word % 2 * 32));
+// The low word of the counter does not wrap within a run, which lets the compiler vectorise it.
+static void draw_run(fl_philox stream, uint32_t *words, uint32_t blocks) {
+    static const uint32_t multipliers[2] = {0xd2511f53, 0xcd9e8d57};
+    static const uint32_t key_steps[2] = {0x9e3779b9, 0xbb67ae85};
+    for (uint32_t block = 0; block < blocks; block++, words += FL_PHILOX_WORDS) {
+        uint32_t key[2] = {(uint32_t)stream.key, (uint32_t)(stream.key >> 32)};
+        uint32_t state[FL_PHILOX_WORDS] = {
+            (uint32_t)stream.counter[0] + block,
+            (uint32_t)(stream.counter[0] >> 32),
+            (uint32_t)stream.counter[1],
+            (uint32_t)(stream.counter[1] >> 32),
+        };
+        for (int round = 0; round < ROUNDS; round++) {
+            const uint64_t first = (uint64_t)multipliers[0] * state[0];
+            const uint64_t second = (uint64_t)multipliers[1] * state[2];
+            state[0] = (uint32_t)(second >> 32) ^ state[1] ^ key[0];
+            state[1] = (uint32_t)second;
+            state[2] = (uint32_t)(first >> 32) ^ state[3] ^ key[1];
+            state[3] = (uint32_t)first;
+            key[0] += key_steps[0];
+            key[1] += key_steps[1];
         }
-        fl_philox_skip(stream, 1);
-    }
-    uint32_t key[2] = {(uint32_t)stream->key, (uint32_t)(stream->key >> 32)};
-    for (int round = 0; round < ROUNDS; round++) {
-        for (size_t lane = 0; lane < lanes; lane++) {
-            const uint64_t first = multipliers[0] * state[0][lane];
-            const uint64_t second = multipliers[1] * state[2][lane];
-            state[0][lane] = (uint32_t)(second >> 32) ^ state[1][lane] ^ key[0];
-            state[1][lane] = (uint32_t)second;
-            state[2][lane] = (uint32_t)(first >> 32) ^ state[3][lane] ^ key[1];
-            state[3][lane] = (uint32_t)first;
-        }
-        key[0] += key_steps[0];
-        key[1] += key_steps[1];
-    }
-    for (size_t lane = 0; lane < lanes; lane++) {
-        for (size_t word = 0; word < FL_PHILOX_WORDS; word++) {
-            words[lane * FL_PHILOX_WORDS + word] = state[word][lane];
+        for (int word = 0; word < FL_PHILOX_WORDS; word++) {
+            words[word] = state[word];
         }
     }
 }
 
 void fl_philox_draw(fl_philox *stream, uint32_t *words, size_t blocks) {
-    size_t done = 0;
-    for (; done + LANES <= blocks; done += LANES) {
-        draw_lanes(stream, words + done * FL_PHILOX_WORDS, LANES);
-    }
-    for (; done < blocks; done++) {
-        draw_lanes(stream, words + done * FL_PHILOX_WORDS, 1);
+    while (blocks > 0) {
+        const uint32_t before_wrapping = UINT32_MAX - (uint32_t)stream->counter[0];
+        const size_t run = fl_min_size(blocks, fl_max_size(before_wrapping, 1));
+        draw_run(*stream, words, (uint32_t)run);
+        fl_philox_skip(stream, run);
+        words += run * FL_PHILOX_WORDS;
+        blocks -= run;
     }
 }
 

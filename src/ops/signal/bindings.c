@@ -29,8 +29,9 @@ static const fl_attr mfcc_attrs[] = {
 };
 
 // TFLite's own op reads its limits as integers.
-static fl_status truncate_frequencies(fl_call *call) {
+static fl_status adapt_custom_mfcc(fl_call *call) {
     fl_mfcc_params *params = call->params;
+    params->rate_may_have_axes = true;
     params->lowest_frequency = truncf(params->lowest_frequency);
     params->highest_frequency = truncf(params->highest_frequency);
     return FL_OK;
@@ -53,7 +54,7 @@ const fl_binding fl_signal_bindings[] = {
     {FL_TENSORFLOW("IRFFT3D", &fl_op_fft_to_real), .function = 3},
 
     {FL_TENSORFLOW("AudioSpectrogram", &fl_op_spectrogram), .attrs = spectrogram_attrs},
-    {FL_CUSTOM("Mfcc", &fl_op_mfcc), .attrs = mfcc_attrs, .adapt = truncate_frequencies},
+    {FL_CUSTOM("Mfcc", &fl_op_mfcc), .attrs = mfcc_attrs, .adapt = adapt_custom_mfcc},
     {FL_TENSORFLOW("Mfcc", &fl_op_mfcc), .attrs = mfcc_attrs},
     {0},
 };

@@ -27,8 +27,10 @@ typedef struct mfcc_state {
 static fl_status mfcc_shape(fl_call *call) {
     const fl_mfcc_params *params = call->params;
     const fl_shape *powers = &call->inputs[POWERS]->shape;
-    if (fl_tensor_count(call->inputs[SAMPLE_RATE]) != 1) {
-        return FL_FAIL(call->error, "there must be one sample rate");
+    const fl_shape *rate = &call->inputs[SAMPLE_RATE]->shape;
+    if (params->rate_may_have_axes ? fl_shape_count(rate) != 1 : rate->rank != 0) {
+        return FL_FAIL(call->error, "the sample rate has shape %s, but must be a scalar",
+                       fl_shape_text(rate).text);
     }
     if (powers->dims[2] < 2) {
         return FL_FAIL(call->error, "a frame has %d bins, but needs 2 or more", powers->dims[2]);

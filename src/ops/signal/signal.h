@@ -20,6 +20,7 @@ typedef struct fl_mfcc_params {
     float highest_frequency;
     int32_t bands;
     int32_t coefficients;
+    bool rate_may_have_axes;
 } fl_mfcc_params;
 
 // The function of these four is the number of axes that they transform.
