@@ -175,11 +175,18 @@ def test_a_layer_with_4_bit_inputs(rng, name, dilation):
         assert_close(got, want, 1e-5)
 
 
+def test_lopsided_inputs_get_all_eight_bits_even_if_the_option_says_otherwise(rng):
+    x = Operand(abs(draw(rng, "float32", (3, 64))))
+    assert_as_litert(layer(x, per_channel(rng, "int8", (5, 64))), 1e-4)
+
+
 @pytest.mark.parametrize("activation", [ACTIVATION.TANH, ACTIVATION.SIGN_BIT])
 def test_an_activation_that_is_no_clamp(rng, activation):
     x = Operand(draw(rng, "float32", (1, 3, 3, 8)) / 4)
     weights = per_channel(rng, "int8", (5, 8))
-    model, feeds = layer(x, weights, fusedActivationFunction=activation).build()
+    model, feeds = layer(
+        x, weights, fusedActivationFunction=activation, asymmetricQuantizeInputs=True
+    ).build()
     graph = model.main
     graph.builtin("RELU_N1_TO_1", [graph.table.outputs.pop()], [graph.output([])])
     assert_close(run(model, *feeds)[0], run_litert(model, *feeds)[0], 1e-4)

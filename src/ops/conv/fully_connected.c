@@ -53,8 +53,10 @@ static fl_status describe(const fl_call *call, fl_conv_problem *problem, fl_shap
         .groups = 1,
         .clamp = params->clamp,
         .rounding = params->rounding,
-        // LiteRT's kernels for blocks that are plain runs disregard the option.
-        .symmetric_inputs = !params->asymmetric_inputs && filter->quant.block_size == 0,
+        // Given a scale for each channel, or blocks that are plain runs, LiteRT's default kernels
+        // disregard the option, and so halve the error on lopsided activations.
+        .symmetric_inputs = !params->asymmetric_inputs && filter->quant.channels <= 1 &&
+                            filter->quant.block_size == 0,
         .overshoot = params->overshoot,
         .weight_offset = params->weight_offset,
         .is_shuffled = params->weights_format != kTfLiteFullyConnectedWeightsFormatDefault,
