@@ -118,7 +118,7 @@ def part(model, name):
         ("code", {"builtinCode": 32, "deprecatedBuiltinCode": 32}, "the custom op has no name"),
         ("signature", {"signatureKey": None}, "signature 0 has no name"),
         ("signature", {"subgraphIndex": 1}, "signature 'halve' runs subgraph 1"),
-        ("port", {"tensorIndex": 1}, "output 'low' is tensor 1, which is not an output"),
+        ("port", {"tensorIndex": 9}, "output 'low' is tensor 9, which is not a tensor"),
     ],
 )
 def test_bad_fields(name, fields, message):
@@ -268,3 +268,16 @@ def test_sparse_constant_stored_by_columns(width):
     assert lists(run(model)) == [[0, 0, 2], [1, 0, 3]]
     rows.arrayIndices.values[0] = 2
     assert_refused(model, "tensor 0 't0': sparse dimension 1: index 2 is out of range for size 2")
+
+
+def test_a_signature_may_name_a_tensor_that_is_no_output_of_its_graph():
+    model = Model()
+    graph = model.main
+    x, square, fourth, eighth = graph.input([2]), *(graph.tensor([2]) for _ in range(3))
+    for source, result in (x, square), (square, fourth), (fourth, eighth):
+        graph.builtin("SQUARE", [source], [result])
+    graph.builtin("NEG", [eighth], [graph.output([2])])
+    graph.signature("run", {"x": x}, {"square": square, "fourth": fourth})
+    with Interpreter(model) as interpreter:
+        results = interpreter.run("run", {"x": np.float32([2, 3])})
+    np.testing.assert_equal(results, {"square": [4, 9], "fourth": [16, 81]})

@@ -59,6 +59,13 @@ static fl_status declare_values(fl_program *program, fl_scope *scope) {
     return FL_OK;
 }
 
+static fl_tensor *declare_output(fl_program *program, int index) {
+    fl_value *output = &program->values[index];
+    output->is_output = true;
+    output->is_kept = true;
+    return &output->tensor;
+}
+
 static void declare_boundary(fl_program *program) {
     const fl_graph *graph = program->graph;
     fl_callee *callee = &program->callee;
@@ -75,10 +82,13 @@ static void declare_boundary(fl_program *program) {
         callee->inputs[i] = &input->tensor;
     }
     for (int i = 0; i < callee->output_count; i++) {
-        fl_value *output = &program->values[graph->outputs->data[i]];
-        output->is_output = true;
-        output->is_kept = true;
-        callee->outputs[i] = &output->tensor;
+        callee->outputs[i] = declare_output(program, graph->outputs->data[i]);
+    }
+    for (int i = 0; i < graph->module->signature_count && !program->is_callee; i++) {
+        const fl_signature *signature = &graph->module->signatures[i];
+        for (int k = 0; k < signature->output_count && signature->graph == graph->index; k++) {
+            declare_output(program, signature->outputs[k].tensor);
+        }
     }
 }
 

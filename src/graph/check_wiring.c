@@ -6,7 +6,6 @@ enum { NO_PRODUCER = -1 };
 typedef struct tensor_role {
     int producer;
     bool is_input;
-    bool is_output;
 } tensor_role;
 
 static fl_error *error_of(const fl_graph *graph) {
@@ -34,9 +33,6 @@ static fl_status mark_boundary(const fl_graph *graph, tensor_role *roles) {
                            fl_graph_tensor_text(graph, tensor).text);
         }
         roles[tensor].is_input = true;
-    }
-    for (int i = 0; i < graph->outputs->size; i++) {
-        roles[graph->outputs->data[i]].is_output = true;
     }
     return FL_OK;
 }
@@ -118,6 +114,7 @@ static fl_status check_graph(const fl_graph *graph, tensor_role *roles) {
     return FL_OK;
 }
 
+// An output may be any tensor: ai-edge-quantizer leaves signatures naming the results of old nodes.
 static fl_status check_ports(const fl_graph *graph, const tensor_role *roles,
                              const fl_signature *signature, bool are_inputs) {
     const fl_port *ports = are_inputs ? signature->inputs : signature->outputs;
@@ -126,11 +123,11 @@ static fl_status check_ports(const fl_graph *graph, const tensor_role *roles,
     for (int i = 0; i < count; i++) {
         const int tensor = ports[i].tensor;
         if (tensor < 0 || tensor >= fl_graph_tensor_count(graph) ||
-            !(are_inputs ? roles[tensor].is_input : roles[tensor].is_output)) {
+            (are_inputs && !roles[tensor].is_input)) {
             return FL_FAIL(error_of(graph),
-                           "signature '%.96s': %s '%.96s' is tensor %d, which is not an %s of %s",
-                           signature->key, what, ports[i].name, tensor, what,
-                           fl_graph_text(graph).text);
+                           "signature '%.96s': %s '%.96s' is tensor %d, which is not %s of %s",
+                           signature->key, what, ports[i].name, tensor,
+                           are_inputs ? "an input" : "a tensor", fl_graph_text(graph).text);
         }
     }
     return FL_OK;

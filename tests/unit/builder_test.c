@@ -285,8 +285,8 @@ static void test_signatures(void) {
     CHECK_REFUSED(build_with_signature(1, (fl_port){"a", INPUT}),
                   "signature 'run' runs subgraph 1, but there are 1");
     end_module();
-    CHECK_REFUSED(build_with_signature(0, (fl_port){"a", MIDDLE}),
-                  "output 'a' is tensor 3, which is not an output of subgraph 0 'main'");
+    CHECK_REFUSED(build_with_signature(0, (fl_port){"a", 99}),
+                  "output 'a' is tensor 99, which is not a tensor of subgraph 0 'main'");
     end_module();
     CHECK_REFUSED(build_with_signature(0, (fl_port){"z", INPUT}), "two outputs named 'z'");
 }
