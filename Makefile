@@ -4,6 +4,8 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 60
+TORCH_VENV ?= .venv-torch
+TORCH_MODELS ?= build/torch
 
 VENV := .venv/bin
 PENDING := tests/cases/pending.txt
@@ -16,7 +18,7 @@ define build
 	cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
 
-.PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow fuzz lint format clean
+.PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch fuzz lint format clean
 
 all:
 	$(call build,build,,flexlite tensorflowlite_c flexlite_static flexlite_delegate flexlite-run)
@@ -57,6 +59,12 @@ test-tensorflow: .venv/ready .venv-tensorflow/ready
 	FLEXLITE_TENSORFLOW=$$(echo $$PWD/.venv-tensorflow/lib/*/site-packages/tensorflow/libtensorflow_cc.so.2) \
 		$(VENV)/pytest -q tests/tensorflow
 
+test-torch: .venv/ready $(TORCH_VENV)/ready
+	$(call build,build,,flexlite)
+	$(TORCH_VENV)/bin/python -m tests.torch.export $(TORCH_MODELS)
+	$(TORCH_VENV)/bin/python -m tests.torch.quantize $(TORCH_MODELS)
+	TORCH_MODELS=$(TORCH_MODELS) $(VENV)/pytest -q -rPs --show-capture=stdout tests/torch
+
 fuzz: SANITIZERS = address,undefined
 fuzz: build/cases/ready
 	$(call build,build-fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Checked \
@@ -92,6 +100,12 @@ clean:
 .venv-tensorflow/ready:
 	$(PYTHON) -m venv .venv-tensorflow
 	.venv-tensorflow/bin/pip install --quiet --disable-pip-version-check --no-deps tensorflow==2.19.1
+	touch $@
+
+# It may have been made from another checkout, so the age of the requirements does not count.
+$(TORCH_VENV)/ready: | tests/torch/requirements.txt
+	$(PYTHON) -m venv $(TORCH_VENV)
+	$(TORCH_VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $|
 	touch $@
 
 build/cases/ready: .venv/ready $(wildcard tests/cases/*.tar.xz)
