@@ -131,6 +131,19 @@ def test_a_constant_filter_follows_the_input_to_other_groups():
             )
 
 
+def test_a_convolution_of_bfloat16():
+    x, w = values(1, 5, 4, 3), values(2, 2, 3, 4)
+    model = Model()
+    graph = model.main
+    halves = [graph.tensor([], "bfloat16") for _ in range(3)]
+    for array, half in zip((x, w), halves, strict=False):
+        graph.builtin("CAST", [graph.input(array.shape)], [half])
+    graph.flex("Conv2D", halves[:2], halves[2:], **SAME)
+    graph.builtin("CAST", halves[2:], [graph.output([])])
+    want = convolve(x, w, (1, 1), (1, 1), [(0, 1)] * 2)[0]
+    np.testing.assert_array_equal(run(model, x, w)[0], want)
+
+
 def test_integer_convolutions_wrap():
     x, w = ints(2**30, 3).reshape(1, 1, 1, 2), ints(6, 5).reshape(1, 1, 2, 1)
     assert call("Conv2D", x, w, **SAME).item() == 15 - 2**31
