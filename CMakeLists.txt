@@ -9,6 +9,7 @@ if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
 endif()
 
 option(FLEXLITE_TESTS "Build the tests and the examples" ${top_level})
+option(FLEXLITE_PYTHON "Build the Python package" OFF)
 option(FLEXLITE_WERROR "Treat warnings as errors" OFF)
 option(FLEXLITE_FUZZ "Build the libFuzzer targets (Clang)" OFF)
 set(FLEXLITE_SANITIZE "" CACHE STRING "Sanitisers, such as address,undefined")
@@ -19,6 +20,10 @@ include(cmake/library.cmake)
 file(GLOB run_sources CONFIGURE_DEPENDS tools/run/*.c)
 add_executable(flexlite-run ${run_sources})
 target_link_libraries(flexlite-run PRIVATE flexlite_static m)
+
+if(FLEXLITE_PYTHON)
+    include(cmake/python.cmake)
+endif()
 
 if(FLEXLITE_TESTS)
     enable_testing()

@@ -8,8 +8,9 @@ TORCH_VENV ?= .venv-torch
 TORCH_MODELS ?= build/torch
 
 VENV := .venv/bin
+WITH_PYTHON = -DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 PENDING := tests/cases/pending.txt
-C_FILES = $(shell find include src tools tests examples -name '*.[ch]')
+C_FILES = $(shell find include src python tools tests examples -name '*.[ch]')
 MAKEFLAGS += --no-print-directory
 
 # $(call build,FOLDER,CMAKE_OPTIONS,TARGETS)
@@ -28,7 +29,7 @@ demo: all
 	@build/read_digit examples/digits_lstm.tflite examples/digit.npy
 
 test: .venv/ready
-	$(call build,build,,all)
+	$(call build,build,$(WITH_PYTHON),all)
 	cd build && ctest --output-on-failure --parallel $(JOBS)
 	$(VENV)/pytest -q
 
@@ -36,7 +37,7 @@ test: .venv/ready
 test-sanitize: SANITIZERS = address,undefined,float-cast-overflow
 test-sanitize: build/cases/ready
 	$(call build,build-asan,-DCMAKE_C_COMPILER=gcc -DCMAKE_BUILD_TYPE=Checked \
-		-DFLEXLITE_SANITIZE=$(SANITIZERS),all)
+		-DFLEXLITE_SANITIZE=$(SANITIZERS) $(WITH_PYTHON),all)
 	cd build-asan && ctest --output-on-failure --parallel $(JOBS)
 	build-asan/replay --threads 2 --pending $(PENDING) build/cases
 	FLEXLITE_REFERENCE=1 build-asan/replay --pending $(PENDING) build/cases
@@ -81,7 +82,8 @@ lint: .venv/ready
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
 	$(VENV)/python tools/check_layers.py
-	cmake -S . -B build-lint --log-level=WARNING -DCMAKE_C_COMPILER=clang -DFLEXLITE_FUZZ=ON
+	cmake -S . -B build-lint --log-level=WARNING -DCMAKE_C_COMPILER=clang -DFLEXLITE_FUZZ=ON \
+		$(WITH_PYTHON)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build-lint
 
 format: .venv/ready

@@ -30,6 +30,15 @@ TFL_CAPI_EXPORT const char *FlexliteInterpreterGetInstructionSet(
 TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetMemoryLimit(TfLiteInterpreterOptions *options,
                                                               size_t bytes);
 
+// Keeps every tensor of the main graph readable after a run, at a cost in memory and speed. By
+// default that holds for the outputs, and for the small inputs of the nodes that yield them.
+TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetPreserveAllTensors(
+    TfLiteInterpreterOptions *options, bool preserve);
+
+// Runs the plain C kernels that the tuned ones are tested against, without the optimiser.
+TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetReferenceKernels(
+    TfLiteInterpreterOptions *options, bool use);
+
 // Names a TensorFlow C library to run the TensorFlow ops that flexlite lacks. It is loaded when a
 // node needs it, and then the model can do all that TensorFlow can, so trust the model. The path is
 // copied. NULL, the default, leaves the choice to the environment variable FLEXLITE_TENSORFLOW.

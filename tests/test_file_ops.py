@@ -127,7 +127,7 @@ def test_a_path_cannot_leave_the_directory(folder, monkeypatch, op, path):
     outside.write_text("private")
     (folder / "link").symlink_to(outside)
     (folder / "folder_link").symlink_to(folder.parent)
-    with pytest.raises(Refused, match="outside|cannot reach"):
+    with pytest.raises(Refused, match=r"outside|cannot reach"):
         run(file_op(op, path))
     assert outside.read_text() == "private"
 
@@ -170,7 +170,7 @@ def test_a_full_disk_changes_nothing(folder, op):
     with Interpreter(saver(op, NEW)) as interpreter:
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
         try:
-            with pytest.raises(Refused, match="cannot write.*too large"):
+            with pytest.raises(Refused, match=r"cannot write.*too large"):
                 interpreter.run(None, [path_of("model")])
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -26,6 +26,8 @@ struct TfLiteInterpreterOptions {
     int32_t threads;
     size_t memory_limit;
     bool cancellable;
+    bool preserves_all_tensors;
+    bool uses_reference_kernels;
     fl_reporter reporter;
     fl_resolver resolver;
     TfLiteDelegate **delegates;

@@ -11,6 +11,11 @@ static void report_for_context(const fl_interpreter *core, const fl_error *error
 static fl_status init(TfLiteInterpreter *interpreter, fl_settings settings) {
     settings.threads = interpreter->options.threads;
     settings.memory_limit = interpreter->options.memory_limit;
+    settings.keep_all |= interpreter->options.preserves_all_tensors;
+    if (interpreter->options.uses_reference_kernels) {
+        settings.isa = FL_ISA_REFERENCE;
+        settings.optimize = false;
+    }
     if (interpreter->options.file_directory) {
         settings.file_directory = interpreter->options.file_directory;
     }

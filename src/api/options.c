@@ -92,6 +92,19 @@ void FlexliteInterpreterOptionsSetMemoryLimit(TfLiteInterpreterOptions *options,
     }
 }
 
+void FlexliteInterpreterOptionsSetPreserveAllTensors(TfLiteInterpreterOptions *options,
+                                                     bool preserve) {
+    if (!FL_IS_NULL(NULL, options)) {
+        options->preserves_all_tensors = preserve;
+    }
+}
+
+void FlexliteInterpreterOptionsSetReferenceKernels(TfLiteInterpreterOptions *options, bool use) {
+    if (!FL_IS_NULL(NULL, options)) {
+        options->uses_reference_kernels = use;
+    }
+}
+
 void FlexliteInterpreterOptionsSetTensorFlowLibrary(TfLiteInterpreterOptions *options,
                                                     const char *path) {
     if (!FL_IS_NULL(NULL, options)) {

@@ -43,7 +43,8 @@ static TfLiteStatus copy(const TfLiteTensor *tensor, void *to, const void *from,
     }
     if (!tensor->data.data) {
         return fl_refuse_tensor(tensor,
-                                "has no data: it is not allocated, or lies inside the graph");
+                                "has no data: it is not allocated, or it lies inside the graph, "
+                                "and needs FlexliteInterpreterOptionsSetPreserveAllTensors");
     }
     if (!to || !from) {
         return fl_refuse_tensor(tensor, "cannot be copied with a NULL buffer");

@@ -43,7 +43,14 @@ static bool is_cancelled(fl_env *env) {
     return atomic_load_explicit(&env->cancelled, memory_order_relaxed);
 }
 
+static void ask_watcher(fl_env *env) {
+    if (env->should_cancel && env->should_cancel(env->watcher)) {
+        atomic_store(&env->cancelled, true);
+    }
+}
+
 fl_status fl_env_poll(fl_env *env) {
+    ask_watcher(env);
     if (is_cancelled(env)) {
         fl_error_set(&env->error, "the invocation was cancelled");
         return FL_CANCELLED;
@@ -62,6 +69,9 @@ typedef struct range_job {
 static void run_range(void *context, size_t index, int thread) {
     const range_job *job = context;
     const size_t begin = index * job->length + fl_min_size(index, job->longer);
+    if (thread == 0) {
+        ask_watcher(job->env);
+    }
     if (!is_cancelled(job->env)) {
         job->task(job->context, begin, begin + job->length + (index < job->longer), thread);
     }

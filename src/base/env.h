@@ -15,6 +15,9 @@ typedef struct fl_env {
     fl_threads *threads;
     fl_isa isa;
     atomic_bool cancelled;
+    // Optional. The thread that invokes asks it at every poll whether to cancel, so it is cheap.
+    bool (*should_cancel)(void *watcher);
+    void *watcher;
     fl_file_access files;
 
     // Working memory that every step shares: its contents last for one run of one step.

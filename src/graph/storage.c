@@ -161,6 +161,15 @@ fl_status fl_public_adopt(fl_graph *graph, int index, void *data, size_t bytes) 
     return FL_OK;
 }
 
+void fl_public_give_back(fl_graph *graph, int index) {
+    TfLiteTensor *tensor = &graph->context.tensors[index];
+    if (tensor->allocation_type == kTfLiteCustom) {
+        tensor->allocation_type = tensor->is_variable ? kTfLiteArenaRwPersistent : kTfLiteArenaRw;
+        tensor->data.data = NULL;
+        graph->extras[index].custom = (TfLiteCustomAllocation){0};
+    }
+}
+
 static fl_status check_data(fl_error *error, const TfLiteTensor *source, fl_tensor *tensor) {
     FL_TRY(fl_tensor_size(error, tensor->type, &tensor->shape, &tensor->bytes));
     if (source->type != tensor->type) {

@@ -32,6 +32,9 @@ void fl_public_withdraw(fl_graph *graph, int index);
 // Makes the tensor use the caller's buffer from now on.
 fl_status fl_public_adopt(fl_graph *graph, int index, void *data, size_t bytes);
 
+// Undoes that. The tensor has no data until it is allocated again.
+void fl_public_give_back(fl_graph *graph, int index);
+
 // Points `tensor` at the public shape and data, after checking whatever a client may have done.
 fl_status fl_public_borrow(const fl_graph *graph, int index, fl_tensor *tensor);
 

@@ -7,9 +7,20 @@ import tensorflow as tf
 from tests.checkpoints import path_of, restorer, saver, type_name
 from tests.modelkit import run
 
-NUMBERS = (
-    "float16 float32 float64 complex64 complex128 int8 int16 int32 int64 uint8 uint16 bool"
-).split()
+NUMBERS = [
+    "float16",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "bool",
+]
 RNG = np.random.default_rng(1)
 TENSORS = {name: RNG.integers(-120, 120, (3, 5)).astype(name) for name in NUMBERS} | {
     "words": np.array([b"", b"a\0b", b"x" * 300], object),

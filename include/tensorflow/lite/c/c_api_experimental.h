@@ -18,6 +18,13 @@ TFL_CAPI_EXPORT int32_t TfLiteInterpreterGetInputTensorIndex(const TfLiteInterpr
 TFL_CAPI_EXPORT int32_t TfLiteInterpreterGetOutputTensorIndex(const TfLiteInterpreter *interpreter,
                                                               int32_t output_index);
 
+// The variable tensors of the main graph, which hold the state of the fused recurrent ops.
+TFL_CAPI_EXPORT int32_t
+TfLiteInterpreterGetVariableTensorCount(const TfLiteInterpreter *interpreter);
+TFL_CAPI_EXPORT TfLiteTensor *TfLiteInterpreterGetVariableTensor(
+    const TfLiteInterpreter *interpreter, int32_t variable_index);
+TFL_CAPI_EXPORT TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter *interpreter);
+
 // Makes a tensor live in the caller's buffer, which must outlive its use. Allocate the tensors
 // afterwards. The buffer must be aligned to 64 bytes or, with
 // kTfLiteCustomAllocationFlagsSkipAlignCheck, for the tensor's type. One buffer may serve both an
