@@ -48,21 +48,13 @@ static fl_status bincount_plan(fl_call *call) {
     return fl_scatter_plan(call->env, &scatter, call->outputs[0]);
 }
 
-static fl_status check_row_splits(fl_error *error, const fl_tensor *splits, int64_t count) {
-    FL_TRY(fl_check_splits(error, splits, count));
-    if (fl_row_start(splits, 0) != 0 || fl_row_start(splits, fl_row_count(splits)) != count) {
-        return FL_FAIL(error, "the row splits must run from 0 to the %" PRId64 " values", count);
-    }
-    return FL_OK;
-}
-
 // A value beyond the last bin is dropped.
 static fl_status find_bins(fl_call *call, size_t count, size_t *targets) {
     const fl_tensor *splits = splits_of(call);
     const fl_shape *shape = &call->outputs[0]->shape;
     const size_t rows = fl_shape_span(shape, 0, shape->rank - 1);
     const size_t bins = (size_t)shape->dims[shape->rank - 1];
-    FL_TRY(splits ? check_row_splits(call->error, splits, (int64_t)count) : FL_OK);
+    FL_TRY(splits ? fl_check_full_splits(call->error, splits, (int64_t)count) : FL_OK);
     for (size_t row = 0, i = 0; row < rows; row++) {
         const size_t end = splits ? (size_t)fl_tensor_int(splits, row + 1) : i + count / rows;
         for (; i < end; i++) {

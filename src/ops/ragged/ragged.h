@@ -4,6 +4,7 @@
 #ifndef FL_OPS_RAGGED_RAGGED_H
 #define FL_OPS_RAGGED_RAGGED_H
 
+#include "engines/ragged.h"
 #include "graph/binding.h"
 
 // How an input divides a level into rows. A row count comes before the first row ids.
@@ -34,19 +35,5 @@ extern const fl_op fl_op_ragged_to_dense;
 // Its function is an fl_bincount_function.
 extern const fl_op fl_op_bincount;
 extern const fl_op fl_op_ragged_bincount;
-
-// `tensor` must be a vector of indices from 0 to `most`, none less than the one before it.
-fl_status fl_check_ascending(fl_error *error, const fl_tensor *tensor, int64_t most);
-
-// The same for row splits into `count` items. There must be at least one.
-fl_status fl_check_splits(fl_error *error, const fl_tensor *splits, int64_t count);
-
-static inline int64_t fl_row_count(const fl_tensor *splits) {
-    return splits->shape.dims[0] - 1;
-}
-
-static inline int64_t fl_row_start(const fl_tensor *splits, int64_t row) {
-    return fl_tensor_int(splits, (size_t)row);
-}
 
 #endif

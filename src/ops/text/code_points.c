@@ -1,5 +1,6 @@
 // From strings to rows of code points and back, or from one encoding to another.
 
+#include "engines/ragged.h"
 #include "engines/text.h"
 #include "ops/text/text.h"
 
@@ -135,7 +136,7 @@ static fl_status write_encoded(void *context, size_t index, fl_text *text) {
 
 static fl_status encode_run(fl_call *call) {
     const fl_tensor *splits = call->inputs[SPLITS];
-    FL_TRY(fl_check_text_splits(call->error, splits, fl_tensor_count(call->inputs[VALUES])));
+    FL_TRY(fl_check_full_splits(call->error, splits, call->inputs[VALUES]->shape.dims[0]));
     FL_TRY(fl_call_allocate(call, 0, &(fl_shape){1, {splits->shape.dims[0] - 1}}));
     return fl_write_strings(call->pool, call->outputs[0], write_encoded, call);
 }

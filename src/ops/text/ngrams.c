@@ -1,5 +1,6 @@
 // The n-grams of each row of a ragged matrix of words, by width and then by position.
 
+#include "engines/ragged.h"
 #include "engines/text.h"
 #include "ops/text/text.h"
 
@@ -110,7 +111,7 @@ static fl_status write_gram(void *context, size_t index, fl_text *text) {
 
 static fl_status ngrams_run(fl_call *call) {
     const fl_tensor *splits = call->inputs[SPLITS];
-    FL_TRY(fl_check_text_splits(call->error, splits, fl_tensor_count(call->inputs[WORDS])));
+    FL_TRY(fl_check_full_splits(call->error, splits, call->inputs[WORDS]->shape.dims[0]));
     FL_TRY(fl_call_allocate(call, NGRAM_SPLITS, &splits->shape));
     int64_t total;
     FL_TRY(count_grams(call, &total));

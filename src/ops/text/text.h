@@ -101,9 +101,6 @@ typedef struct fl_regex_params {
     bool replaces_all;
 } fl_regex_params;
 
-// The splits of a ragged matrix rise from 0 to the number of its values.
-fl_status fl_check_text_splits(fl_error *error, const fl_tensor *splits, size_t value_count);
-
 extern const fl_op fl_op_as_string;
 extern const fl_op fl_op_change_case;
 extern const fl_op fl_op_decode_text;

@@ -1,8 +1,6 @@
-// Checking how a ragged tensor is divided into rows.
+#include "engines/ragged.h"
 
 #include <inttypes.h>
-
-#include "ops/ragged/ragged.h"
 
 fl_status fl_check_ascending(fl_error *error, const fl_tensor *tensor, int64_t most) {
     if (!fl_type_in(tensor->type, FL_TYPES_INDEX) || tensor->shape.rank != 1) {
@@ -27,4 +25,12 @@ fl_status fl_check_splits(fl_error *error, const fl_tensor *splits, int64_t coun
         return FL_FAIL(error, "the row splits '%s' are empty", splits->name);
     }
     return fl_check_ascending(error, splits, count);
+}
+
+fl_status fl_check_full_splits(fl_error *error, const fl_tensor *splits, int64_t count) {
+    FL_TRY(fl_check_splits(error, splits, count));
+    if (fl_row_start(splits, 0) != 0 || fl_row_start(splits, fl_row_count(splits)) != count) {
+        return FL_FAIL(error, "the row splits must run from 0 to the %" PRId64 " values", count);
+    }
+    return FL_OK;
 }
