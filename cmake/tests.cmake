@@ -22,7 +22,7 @@ add_test(NAME kernel_harness COMMAND kernel_harness)
 file(GLOB replay_sources CONFIGURE_DEPENDS tests/replay/*.c)
 add_test_program(replay ${replay_sources})
 
-foreach(name read_digit custom_op)
+foreach(name read_digit route_request custom_op)
     add_executable(${name} examples/${name}.c)
     target_link_libraries(${name} PRIVATE flexlite)
 endforeach()

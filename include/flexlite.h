@@ -63,6 +63,21 @@ FlexliteInterpreterGetMemoryUse(const TfLiteInterpreter *interpreter);
 // The main graph as kernels and delegates see it. It lives as long as the interpreter.
 TFL_CAPI_EXPORT TfLiteContext *FlexliteInterpreterGetContext(const TfLiteInterpreter *interpreter);
 
+// ---- String tensors. Their elements are counted in row-major order, and may hold any bytes.
+
+// Copies in one string for each element of the tensor's shape, so resize and allocate first.
+// Without `optional_lengths`, each string ends at a NUL.
+TFL_CAPI_EXPORT TfLiteStatus FlexliteTensorSetStrings(TfLiteTensor *tensor,
+                                                      const char *const *texts,
+                                                      const size_t *optional_lengths, size_t count);
+
+// 0 for a tensor of another type, or one that is not set.
+TFL_CAPI_EXPORT size_t FlexliteTensorGetStringCount(const TfLiteTensor *tensor);
+
+// The bytes lie in the tensor until it next changes, and no NUL ends them. NULL on failure.
+TFL_CAPI_EXPORT const char *FlexliteTensorGetString(const TfLiteTensor *tensor, size_t index,
+                                                    size_t *length);
+
 // ---- Graphs built in code.
 //
 //     FlexliteBuilder *builder = FlexliteBuilderCreate(NULL);

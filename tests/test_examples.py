@@ -1,5 +1,6 @@
-"""The custom op and the delegate in examples/. LiteRT must host the delegate as flexlite does."""
+"""The text model, the custom op and the delegate in examples/, in flexlite and in LiteRT."""
 
+import json
 import re
 import subprocess
 
@@ -8,13 +9,48 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import OpResolverType, load_delegate
 
-from tests.casekit.build import BUILD, ROOT
+from tests.casekit.build import BUILD, PLUGIN, ROOT
 from tests.casekit.runners import ModuleRunner, Refused
 from tests.modelkit import Interpreter, Model, run
 
 DELEGATE = str(BUILD / "libarithmetic_delegate.so")
 VERBOSE = {"verbose": "1"}
 SHAPE = [2, 3]
+TEXT_MODEL = ROOT / "examples/requests.tflite"
+ANSWERS = json.loads((ROOT / "examples/requests.json").read_text())
+REQUESTS, TOPICS, PROBABILITIES = (
+    [answer[field] for answer in ANSWERS] for field in ("request", "topic", "probability")
+)
+
+
+def route_request(*arguments):
+    return subprocess.run([BUILD / "route_request", *arguments], capture_output=True, text=True)
+
+
+def test_raw_strings_from_c_get_tensorflows_answers():
+    result = route_request(TEXT_MODEL, *REQUESTS)
+    assert result.returncode == 0, result.stderr
+    rows = [line.split(maxsplit=2) for line in result.stdout.splitlines()]
+    assert [row[0] for row in rows] == TOPICS
+    assert [float(row[1]) for row in rows] == pytest.approx(PROBABILITIES, abs=1e-4)
+
+
+def test_the_text_program_refuses_another_model():
+    result = route_request(ROOT / "examples/digits_lstm.tflite", "Play some jazz")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "cannot route requests with this model" in result.stderr
+
+
+def test_the_text_model_in_litert_with_the_flex_plugin():
+    delegates = [load_delegate(str(PLUGIN))]
+    litert = ModuleRunner(
+        "ai_edge_litert.interpreter", str(TEXT_MODEL), 1, experimental_delegates=delegates
+    )
+    for count in (len(REQUESTS), 1):
+        requests = np.array([request.encode() for request in REQUESTS[:count]], object)
+        results = litert.run("serving_default", {"request": requests})
+        assert [topic.decode() for topic in results["topic"]] == TOPICS[:count]
+        assert results["probability"] == pytest.approx(PROBABILITIES[:count], abs=1e-5)
 
 
 def test_the_custom_op():

@@ -63,6 +63,9 @@ TfLiteTensor *fl_require_tensor(const TfLiteInterpreter *interpreter, int index)
 // Reports "tensor 'name'" and the cause, and returns kTfLiteError.
 TfLiteStatus fl_refuse_tensor(const TfLiteTensor *tensor, const char *cause);
 
+// Lets the tensor own memory of any size. Refuses a constant.
+TfLiteStatus fl_make_dynamic(TfLiteTensor *tensor);
+
 static inline TfLiteStatus fl_interpreter_report(const TfLiteInterpreter *interpreter,
                                                  fl_status status) {
     return fl_report(&interpreter->options.reporter, &interpreter->core.env.error, status);

@@ -297,6 +297,23 @@ static void check_strings(TfLiteOpaqueTensor *words) {
     CHECK_REPORTS(TfLiteOpaqueTensorGetString(words, 0, &text, &length), kTfLiteError, "offsets");
 }
 
+// The tensor has one element.
+static void check_plain_strings(TfLiteTensor *words) {
+    const char *texts[] = {"t\0o", NULL};
+    size_t length = 3;
+    CHECK_REPORTS(FlexliteTensorSetStrings(words, texts, NULL, 2), kTfLiteError,
+                  "1 elements, not 2");
+    CHECK_REPORTS(FlexliteTensorSetStrings(words, texts + 1, NULL, 1), kTfLiteError, "0 is NULL");
+    CHECK_OK(FlexliteTensorSetStrings(words, texts, &length, 1));
+    CHECK_EQUAL(FlexliteTensorGetStringCount(words), 1);
+    const char *text = FlexliteTensorGetString(words, 0, &length);
+    CHECK(length == 3 && memcmp(text, "t\0o", 3) == 0);
+    CHECK_OK(FlexliteTensorSetStrings(words, texts, NULL, 1));
+    CHECK(*FlexliteTensorGetString(words, 0, &length) == 't' && length == 1);
+    CHECK_REPORTS(FlexliteTensorGetString(words, 1, &length) == NULL, true, "no string of");
+    CHECK_EQUAL(length, 0);
+}
+
 static void check_added_tensors(TfLiteOpaqueContext *context) {
     int index;
     TfLiteOpaqueTensorBuilder *builder = TfLiteOpaqueTensorBuilderCreate();
@@ -318,6 +335,7 @@ static void test_views_of_a_graph(void) {
     check_graph(context);
     check_tensor(TfLiteOpaqueContextGetOpaqueTensor(context, 0));
     check_strings(TfLiteOpaqueContextGetOpaqueTensor(context, 3));
+    check_plain_strings(TfLiteInterpreterGetTensor(interpreter, 3));
     check_added_tensors(context);
     TfLiteInterpreterDelete(interpreter);
 }
