@@ -208,6 +208,12 @@ def test_a_product_with_blocks(rng, dtype, transposed):
     assert_as_litert(Node("BATCH_MATMUL", [x, y], [result], options), 1)
 
 
+def test_runs_with_one_zero_point_for_all(rng):
+    table = blockwise(rng, "int4", (3, 64), 32)
+    table.blocks.zero_points = Operand(np.int32([0]), True)
+    assert_as_litert(Node("EMBEDDING_LOOKUP", [Operand(np.int32([2, 1])), table]), 0)
+
+
 def test_scales_that_change_from_run_to_run(rng):
     weights = blockwise(rng, "int4", (40, 64), 32, constant=False)
     model, (x, scales) = layer(Operand(draw(rng, "float32", (2, 64))), weights).build()

@@ -62,6 +62,7 @@ static bool broadcasts_to(const fl_shape *from, const fl_shape *to) {
 }
 
 // Blocks that have a shape take numbers that broadcast. For the others, only the count matters.
+// One number serves any blocks.
 static fl_status read_numbers(fl_error *error, const fl_tensor *tensor, const fl_tensor *holder,
                               const fl_shape *blocks, fl_block_numbers *numbers) {
     if (!holder->data || !fl_type_in(holder->type, FL_TYPES_REAL)) {
@@ -69,12 +70,14 @@ static fl_status read_numbers(fl_error *error, const fl_tensor *tensor, const fl
                        tensor->name, holder->name);
     }
     const bool broadcasts = tensor->quant.block_shape != NULL;
-    if (broadcasts ? !broadcasts_to(&holder->shape, blocks)
-                   : fl_tensor_count(holder) != fl_shape_count(blocks)) {
+    const bool is_lone = fl_tensor_count(holder) == 1;
+    const bool fits = broadcasts ? broadcasts_to(&holder->shape, blocks)
+                                 : fl_tensor_count(holder) == fl_shape_count(blocks);
+    if (!fits && !is_lone) {
         return FL_FAIL(error, "'%s' has %s blocks, which %s does not fit", tensor->name,
                        fl_shape_text(blocks).text, fl_tensor_text(holder).text);
     }
-    *numbers = lay_out(holder->data, holder->type, broadcasts ? &holder->shape : blocks);
+    *numbers = lay_out(holder->data, holder->type, broadcasts || is_lone ? &holder->shape : blocks);
     return FL_OK;
 }
 

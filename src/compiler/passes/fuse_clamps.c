@@ -9,8 +9,9 @@ static void fuse(fl_program *program, fl_step *step, fl_clamp clamp) {
     fl_value *result = fl_value_of(step->call.outputs[0]);
     fl_call *conv = fl_producer_of(program, &between->tensor);
     if (!conv || (conv->op != &fl_op_conv && conv->op != &fl_op_fully_connected) ||
-        ((const fl_conv_params *)conv->params)->ends_in_curve || between->readers > 1 ||
-        between->is_kept || !fl_tensor_same_encoding(&between->tensor, &result->tensor)) {
+        ((const fl_conv_params *)conv->params)->ends_in_curve || conv->output_count > 1 ||
+        between->readers > 1 || between->is_kept ||
+        !fl_tensor_same_encoding(&between->tensor, &result->tensor)) {
         return;
     }
     fl_clamp *own = &((fl_conv_params *)conv->params)->clamp;
