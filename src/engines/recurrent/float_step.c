@@ -17,7 +17,7 @@ static float *sum_gate(const fl_time_step *step, size_t item, int gate) {
         kernels->accumulate(sums, operands->recurrent_weights[gate]->data,
                             (const float *)operands->output_state->data + item * cells, cells);
     }
-    if (operands->peepholes[gate]) {
+    if (operands->cell_state && operands->peepholes[gate]) {
         kernels->accumulate(sums, step->peepholes + (size_t)gate * cells,
                             (const float *)operands->cell_state->data + item * cells, cells);
     }

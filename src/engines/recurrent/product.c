@@ -84,14 +84,15 @@ static void pack(fl_env *env, const fl_product *product, const fl_gate_weights *
     const size_t width = product->kernel.columns;
     const fl_gemm_weights gathered = describe_panel(product, env->scratch);
     memset(product->packed, 0, product->panels_at);
+    char *panel = product->packed + product->panels_at;
     for (size_t first = 0; first < product->columns; first += width) {
         const size_t count = fl_min_size(width, product->columns - first);
         for (size_t i = 0; i < count; i++) {
             gather_column(product, weights, first + i,
                           (char *)env->scratch + i * product->depth * weight_size(product));
         }
-        char *panel = product->packed + product->panels_at + first / width * product->panel_bytes;
         fl_gemm_pack_panel(&product->kernel, &gathered, 0, count, panel);
+        panel += product->panel_bytes;
     }
 }
 
