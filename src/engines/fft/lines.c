@@ -38,7 +38,7 @@ static size_t padded_length(size_t points) {
     if (rest == 1) {
         return points;
     }
-    size_t unit = 1;
+    size_t unit = 2;
     while (unit * 4 < points) {
         unit *= 2;
     }

@@ -50,10 +50,10 @@ static fl_status add_names(reading *read, fl_string names, const int32_t *dims,
                            fl_subscripts *subscripts) {
     for (size_t i = 0; i < names.length; i++) {
         uint8_t *label = &read->labels[(uint8_t)names.data[i]];
-        if (*label == 0 && !dims) {
-            return FL_FAIL(read->error, "no input has the axis '%c'", names.data[i]);
-        }
         if (*label == 0) {
+            if (!dims) {
+                return FL_FAIL(read->error, "no input has the axis '%c'", names.data[i]);
+            }
             *label = (uint8_t)(FL_FIRST_NAMED_LABEL + read->label_count++);
             read->lengths[*label] = dims[i];
         }

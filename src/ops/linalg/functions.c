@@ -112,7 +112,7 @@ static const struct function_rule {
     bool (*compute)(const matrix_task *task);  // False if the matrix is singular.
     int result_count;
     extent dims[MOST_RESULTS][2];
-    size_t copies;  // For its room.
+    unsigned copies;  // For its room.
     bool takes_oblongs;
 } rules[] = {
     [FL_MATRIX_INVERSE] = {invert, 1, {{ROWS, ROWS}}},
@@ -204,8 +204,9 @@ static fl_status function_plan(fl_call *call) {
     const size_t rows = (size_t)measure(call, ROWS);
     const size_t columns = (size_t)measure(call, COLUMNS);
     const size_t copy = rows * columns + 2 * fl_max_size(rows, columns) + 1;
-    const size_t elements = fl_size_add(fl_size_mul(1 + params->takes_adjoint + rule->copies, copy),
-                                        fl_size_mul(rule->copies > 0 ? 2 : 1, results));
+    const size_t elements =
+        fl_size_add(fl_size_mul(1U + params->takes_adjoint + rule->copies, copy),
+                    fl_size_mul(rule->copies > 0 ? 2 : 1, results));
     state->thread_doubles = fl_size_mul(elements, fl_doubles(1, is_complex));
     const size_t threads = count > 1 ? (size_t)fl_threads_count(call->env->threads) : count;
     return fl_env_reserve_scratch(call->env,

@@ -18,7 +18,7 @@ static fl_types sample_types(fl_distribution distribution) {
 
 static fl_status fill_shape(fl_call *call) {
     fl_tensor *output = call->outputs[0];
-    if (!fl_type_in(output->type, sample_types(call->function))) {
+    if (!fl_type_in(output->type, sample_types((fl_distribution)call->function))) {
         return FL_FAIL(call->error, "it cannot draw samples of type %s",
                        fl_type_name(output->type));
     }
@@ -31,7 +31,7 @@ static fl_status fill_shape(fl_call *call) {
 
 // Bounds that leave no room pass where no sample is wanted.
 static fl_status describe(const fl_call *call, fl_sampler *sampler) {
-    *sampler = (fl_sampler){.distribution = call->function};
+    *sampler = (fl_sampler){.distribution = (fl_distribution)call->function};
     if (sampler->distribution != FL_RANDOM_BOUNDED || call->outputs[0]->bytes == 0) {
         return FL_OK;
     }
