@@ -38,11 +38,6 @@ static uint64_t shift_count(uint64_t count, bool is_signed, size_t bits) {
     return count < bits ? count : bits - 1;
 }
 
-// TensorFlow casts the slope to the type, where one that is no whole number loses its fraction.
-static uint64_t whole_slope(float slope) {
-    return fabsf(slope) < 0x1p63F ? (uint64_t)(int64_t)slope : 0;
-}
-
 uint64_t fl_binary_int(const fl_binary *binary, uint64_t a, uint64_t b, bool is_signed,
                        size_t bits) {
     switch (binary->function) {
@@ -66,8 +61,6 @@ uint64_t fl_binary_int(const fl_binary *binary, uint64_t a, uint64_t b, bool is_
         return is_less(0, b, is_signed) ? a : 0;
     case FL_BINARY_RELU6_GRAD:
         return b > 0 && b < 6 ? a : 0;
-    case FL_BINARY_LEAKY_RELU_GRAD:
-        return is_less(0, b, is_signed) ? a : a * whole_slope(binary->slope);
     case FL_BINARY_AND:
         return a & b;
     case FL_BINARY_OR:
