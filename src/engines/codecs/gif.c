@@ -142,7 +142,7 @@ static fl_status draw_line(const gif_job *job, size_t line) {
         if (index == job->transparent) {
             continue;
         }
-        if (index >= colours) {
+        if (!palette || index >= colours) {
             return FL_FAIL(&job->decoding->env->error,
                            "frame %zu of the GIF file uses colour %d of a palette of %d",
                            job->frames, index, colours);

@@ -132,7 +132,8 @@ static bool is_from_adobe(fl_bytes file) {
         } else if (segment[1] == ADOBE && memcmp(segment + 4, name, strlen(name)) == 0) {
             return true;
         } else {
-            at = segment[1] == START_OF_SCAN ? file.size : at + 2 + 256U * segment[2] + segment[3];
+            const size_t length = (size_t)segment[2] << 8 | segment[3];
+            at = segment[1] == START_OF_SCAN ? file.size : at + 2 + length;
         }
     }
     return false;
