@@ -126,7 +126,8 @@ static window_pass plan_pass(const geometry *window, const fl_shape *output, int
         .row_step = is_dense ? 0 : (size_t)along->stride * inner,
         .tap_step = along->size > 1 ? (size_t)along->dilation * inner : 0,
     };
-    pass.rows_at_once = !is_dense && pass.row_step <= CLOSE_STEP ? FL_BLOCK / pass.row_step : 1;
+    const bool is_close = pass.row_step > 0 && pass.row_step <= CLOSE_STEP;
+    pass.rows_at_once = is_close ? FL_BLOCK / pass.row_step : 1;
     return pass;
 }
 
