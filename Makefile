@@ -9,6 +9,7 @@ TORCH_MODELS ?= build/torch
 
 VENV := .venv/bin
 WITH_PYTHON = -DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
+MAX_LIBRARY_BYTES := 3000000
 PENDING := tests/cases/pending.txt
 C_FILES = $(shell find include src python tools tests examples -name '*.[ch]')
 MAKEFLAGS += --no-print-directory
@@ -19,7 +20,7 @@ define build
 	cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
 
-.PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch fuzz lint format clean
+.PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch fuzz lint format docs size clean
 
 all:
 	$(call build,build,,flexlite tensorflowlite_c flexlite_static flexlite_delegate flexlite-run)
@@ -89,6 +90,15 @@ lint: .venv/ready
 format: .venv/ready
 	clang-format -i $(C_FILES)
 	$(VENV)/ruff format
+
+docs:
+	$(call build,build,,op_table)
+	build/op_table >docs/ops.md
+
+size: all
+	strip -o build/stripped.so build/libflexlite.so
+	@bytes=$$(wc -c <build/stripped.so); echo "libflexlite.so is $$bytes bytes, stripped"; \
+		test $$bytes -lt $(MAX_LIBRARY_BYTES)
 
 clean:
 	rm -rf build build-*

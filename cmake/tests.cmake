@@ -22,9 +22,11 @@ add_test(NAME kernel_harness COMMAND kernel_harness)
 file(GLOB replay_sources CONFIGURE_DEPENDS tests/replay/*.c)
 add_test_program(replay ${replay_sources})
 
-foreach(name read_digit route_request custom_op)
+add_test_program(op_table tools/op_table.c)
+
+foreach(name read_digit route_request train_on_device custom_op)
     add_executable(${name} examples/${name}.c)
-    target_link_libraries(${name} PRIVATE flexlite)
+    target_link_libraries(${name} PRIVATE flexlite m)
 endforeach()
 
 # A plug-in links to no runtime.

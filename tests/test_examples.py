@@ -23,6 +23,24 @@ REQUESTS, TOPICS, PROBABILITIES = (
 )
 
 
+def test_training_goes_on_from_its_checkpoint(tmp_path):
+    command = [
+        BUILD / "train_on_device",
+        ROOT / "examples/trainable.tflite",
+        tmp_path / "sine.ckpt",
+    ]
+
+    def losses():
+        lines = subprocess.check_output(command, text=True).splitlines()
+        return [float(line.split()[-1]) for line in lines]
+
+    untrained, trained = losses()
+    resumed, finished = losses()
+    assert trained < untrained / 50
+    assert resumed == pytest.approx(trained, rel=0.1)
+    assert finished < resumed
+
+
 def route_request(*arguments):
     return subprocess.run([BUILD / "route_request", *arguments], capture_output=True, text=True)
 

@@ -1,13 +1,34 @@
 #include "ops/table.h"
 
-static const fl_binding *const families[] = {
-    fl_conv_bindings,      fl_io_bindings,        fl_nn_bindings,       fl_quantized_bindings,
-    fl_image_bindings,     fl_detection_bindings, fl_math_bindings,     fl_array_bindings,
-    fl_recurrent_bindings, fl_ctc_bindings,       fl_dataset_bindings,  fl_reduce_bindings,
-    fl_list_bindings,      fl_control_bindings,   fl_state_bindings,    fl_text_bindings,
-    fl_lookup_bindings,    fl_index_bindings,     fl_order_bindings,    fl_ragged_bindings,
-    fl_sparse_bindings,    fl_example_bindings,   fl_random_bindings,   fl_signal_bindings,
-    fl_linalg_bindings,    fl_stablehlo_bindings, fl_language_bindings,
+const fl_family fl_families[] = {
+    {"Convolutions and matrix products", fl_conv_bindings},
+    {"Layers and their gradients", fl_nn_bindings},
+    {"Recurrent layers", fl_recurrent_bindings},
+    {"Language models", fl_language_bindings},
+    {"Element-wise arithmetic", fl_math_bindings},
+    {"Quantisation", fl_quantized_bindings},
+    {"Reductions and pooling", fl_reduce_bindings},
+    {"Order", fl_order_bindings},
+    {"Shapes and moving data", fl_array_bindings},
+    {"Indices", fl_index_bindings},
+    {"Images", fl_image_bindings},
+    {"Detection", fl_detection_bindings},
+    {"Signals", fl_signal_bindings},
+    {"Linear algebra", fl_linalg_bindings},
+    {"Random numbers", fl_random_bindings},
+    {"Text", fl_text_bindings},
+    {"Tables", fl_lookup_bindings},
+    {"Ragged tensors", fl_ragged_bindings},
+    {"Sparse tensors", fl_sparse_bindings},
+    {"tf.Example", fl_example_bindings},
+    {"CTC decoders", fl_ctc_bindings},
+    {"Control flow", fl_control_bindings},
+    {"Lists and arrays of tensors", fl_list_bindings},
+    {"Datasets", fl_dataset_bindings},
+    {"Variables and optimisers", fl_state_bindings},
+    {"Files", fl_io_bindings},
+    {"StableHLO", fl_stablehlo_bindings},
+    {0},
 };
 
 const char *fl_flex_op_name(const char *custom_name) {
@@ -40,8 +61,8 @@ const fl_binding *fl_find_binding(const TfLiteRegistration *registration) {
     const int32_t code = registration->builtin_code;
     const char *name = fl_tensorflow_op_name(registration);
     const bool is_flex = name && name != registration->custom_name;
-    for (size_t family = 0; family < FL_COUNT(families); family++) {
-        for (const fl_binding *row = families[family]; row->op; row++) {
+    for (const fl_family *family = fl_families; family->rows; family++) {
+        for (const fl_binding *row = family->rows; row->op; row++) {
             if (spells(row, code, name, is_flex)) {
                 return row;
             }

@@ -34,6 +34,14 @@ extern const fl_binding fl_stablehlo_bindings[];
 extern const fl_binding fl_state_bindings[];
 extern const fl_binding fl_text_bindings[];
 
+typedef struct fl_family {
+    const char *title;
+    const fl_binding *rows;
+} fl_family;
+
+// Ended by one without rows. docs/ops.md is made from these.
+extern const fl_family fl_families[];
+
 // The TensorFlow op that a custom op's name stands for, or NULL if it is no Flex name.
 const char *fl_flex_op_name(const char *custom_name);
 
