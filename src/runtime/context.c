@@ -83,8 +83,9 @@ static TfLiteStatus get_node(TfLiteContext *context, int index, TfLiteNode **nod
                              TfLiteRegistration **registration) {
     fl_graph *graph = context->impl_;
     if (index < 0 || index >= graph->node_count || !node || !registration) {
-        return fl_context_result(context, FL_FAIL(error_of(context), "cannot get node %d of %d",
-                                                  index, graph->node_count));
+        // As in TFLite, so that a delegate that is only counting can silence it.
+        context->ReportError(context, "cannot get node %d of %d", index, graph->node_count);
+        return kTfLiteError;
     }
     *node = &graph->nodes[index].node;
     *registration = &graph->nodes[index].registration;

@@ -1,14 +1,19 @@
 // Treats bytes as a model, and does with it what an application would.
 
+#include <float.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "flexlite.h"
+#include "formats/crc32c.h"
 #include "libfuzzer.h"
-#include "tensorflow/lite/c/c_api.h"
+#include "values/type.h"
 
 enum { MEMORY_LIMIT = 32 << 20, MAX_SIGNATURES = 4, PATIENCE_NS = 50 * 1000 * 1000 };
+
+enum { MAX_STRINGS = 256, MAX_FILLED_BYTES = 1 << 14 };
 
 static pthread_mutex_t watch_lock = PTHREAD_MUTEX_INITIALIZER;
 static TfLiteInterpreter *watched;
@@ -42,14 +47,64 @@ static void drop_message(void *user_data, const char *format, va_list args) {
     vsnprintf(text, sizeof text, format, args);
 }
 
-// Small values, mostly zeros, make usable indices and sizes.
-static void fill(TfLiteTensor *tensor) {
-    unsigned char *data = tensor ? TfLiteTensorData(tensor) : NULL;
-    if (data && TfLiteTensorType(tensor) != kTfLiteString) {
-        const size_t bytes = TfLiteTensorByteSize(tensor);
-        for (size_t i = 0; i < bytes; i++) {
-            data[i] = i % 16 == 0;
+// The inputs follow from the model's bytes, so that a finding repeats.
+static uint64_t random_state;
+static size_t wildness;  // One element in so many is extreme, or none if it is 0.
+
+static size_t below(size_t count) {
+    random_state = random_state * UINT64_C(6364136223846793005) + 1;
+    return (size_t)(random_state >> 33) % count;
+}
+
+static bool is_extreme(void) {
+    return wildness > 0 && below(wildness) == 0;
+}
+
+// A model may save to a path that is its input, so none of these leaves the working directory.
+static void fill_strings(TfLiteTensor *tensor, size_t count) {
+    // The last is a tf.Example.
+    static const char *const samples[] = {
+        "",
+        "a",
+        "Two  words, and more",
+        "-12.5e3",
+        "\xc3\xa9\xe4\xb8\xad \xff\xf0\x9f",
+        "(a*|\\pL)+$",
+        "\n\x0c\n\n\n\x01z\x12\x05\x1a\x03\n\x01\x07",
+    };
+    const char *texts[MAX_STRINGS];
+    if (count <= MAX_STRINGS) {
+        for (size_t i = 0; i < count; i++) {
+            texts[i] = samples[below(FL_COUNT(samples))];
         }
+        FlexliteTensorSetStrings(tensor, texts, NULL, count);
+    }
+}
+
+// Small values make usable indices and sizes.
+static void fill(TfLiteTensor *tensor) {
+    static const int64_t ints[] = {-1, -3, 7, 1 << 16, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN};
+    static const float floats[] = {-0.5F, 1e-30F, 3e9F, -1e20F, FLT_MAX, INFINITY, -INFINITY, NAN};
+    if (!tensor) {
+        return;
+    }
+    if (tensor->type == kTfLiteString) {
+        size_t count = 1;
+        for (int axis = 0; axis < tensor->dims->size; axis++) {
+            count = fl_size_mul(count, (size_t)tensor->dims->data[axis]);
+        }
+        fill_strings(tensor, count);
+        return;
+    }
+    const size_t size =
+        (size_t)fl_clamp_int((int64_t)fl_type_size(tensor->type), 1, sizeof(int64_t));
+    const size_t bytes = tensor->data.data ? fl_min_size(tensor->bytes, MAX_FILLED_BYTES) : 0;
+    const size_t range = 1 + below(4);
+    for (size_t at = 0; at + size <= bytes; at += size) {
+        const int64_t integer = is_extreme() ? ints[below(FL_COUNT(ints))] : (int64_t)below(range);
+        const float real = is_extreme() ? floats[below(FL_COUNT(floats))] : (float)below(9) / 8;
+        memcpy(tensor->data.raw + at,
+               tensor->type == kTfLiteFloat32 ? (const void *)&real : &integer, size);
     }
 }
 
@@ -124,7 +179,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!model) {
         return 0;
     }
+    random_state = fl_crc32c(0, data, size);
+    wildness = below(3) * below(20);
     TfLiteInterpreterOptions *options = TfLiteInterpreterOptionsCreate();
+    FlexliteInterpreterOptionsSetFileDirectory(options, "");
     TfLiteInterpreterOptionsSetNumThreads(options, 1);
     TfLiteInterpreterOptionsSetErrorReporter(options, drop_message, NULL);
     TfLiteInterpreterOptionsEnableCancellation(options, true);
