@@ -10,6 +10,7 @@ TORCH_MODELS ?= build/torch
 VENV := .venv/bin
 WITH_PYTHON = -DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 MAX_LIBRARY_BYTES := 3000000
+PYTEST = $(VENV)/pytest -q --numprocesses $(JOBS) --dist loadfile
 PENDING := tests/cases/pending.txt
 C_FILES = $(shell find include src python tools tests examples -name '*.[ch]')
 MAKEFLAGS += --no-print-directory
@@ -32,7 +33,7 @@ demo: all
 test: .venv/ready
 	$(call build,build,$(WITH_PYTHON),all)
 	cd build && ctest --output-on-failure --parallel $(JOBS)
-	$(VENV)/pytest -q
+	$(PYTEST)
 
 # Python leaks, so leaks are looked for in the C programs alone.
 test-sanitize: SANITIZERS = address,undefined,float-cast-overflow
@@ -44,7 +45,7 @@ test-sanitize: build/cases/ready
 	FLEXLITE_REFERENCE=1 build-asan/replay --pending $(PENDING) build/cases
 	FLEXLITE_BUILD=build-asan ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(VENV)/pytest -q --ignore tests/test_cases.py --ignore tests/test_casekit.py
+		$(PYTEST) --ignore tests/test_cases.py --ignore tests/test_casekit.py
 
 test-threads: build/cases/ready
 	$(call build,build-tsan,-DCMAKE_BUILD_TYPE=Checked -DFLEXLITE_SANITIZE=thread,all)
@@ -57,9 +58,10 @@ test-aarch64: build/cases/ready
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build-aarch64/replay --pending $(PENDING) build/cases
 
 test-tensorflow: .venv/ready .venv-tensorflow/ready
-	$(call build,build,,flexlite flexlite-run replay)
+	$(call build,build,,flexlite flexlite_delegate flexlite-run replay)
+	.venv-tensorflow/bin/pytest -q tests/tensorflow
 	FLEXLITE_TENSORFLOW=$$(echo $$PWD/.venv-tensorflow/lib/*/site-packages/tensorflow/libtensorflow_cc.so.2) \
-		$(VENV)/pytest -q tests/tensorflow
+		$(VENV)/pytest -q tests/fallback
 
 test-torch: .venv/ready $(TORCH_VENV)/ready
 	$(call build,build,,flexlite)
@@ -108,10 +110,12 @@ clean:
 	$(VENV)/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
-# Only its C library is used, so it needs none of its dependencies.
-.venv-tensorflow/ready:
+# Of LiteRT, only the schema is used there.
+.venv-tensorflow/ready: tests/tensorflow/requirements.txt
 	$(PYTHON) -m venv .venv-tensorflow
-	.venv-tensorflow/bin/pip install --quiet --disable-pip-version-check --no-deps tensorflow==2.19.1
+	.venv-tensorflow/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	.venv-tensorflow/bin/pip install --quiet --disable-pip-version-check --no-deps \
+		$$(grep ai-edge-litert tests/requirements.txt)
 	touch $@
 
 # It may have been made from another checkout, so the age of the requirements does not count.

@@ -1,4 +1,4 @@
-"""The TensorFlow fallback without TensorFlow. The rest of its tests are in tests/tensorflow/."""
+"""The TensorFlow fallback without TensorFlow. The rest of its tests are in tests/fallback/."""
 
 import ctypes
 

@@ -1,1 +1,1 @@
-"""Tests of the TensorFlow fallback that need the library that FLEXLITE_TENSORFLOW names."""
+"""Tests that hold flexlite to eager TensorFlow, and so need that package."""

@@ -65,8 +65,8 @@ def converted(tmp_path_factory):
     return serve, converter.convert()
 
 
-def test_every_output_mode(converted, monkeypatch):
-    monkeypatch.delenv("FLEXLITE_TENSORFLOW")
+def test_every_output_mode(converted):
+
     serve, model = converted
     with Interpreter(model) as interpreter:
         for lines in (LINES, ["", "  we WAIT\tfor it  ", "Zürich isn't cold", "rain " * 50], ["a"]):

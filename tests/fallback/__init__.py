@@ -1,0 +1,1 @@
+"""Tests of the TensorFlow fallback that need the library that FLEXLITE_TENSORFLOW names."""
