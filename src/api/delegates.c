@@ -6,6 +6,12 @@
 #include "runtime/delegation.h"
 #include "tensorflow/lite/c/c_api_experimental.h"
 
+fl_status fl_use_delegate(fl_interpreter *core, TfLiteDelegate *delegate) {
+    int threads;
+    return fl_is_cpu_delegate(delegate, &threads) ? fl_interpreter_raise_threads(core, threads)
+                                                  : fl_apply_delegate(core, delegate);
+}
+
 TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter *interpreter,
                                                       TfLiteDelegate *delegate) {
     if (FL_IS_NULL(NULL, interpreter)) {
@@ -15,7 +21,7 @@ TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter *i
         return kTfLiteDelegateError;
     }
     return fl_interpreter_report(interpreter,
-                                 fl_apply_delegate((fl_interpreter *)&interpreter->core, delegate));
+                                 fl_use_delegate((fl_interpreter *)&interpreter->core, delegate));
 }
 
 TfLiteStatus TfLiteInterpreterSetBufferHandle(TfLiteInterpreter *interpreter, TfLiteTensor *tensor,

@@ -50,12 +50,19 @@ struct TfLiteInterpreter {
     TfLiteModel *model;  // NULL if the graph was built in code.
     TfLiteInterpreterOptions options;
     fl_fallback *fallback;
+    fl_signature placeholder;  // For a model without signatures. It has no key until it is used.
 };
 
 // An interpreter is made in two halves, between which the caller builds its module. The second
 // takes the status of that, and deletes the interpreter unless all went well. Both report.
 TfLiteInterpreter *fl_begin_interpreter(const TfLiteInterpreterOptions *optional_options);
 TfLiteInterpreter *fl_finish_interpreter(TfLiteInterpreter *interpreter, fl_status status);
+
+// Whether it is one of our XNNPACK and NNAPI delegates, and then how many threads it asks for.
+bool fl_is_cpu_delegate(const TfLiteDelegate *delegate, int *threads);
+
+// Applies a delegate of the user's.
+fl_status fl_use_delegate(fl_interpreter *core, TfLiteDelegate *delegate);
 
 // A tensor of the main graph, or NULL after a report.
 TfLiteTensor *fl_require_tensor(const TfLiteInterpreter *interpreter, int index);

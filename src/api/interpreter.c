@@ -1,5 +1,7 @@
 #include "api/handles.h"
 #include "flexlite.h"
+#include "graph/callbacks.h"
+#include "graph/names.h"
 #include "loader/loader.h"
 #include "runtime/delegation.h"
 #include "tensorflow/lite/c/c_api_experimental.h"
@@ -60,7 +62,7 @@ static fl_status start(TfLiteInterpreter *interpreter) {
     FL_TRY(fl_interpreter_start(core));
     FL_TRY(fl_interpreter_entry(core, 0, &interpreter->main));
     for (size_t i = 0; i < interpreter->options.delegate_count; i++) {
-        FL_TRY(fl_apply_delegate(core, interpreter->options.delegates[i]));
+        FL_TRY(fl_use_delegate(core, interpreter->options.delegates[i]));
     }
     return FL_OK;
 }
@@ -87,6 +89,33 @@ TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model,
     const fl_status status = fl_load_model(&interpreter->core.module, model->bytes.data,
                                            model->bytes.size, &interpreter->model->weight_files);
     return fl_finish_interpreter(interpreter, status);
+}
+
+// A custom op may yet be taken by a delegate.
+static fl_status require_user_kernels(const fl_module *module) {
+    for (int i = 0; i < module->graph_count; i++) {
+        const fl_graph *graph = module->graphs[i];
+        for (int k = 0; k < graph->node_count; k++) {
+            const fl_node *node = &graph->nodes[k];
+            if (!fl_node_is_foreign(node) &&
+                node->registration.builtin_code != kTfLiteBuiltinCustom) {
+                return FL_FAIL(module->memory->error, "%s is not among the selected ops",
+                               fl_node_text(graph, k).text);
+            }
+        }
+    }
+    return FL_OK;
+}
+
+TfLiteInterpreter *TfLiteInterpreterCreateWithSelectedOps(const TfLiteModel *model,
+                                                          const TfLiteInterpreterOptions *options) {
+    TfLiteInterpreter *interpreter = TfLiteInterpreterCreate(model, options);
+    if (interpreter &&
+        fl_interpreter_report(interpreter, require_user_kernels(&interpreter->core.module))) {
+        TfLiteInterpreterDelete(interpreter);
+        return NULL;
+    }
+    return interpreter;
 }
 
 void TfLiteInterpreterDelete(TfLiteInterpreter *interpreter) {

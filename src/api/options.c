@@ -133,3 +133,15 @@ void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions 
         options->retries_without_delegates = enable;
     }
 }
+
+void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions *options, bool enable) {
+    (void)options;
+    (void)enable;
+}
+
+void TfLiteInterpreterOptionsSetTelemetryProfiler(TfLiteInterpreterOptions *options,
+                                                  struct TfLiteTelemetryProfilerStruct *profiler) {
+    if (!FL_IS_NULL(NULL, options) && profiler) {
+        fl_refuse(&options->reporter, "flexlite has no telemetry, so the profiler is not called");
+    }
+}

@@ -1,4 +1,6 @@
 #include "api/handles.h"
+#include "api/placeholder.h"
+#include "tensorflow/lite/c/c_api_experimental.h"
 
 struct TfLiteSignatureRunner {
     TfLiteInterpreter *interpreter;
@@ -18,17 +20,25 @@ const char *TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter *interprete
     return interpreter->core.module.signatures[signature_index].key;
 }
 
-// No key means the first signature.
-static fl_status find_signature(const fl_module *module, const char *key,
+static fl_status find_signature(TfLiteInterpreter *interpreter, const char *key,
                                 const fl_signature **signature) {
+    fl_module *module = &interpreter->core.module;
+    if (module->signature_count == 0 && (!key || strcmp(key, FL_PLACEHOLDER_KEY) == 0)) {
+        *signature = &interpreter->placeholder;
+        return (*signature)->key ? FL_OK : fl_make_placeholder(module, &interpreter->placeholder);
+    }
     for (int i = 0; i < module->signature_count; i++) {
-        if (!key || strcmp(module->signatures[i].key, key) == 0) {
+        if (key ? strcmp(module->signatures[i].key, key) == 0 : module->signatures[i].graph == 0) {
             *signature = &module->signatures[i];
             return FL_OK;
         }
     }
     fl_error *error = module->memory->error;
-    fl_error_set(error, "the model has no signature '%s'", key ? key : "");
+    if (key) {
+        fl_error_set(error, "the model has no signature '%s'", key);
+    } else {
+        fl_error_set(error, "the model has no signature for its main graph");
+    }
     for (int i = 0; i < module->signature_count; i++) {
         fl_error_append(error, "%s'%s'", i ? ", " : "; it has ", module->signatures[i].key);
     }
@@ -38,7 +48,7 @@ static fl_status find_signature(const fl_module *module, const char *key,
 static fl_status create_runner(TfLiteInterpreter *interpreter, const char *key,
                                TfLiteSignatureRunner **result) {
     TfLiteSignatureRunner runner = {interpreter};
-    FL_TRY(find_signature(&interpreter->core.module, key, &runner.signature));
+    FL_TRY(find_signature(interpreter, key, &runner.signature));
     FL_TRY(fl_interpreter_entry(&interpreter->core, runner.signature->graph, &runner.entry));
     *result = fl_alloc_public(&interpreter->core.env.memory, 1, sizeof runner);
     if (!*result) {
@@ -147,4 +157,11 @@ TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner *signature_runner
     return fl_interpreter_report(
         signature_runner->interpreter,
         fl_interpreter_invoke(&signature_runner->interpreter->core, signature_runner->entry));
+}
+
+TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner *signature_runner) {
+    if (FL_IS_NULL(NULL, signature_runner)) {
+        return kTfLiteError;
+    }
+    return TfLiteInterpreterCancel(signature_runner->interpreter);
 }

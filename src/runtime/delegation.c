@@ -21,14 +21,6 @@ static bool needs_static_shapes(const fl_delegation *delegation) {
     return any_has_flag(delegation, kTfLiteDelegateFlagsAllowDynamicTensors, false);
 }
 
-static void invalidate_programs(fl_interpreter *interpreter) {
-    for (int i = 0; i < interpreter->module.graph_count; i++) {
-        if (interpreter->entries[i]) {
-            fl_entry_invalidate(interpreter->entries[i]);
-        }
-    }
-}
-
 // Finds the tensors that nothing but their own delegate reads.
 static void mark_private_tensors(fl_graph *graph, bool outputs_too) {
     for (int i = 0; i < fl_graph_tensor_count(graph); i++) {
@@ -155,7 +147,7 @@ static void repeat_moved_initializers(fl_interpreter *interpreter) {
 }
 
 static void undo(fl_interpreter *interpreter) {
-    invalidate_programs(interpreter);
+    fl_interpreter_invalidate(interpreter);
     for (int i = 0; i < interpreter->module.graph_count; i++) {
         fl_restore_nodes(interpreter->module.graphs[i]);
         interpreter->module.graphs[i]->skips_delegation = false;
@@ -201,7 +193,7 @@ static bool is_wholly_delegated(const fl_graph *graph) {
 
 static fl_status offer_graphs(fl_interpreter *interpreter, TfLiteDelegate *delegate) {
     fl_delegation *delegation = &interpreter->delegation;
-    invalidate_programs(interpreter);
+    fl_interpreter_invalidate(interpreter);
     for (int i = 0; i < interpreter->module.graph_count; i++) {
         fl_graph *graph = interpreter->module.graphs[i];
         if (graph->skips_delegation || is_for_validation(graph)) {

@@ -47,16 +47,23 @@ fl_status fl_interpreter_init(fl_interpreter *interpreter, const fl_settings *se
     return status == FL_OK ? fl_env_allow_files(env, settings->file_directory) : status;
 }
 
-void fl_interpreter_destroy(fl_interpreter *interpreter) {
-    // Programs and resources hold buffers of every pool, so the pools go last.
-    const int count = interpreter->entries ? interpreter->module.graph_count : 0;
-    for (int i = 0; i < count; i++) {
+static int entry_count(const fl_interpreter *interpreter) {
+    return interpreter->entries ? interpreter->module.graph_count : 0;
+}
+
+void fl_interpreter_invalidate(fl_interpreter *interpreter) {
+    for (int i = 0; i < entry_count(interpreter); i++) {
         if (interpreter->entries[i]) {
             fl_entry_invalidate(interpreter->entries[i]);
         }
     }
+}
+
+void fl_interpreter_destroy(fl_interpreter *interpreter) {
+    // Programs and resources hold buffers of every pool, so the pools go last.
+    fl_interpreter_invalidate(interpreter);
     fl_resources_destroy(&interpreter->resources);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < entry_count(interpreter); i++) {
         if (interpreter->entries[i]) {
             fl_pool_trim(&interpreter->entries[i]->pool);
             fl_free(&interpreter->env.memory, interpreter->entries[i]);
@@ -110,6 +117,25 @@ fl_status fl_interpreter_start(fl_interpreter *interpreter) {
     }
     fl_entry *main;
     return fl_interpreter_entry(interpreter, 0, &main);
+}
+
+fl_status fl_interpreter_raise_threads(fl_interpreter *interpreter, int count) {
+    fl_env *env = &interpreter->env;
+    if (count <= fl_threads_count(env->threads)) {
+        return FL_OK;
+    }
+    fl_threads *threads = fl_threads_create(&env->memory, count);
+    if (!threads) {
+        return FL_NO_MEMORY;
+    }
+    // Their plans hold scratch memory for each thread.
+    fl_interpreter_invalidate(interpreter);
+    fl_threads_destroy(env->threads);
+    env->threads = threads;
+    for (int i = 0; i < interpreter->module.graph_count; i++) {
+        interpreter->module.graphs[i]->context.recommended_num_threads = fl_threads_count(threads);
+    }
+    return FL_OK;
 }
 
 fl_status fl_interpreter_resize(fl_interpreter *interpreter, fl_entry *entry, int tensor,

@@ -57,6 +57,12 @@ fl_status fl_interpreter_start(fl_interpreter *interpreter);
 // Once it is started. The entry of the main graph exists from then on.
 fl_status fl_interpreter_entry(fl_interpreter *interpreter, int graph, fl_entry **entry);
 
+// Throws every program away. Each is compiled again when it is next allocated or invoked.
+void fl_interpreter_invalidate(fl_interpreter *interpreter);
+
+// Once it is started: gives it this many threads, unless it has as many.
+fl_status fl_interpreter_raise_threads(fl_interpreter *interpreter, int count);
+
 // The functions of runtime/entry.h, with the delegates kept in step.
 fl_status fl_interpreter_resize(fl_interpreter *interpreter, fl_entry *entry, int tensor,
                                 const int *dims, int rank);

@@ -158,7 +158,8 @@ TFL_CAPI_EXPORT int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpret
 TFL_CAPI_EXPORT const char *TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter *interpreter,
                                                              int32_t signature_index);
 
-// A runner for the signature of that name, or NULL. The caller deletes it.
+// A runner for the signature of that name, or NULL. The caller deletes it. A NULL key means the
+// main graph's signature. In a model without any, that one has the names of the tensors.
 TFL_CAPI_EXPORT TfLiteSignatureRunner *TfLiteInterpreterGetSignatureRunner(
     const TfLiteInterpreter *interpreter, const char *signature_key);
 

@@ -1,4 +1,4 @@
-// The part of TensorFlow Lite's experimental C API that flexlite offers.
+// TensorFlow Lite's experimental C API.
 
 #ifndef FL_TFLITE_C_C_API_EXPERIMENTAL_H
 #define FL_TFLITE_C_C_API_EXPERIMENTAL_H
@@ -9,6 +9,24 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+// ---- Interpreters.
+
+// Like TfLiteInterpreterCreate, but fails unless the options give a kernel for every builtin op.
+TFL_CAPI_EXPORT TfLiteInterpreter *TfLiteInterpreterCreateWithSelectedOps(
+    const TfLiteModel *model, const TfLiteInterpreterOptions *options);
+
+// TfLiteInterpreterCancel for the runner's interpreter, whichever signature that is running.
+TFL_CAPI_EXPORT TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner *signature_runner);
+
+// Changes nothing, as in TFLite on a system without NNAPI.
+TFL_CAPI_EXPORT void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions *options,
+                                                         bool enable);
+
+// Reports that flexlite has no telemetry. The options stay usable.
+struct TfLiteTelemetryProfilerStruct;
+TFL_CAPI_EXPORT void TfLiteInterpreterOptionsSetTelemetryProfiler(
+    TfLiteInterpreterOptions *options, struct TfLiteTelemetryProfilerStruct *profiler);
 
 // ---- Tensors.
 

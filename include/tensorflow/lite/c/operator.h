@@ -22,6 +22,11 @@ TFL_CAPI_EXPORT TfLiteOperator *TfLiteOperatorCreate(TfLiteBuiltinOperator built
                                                      void *user_data);
 TFL_CAPI_EXPORT void TfLiteOperatorDelete(TfLiteOperator *op);
 
+// What TensorFlow Lite 2.17 calls TfLiteOperatorCreate.
+TFL_CAPI_EXPORT TfLiteOperator *TfLiteOperatorCreateWithData(TfLiteBuiltinOperator builtin_code,
+                                                             const char *custom_name, int version,
+                                                             void *user_data);
+
 TFL_CAPI_EXPORT TfLiteBuiltinOperator TfLiteOperatorGetBuiltInCode(const TfLiteOperator *op);
 TFL_CAPI_EXPORT const char *TfLiteOperatorGetCustomName(const TfLiteOperator *op);
 TFL_CAPI_EXPORT int TfLiteOperatorGetVersion(const TfLiteOperator *op);

@@ -1,0 +1,1 @@
+#include "tensorflow/lite/delegates/xnnpack/xnnpack_delegate.h"
