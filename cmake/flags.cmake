@@ -3,7 +3,6 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # A build type for the sanitisers: quick to compile, and quick enough to run.
 set(CMAKE_C_FLAGS_CHECKED "-O1 -g1 -fno-omit-frame-pointer")
