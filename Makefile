@@ -6,6 +6,7 @@ CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 60
 TORCH_VENV ?= .venv-torch
 TORCH_MODELS ?= build/torch
+CLIENTS_VENV ?= .venv-clients
 
 VENV := .venv/bin
 WITH_PYTHON = -DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
@@ -21,7 +22,8 @@ define build
 	cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
 
-.PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch fuzz lint format docs size clean
+.PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch test-clients \
+	fuzz lint format docs size clean
 
 all:
 	$(call build,build,,flexlite tensorflowlite_c flexlite_static flexlite_delegate flexlite-run)
@@ -68,6 +70,11 @@ test-torch: .venv/ready $(TORCH_VENV)/ready
 	$(TORCH_VENV)/bin/python -m tests.torch.export $(TORCH_MODELS)
 	$(TORCH_VENV)/bin/python -m tests.torch.quantize $(TORCH_MODELS)
 	TORCH_MODELS=$(TORCH_MODELS) $(VENV)/pytest -q -rPs --show-capture=stdout tests/torch
+
+test-clients: $(CLIENTS_VENV)/ready
+	$(call build,build,-DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(CLIENTS_VENV))/bin/python,\
+		tensorflowlite_c flexlite_python read_digit)
+	$(CLIENTS_VENV)/bin/pytest -q -rPf --show-capture=stdout tests/clients
 
 fuzz: SANITIZERS = address,undefined
 fuzz: build/cases/ready
@@ -122,6 +129,11 @@ clean:
 $(TORCH_VENV)/ready: | tests/torch/requirements.txt
 	$(PYTHON) -m venv $(TORCH_VENV)
 	$(TORCH_VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $|
+	touch $@
+
+$(CLIENTS_VENV)/ready: tests/clients/requirements.txt
+	$(PYTHON) -m venv $(CLIENTS_VENV)
+	$(CLIENTS_VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
 	touch $@
 
 build/cases/ready: .venv/ready $(wildcard tests/cases/*.tar.xz)
