@@ -21,6 +21,7 @@ if(FLEXLITE_WERROR)
 endif()
 
 if(FLEXLITE_SANITIZE)
+    add_compile_definitions(FL_SANITIZED)
     add_compile_options(-fsanitize=${FLEXLITE_SANITIZE} -fno-sanitize-recover=all)
     add_link_options(-fsanitize=${FLEXLITE_SANITIZE})
 endif()

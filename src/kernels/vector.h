@@ -26,8 +26,10 @@
 #define FL_JOIN_EXPANDED(name, isa) name##_##isa
 
 // For a loop with a constant count, whose arrays must live in registers. Clang ignores GCC's
-// pragma in an inlined function.
-#if defined(__clang__)
+// pragma in an inlined function. With a sanitiser's checks, unrolled tiles take minutes to compile.
+#if defined(FL_SANITIZED)
+#define FL_UNROLL
+#elif defined(__clang__)
 #define FL_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define FL_UNROLL _Pragma("GCC unroll 64")
