@@ -173,5 +173,8 @@ def read(engine: Engine, graph: int, index: int) -> Array:
     array = engine.read(graph, index)
     if array is None:
         tensor = describe(engine, graph, index)
-        return _types.decode(tensor.type, engine.read_bytes(graph, index), tensor.shape)
+        data = engine.read_bytes(graph, index)
+        if tensor.sparsity:  # The values that it stores, as LiteRT gives them.
+            return np.frombuffer(data, _types.dtype_of(tensor.type)).copy()
+        return _types.decode(tensor.type, data, tensor.shape)
     return array

@@ -64,6 +64,9 @@ def as_array(value: object) -> Array:
     array = np.asarray(value)
     if array.dtype.kind in "SU" and not isinstance(value, np.ndarray):
         return np.asarray(value, object)
+    # NumPy stores b"" as one NUL.
+    if array.dtype.kind == "S" and array.ndim == 0 and array.itemsize > 1:
+        return np.asarray(array.tobytes(), object)
     return array
 
 

@@ -107,7 +107,8 @@ class Interpreter:
             memory_limit=memory_limit,
             file_directory=file_directory,
         )
-        for delegate in experimental_delegates or ():
+        self._delegates = list(experimental_delegates or ())
+        for delegate in self._delegates:
             self._engine.apply_delegate(
                 delegate,
                 delegate._get_native_delegate_pointer(),

@@ -150,15 +150,7 @@ PyObject *engine_read(Engine *self, PyObject *const *args, Py_ssize_t count) {
 
 PyObject *engine_read_bytes(Engine *self, PyObject *const *args, Py_ssize_t count) {
     const TfLiteTensor *tensor = find_readable(self, args, count);
-    if (!tensor) {
-        return NULL;
-    }
-    if (tensor->sparsity) {
-        const fl_graph *graph = find_graph(self, args[0]);
-        const fl_tensor *dense = &graph->extras[fl_graph_index_of(graph, tensor)].declared;
-        return PyBytes_FromStringAndSize(dense->data, (Py_ssize_t)dense->bytes);
-    }
-    return PyBytes_FromStringAndSize(tensor->data.raw, (Py_ssize_t)tensor->bytes);
+    return tensor ? PyBytes_FromStringAndSize(tensor->data.raw, (Py_ssize_t)tensor->bytes) : NULL;
 }
 
 // Lends the memory of a tensor. While it lives, so does the engine, and no tensor moves.

@@ -128,6 +128,7 @@ def test_a_delegate_outlives_its_last_name(capfd):
     interpreter = flexlite.Interpreter(
         model_content=arithmetic(), experimental_delegates=[delegate]
     )
+    assert interpreter._delegates == [delegate]
     del delegate
     gc.collect()
     assert interpreter.get_signature_runner()(a=ROW, b=ROW)["product"].tolist() == [[1, 4, 9]]

@@ -13,7 +13,7 @@ from flexlite import compiled_model as our_compiled
 from flexlite import interpreter as ours
 from tests.casekit.build import ROOT
 from tests.casekit.suites import CASES, PENDING, find_cases
-from tests.package.models import arithmetic
+from tests.package.models import arithmetic, passthrough
 
 ROW = np.float32([[1, 2, 3]])
 
@@ -60,6 +60,28 @@ def test_models_are_described_alike():
         assert len(models) > 100
         for path in models:
             assert description(ours, path) == description(theirs, path), path.name
+
+
+def sparse_tensors(module, path):
+    interpreter = module.Interpreter(str(path))
+    details = interpreter.get_tensor_details()
+    return [interpreter.get_tensor(one["index"]) for one in details if one["sparsity_parameters"]]
+
+
+def test_a_sparse_tensor_gives_its_stored_values():
+    with find_cases([CASES / "builtin.tar.xz"], "^densify_") as models:
+        assert models
+        for path in models:
+            expected = sparse_tensors(theirs, path)
+            assert expected and comparable(sparse_tensors(ours, path)) == comparable(expected)
+
+
+@pytest.mark.parametrize("text", [b"ab\0\0", b""])
+def test_a_scalar_array_of_bytes_keeps_its_length(text):
+    interpreter = ours.Interpreter(model_content=passthrough([], "string"))
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(0, np.array(text))
+    assert interpreter.get_tensor(0).item() == text
 
 
 def test_recorded_cases_pass_through_the_package():
