@@ -126,7 +126,7 @@ def test_constant_weights_outlast_resizing_and_no_run_allocates(shape):
 
 
 @pytest.mark.parametrize("dtype", WIDE)
-@pytest.mark.parametrize("size", [1, 2, 23])
+@pytest.mark.parametrize("size", [1, 2, 41])
 def test_solvers(dtype, size):
     a, b = noise([5, size, size], dtype), noise([5, size, 3], dtype)
     assert_close(*flex("MatrixInverse", a).run(), np.linalg.inv(a))

@@ -1,55 +1,43 @@
-// Layers of float64 and of int32, which have no GEMM.
+// Layers of float64 and of int32. Under one tap, a row of the input and a row of the output are
+// two of the matrices in a product, and the tap's weights are the third.
 
 #include "engines/layer/drivers.h"
+#include "engines/linalg/wide_product.h"
 
 typedef struct direct_job {
+    const fl_env *env;
     const fl_layer *layer;
     const fl_tensor *parts;
 } direct_job;
 
-// Along `count` output channels, which one element of the input feeds. `at` has the first element
-// of each part. Integers wrap.
-FL_ALWAYS_INLINE void multiply_add(const direct_job *job, const size_t at[], size_t count,
-                                   const fl_layer_part result) {
-    const fl_layer_part first = result == FL_LAYER_INPUT ? FL_LAYER_FILTER : FL_LAYER_INPUT;
-    const fl_layer_part second = result == FL_LAYER_OUTPUT ? FL_LAYER_FILTER : FL_LAYER_OUTPUT;
-    const fl_tensor *parts = job->parts;
-    if (parts->type == kTfLiteFloat64) {
-        double *to = (double *)parts[result].data + at[result];
-        const double *a = (const double *)parts[first].data + at[first];
-        const double *b = (const double *)parts[second].data + at[second];
-        for (size_t i = 0; i < count; i++) {
-            to[result == FL_LAYER_INPUT ? 0 : i] += a[first == FL_LAYER_INPUT ? 0 : i] * b[i];
-        }
-    } else {
-        uint32_t *to = (uint32_t *)parts[result].data + at[result];
-        const uint32_t *a = (const uint32_t *)parts[first].data + at[first];
-        const uint32_t *b = (const uint32_t *)parts[second].data + at[second];
-        for (size_t i = 0; i < count; i++) {
-            to[result == FL_LAYER_INPUT ? 0 : i] += a[first == FL_LAYER_INPUT ? 0 : i] * b[i];
-        }
-    }
+static fl_strided_matrix matrix_at(const fl_tensor *tensor, size_t start, size_t row_step) {
+    return (fl_strided_matrix){(char *)tensor->data + start * fl_type_size(tensor->type), row_step,
+                               1};
 }
 
-static void join_pixels(const direct_job *job, size_t input, size_t tap, size_t output) {
+// `input` and `output` are the first of the pixels.
+static void join_pixels(const direct_job *job, size_t input, size_t tap, size_t output,
+                        size_t pixels) {
     const fl_layer *layer = job->layer;
+    const fl_wide_element element = fl_wide_element_of(job->parts->type);
     const size_t inputs = layer->input_channels / layer->groups;
     const size_t outputs = layer->output_channels / layer->groups;
     for (size_t group = 0; group < layer->groups; group++) {
-        for (size_t channel = 0; channel < inputs; channel++) {
-            const size_t at[FL_LAYER_PARTS] = {
-                input * layer->input_channels + group * inputs + channel,
-                (tap * inputs + channel) * layer->output_channels + group * outputs,
-                output * layer->output_channels + group * outputs,
-            };
-            if (layer->result == FL_LAYER_INPUT) {
-                multiply_add(job, at, outputs, FL_LAYER_INPUT);
-            } else if (layer->result == FL_LAYER_FILTER) {
-                multiply_add(job, at, outputs, FL_LAYER_FILTER);
-            } else {
-                multiply_add(job, at, outputs, FL_LAYER_OUTPUT);
-            }
-        }
+        const fl_strided_matrix x =
+            matrix_at(&job->parts[FL_LAYER_INPUT], input * layer->input_channels + group * inputs,
+                      layer->input_channels * (size_t)layer->windows[FL_LAYER_X].stride);
+        const fl_strided_matrix weights = matrix_at(
+            &job->parts[FL_LAYER_FILTER], tap * inputs * layer->output_channels + group * outputs,
+            layer->output_channels);
+        const fl_strided_matrix y =
+            matrix_at(&job->parts[FL_LAYER_OUTPUT],
+                      output * layer->output_channels + group * outputs, layer->output_channels);
+        const fl_wide_gemm products[FL_LAYER_PARTS] = {
+            [FL_LAYER_INPUT] = {element, pixels, outputs, inputs, x, y, fl_transposed(weights)},
+            [FL_LAYER_FILTER] = {element, inputs, pixels, outputs, weights, fl_transposed(x), y},
+            [FL_LAYER_OUTPUT] = {element, pixels, inputs, outputs, y, x, weights},
+        };
+        fl_add_product(job->env, &products[layer->result]);
     }
 }
 
@@ -57,16 +45,16 @@ static void join_pixels(const direct_job *job, size_t input, size_t tap, size_t 
 // NOLINTNEXTLINE(misc-no-recursion): it is as deep as there are axes.
 static void join_from(const direct_job *job, const fl_tap_reach reaches[], int axis, size_t input,
                       size_t tap, size_t output) {
-    if (axis == FL_LAYER_AXES) {
-        join_pixels(job, input, tap, output);
-        return;
-    }
     const fl_window *window = &job->layer->windows[axis];
     const fl_tap_reach *reach = &reaches[axis];
+    input = input * (size_t)window->input + reach->input;
+    output = output * (size_t)window->output + reach->output;
+    if (axis == FL_LAYER_X && reach->count > 0) {
+        join_pixels(job, input, tap, output, reach->count);
+        return;
+    }
     for (size_t i = 0; i < reach->count; i++) {
-        join_from(job, reaches, axis + 1,
-                  input * (size_t)window->input + reach->input + i * (size_t)window->stride, tap,
-                  output * (size_t)window->output + reach->output + i);
+        join_from(job, reaches, axis + 1, input + i * (size_t)window->stride, tap, output + i);
     }
 }
 
@@ -88,7 +76,7 @@ static void compute_items(void *context, size_t begin, size_t end, int thread) {
     const bool by_taps = job->layer->result == FL_LAYER_FILTER;
     const size_t terms = by_taps ? job->layer->batch : fl_layer_taps(job->layer);
     for (size_t item = begin; item < end; item++) {
-        for (size_t term = 0; term < terms; term++) {
+        for (size_t term = 0; term < terms && !job->env->cancelled; term++) {
             apply_tap(job, by_taps ? term : item, by_taps ? item : term);
         }
     }
@@ -99,7 +87,8 @@ static fl_status run_directly(fl_env *env, fl_layer_plan *plan, const fl_tensor 
     const size_t items = layer->result == FL_LAYER_FILTER ? fl_layer_taps(layer) : layer->batch;
     const size_t pixels = fl_tensor_count(&parts[FL_LAYER_OUTPUT]) / layer->output_channels;
     const size_t work = fl_size_mul(pixels, fl_tensor_count(&parts[FL_LAYER_FILTER]));
-    fl_parallel(env, items, fl_grain(work / items), compute_items, &(direct_job){layer, parts});
+    fl_parallel(env, items, fl_grain(work / items), compute_items,
+                &(direct_job){env, layer, parts});
     return FL_OK;
 }
 

@@ -216,7 +216,8 @@ static void describe_product(fl_contraction *contraction, fl_tensor *const *inpu
     contraction->uses_gemm = fl_type_in(type, FL_TYPES_FLOAT) && type != kTfLiteFloat64 &&
                              (columns > 1 || (stack.right_count == 1 && stack.rows > 1));
     const fl_subscripts depth_last = joined(role->batch, &role->free[RIGHT], &role->depth);
-    const bool is_transposed = contraction->uses_gemm && lies_in_order(&right, &depth_last);
+    const bool is_transposed =
+        !fl_type_in(type, FL_TYPES_INTEGER) && lies_in_order(&right, &depth_last);
     orders[LEFT] = joined(role->batch, &role->free[LEFT], &role->depth);
     orders[RIGHT] =
         is_transposed ? depth_last : joined(role->batch, &role->depth, &role->free[RIGHT]);
@@ -240,7 +241,8 @@ static fl_status plan_product(fl_env *env, fl_contraction *contraction, fl_tenso
     const roles role = assign_roles(equation);
     fl_subscripts orders[2];
     describe_product(contraction, inputs, &role, orders);
-    const TfLiteType type = contraction->uses_gemm ? output->type : fl_wide_type(output->type);
+    const TfLiteType type =
+        contraction->uses_gemm ? output->type : fl_wide_product_type(output->type);
     for (int side = LEFT; side <= RIGHT; side++) {
         FL_TRY(plan_reducing(env, contraction, side, inputs[side], &orders[side]));
         if (type != output->type || equation->conjugates[side]) {

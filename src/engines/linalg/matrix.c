@@ -20,34 +20,20 @@ void fl_row_add(fl_row to, fl_scalar factor, fl_row from) {
     }
 }
 
-static double dot_doubles(const double *a, const double *b, size_t count) {
-    enum { SUMS = 4 };  // That do not wait for each other.
-    double sums[SUMS] = {0};
-    size_t i = 0;
-    for (; i + SUMS <= count; i += SUMS) {
-        for (size_t k = 0; k < SUMS; k++) {
-            sums[k] += a[i + k] * b[i + k];
-        }
-    }
-    for (; i < count; i++) {
-        sums[0] += a[i] * b[i];
-    }
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-fl_scalar fl_row_dot(fl_row a, fl_row b) {
-    double im = 0;
-    for (size_t i = 0; a.is_complex && i < 2 * a.length; i += 2) {
-        im += a.data[i + 1] * b.data[i] - a.data[i] * b.data[i + 1];
-    }
-    return fl_scalar_of(dot_doubles(a.data, b.data, fl_doubles(a.length, a.is_complex)), im);
-}
-
 void fl_row_swap(fl_row a, fl_row b) {
     for (size_t i = 0; i < fl_doubles(a.length, a.is_complex); i++) {
         const double first = a.data[i];
         a.data[i] = b.data[i];
         b.data[i] = first;
+    }
+}
+
+void fl_row_multiply(fl_row row, fl_scalar factor) {
+    for (size_t i = 0; row.is_complex && i < row.length; i++) {
+        fl_row_set(row, i, fl_row_get(row, i) * factor);
+    }
+    for (size_t i = 0; !row.is_complex && i < row.length; i++) {
+        row.data[i] *= creal(factor);
     }
 }
 
@@ -73,6 +59,14 @@ void fl_row_conjugate(fl_row row) {
     for (size_t i = 0; row.is_complex && i < row.length; i++) {
         row.data[2 * i + 1] = -row.data[2 * i + 1];
     }
+}
+
+double fl_row_squared_norm(fl_row row) {
+    double sum = 0;
+    for (size_t i = 0; i < fl_doubles(row.length, row.is_complex); i++) {
+        sum += row.data[i] * row.data[i];
+    }
+    return sum;
 }
 
 double fl_row_normalize(fl_row row) {

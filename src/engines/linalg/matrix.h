@@ -6,7 +6,7 @@
 
 #include <complex.h>
 
-#include "base/common.h"
+#include "kernels/wide_gemm/wide_gemm.h"
 
 typedef double _Complex fl_scalar;
 
@@ -53,6 +53,16 @@ static inline fl_row fl_matrix_as_row(const fl_matrix *matrix) {
     return (fl_row){matrix->data, matrix->rows * matrix->columns, matrix->is_complex};
 }
 
+// These two describe a matrix to a product. A corner is what lies below and right of an element.
+static inline fl_wide_element fl_matrix_element(const fl_matrix *matrix) {
+    return matrix->is_complex ? FL_WIDE_COMPLEX128 : FL_WIDE_FLOAT64;
+}
+
+static inline fl_strided_matrix fl_matrix_corner(const fl_matrix *matrix, size_t row,
+                                                 size_t column) {
+    return (fl_strided_matrix){fl_matrix_row(matrix, row, column).data, matrix->columns, 1};
+}
+
 static inline fl_scalar fl_row_get(fl_row row, size_t index) {
     const double *parts = row.data + fl_doubles(index, row.is_complex);
     return fl_scalar_of(parts[0], row.is_complex ? parts[1] : 0);
@@ -78,11 +88,12 @@ static inline void fl_matrix_set(const fl_matrix *matrix, size_t row, size_t col
 
 // Of two rows, the first gives the length. Those of a sum do not overlap.
 void fl_row_add(fl_row to, fl_scalar factor, fl_row from);
-fl_scalar fl_row_dot(fl_row a, fl_row b);  // Of `a` and the conjugate of `b`.
 void fl_row_swap(fl_row a, fl_row b);
+void fl_row_multiply(fl_row row, fl_scalar factor);
 void fl_row_divide(fl_row row, fl_scalar divisor);
 void fl_row_fill(fl_row row, double part);  // Sets the real and the imaginary parts.
 void fl_row_conjugate(fl_row row);
+double fl_row_squared_norm(fl_row row);
 
 // Multiplies by a power of four that brings the largest part near 1, so that squares neither
 // overflow nor vanish, and returns it. That is 0 if some part is not finite.

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "engines/linalg/wide_product.h"
+
 static fl_row vector_of(fl_reflector reflector) {
     return fl_matrix_row(reflector.store, reflector.row, 1 + reflector.first);
 }
@@ -18,7 +20,7 @@ static double complete(fl_reflector reflector) {
     const fl_row vector = vector_of(reflector);
     const fl_row tail = fl_matrix_row(reflector.store, reflector.row, 2 + reflector.first);
     const fl_scalar head = fl_row_get(vector, 0);
-    const double rest = creal(fl_row_dot(tail, tail)) + cimag(head) * cimag(head);
+    const double rest = fl_row_squared_norm(tail) + cimag(head) * cimag(head);
     double left = creal(head);
     fl_scalar tau = 0;
     if (!(rest < negligible)) {
@@ -31,25 +33,50 @@ static double complete(fl_reflector reflector) {
     return left;
 }
 
-void fl_reflect_left(fl_reflector reflector, const fl_matrix *a, size_t column, fl_row spare) {
-    const fl_row vector = vector_of(reflector);
-    const fl_scalar tau = tau_of(reflector);
-    spare.length = a->columns - column;
-    fl_row_fill(spare, 0);
-    for (size_t i = 0; tau != 0 && i < vector.length; i++) {
-        fl_row_add(spare, fl_row_get(vector, i), fl_matrix_row(a, reflector.first + i, column));
-    }
-    for (size_t i = 0; tau != 0 && i < vector.length; i++) {
-        fl_row_add(fl_matrix_row(a, reflector.first + i, column),
-                   -conj(tau * fl_row_get(vector, i)), spare);
-    }
+static fl_strided_matrix as_matrix(fl_row row) {
+    return (fl_strided_matrix){row.data, row.length, 1};
 }
 
-static void reflect_rows(fl_reflector reflector, fl_scalar tau, const fl_matrix *a, size_t row) {
+// Takes the product of a column and a row from a corner of `a`.
+static void subtract_outer(const fl_env *env, const fl_matrix *a, fl_strided_matrix corner,
+                           fl_row column, fl_row row) {
+    fl_add_product(
+        env, &(fl_wide_gemm){fl_matrix_element(a), column.length, 1, row.length, corner,
+                             fl_transposed(as_matrix(column)), as_matrix(row), .subtracts = true});
+}
+
+void fl_reflect_left(fl_reflector reflector, const fl_matrix *a, size_t column, fl_row spare) {
     const fl_row vector = vector_of(reflector);
-    for (; tau != 0 && row < a->rows; row++) {
-        const fl_row target = fl_matrix_row(a, row, reflector.first);
-        fl_row_add(target, -tau * fl_row_dot(target, vector), vector);
+    const fl_strided_matrix corner = fl_matrix_corner(a, reflector.first, column);
+    if (tau_of(reflector) == 0) {
+        return;
+    }
+    spare.length = a->columns - column;
+    fl_row_fill(spare, 0);
+    fl_add_product(reflector.env,
+                   &(fl_wide_gemm){fl_matrix_element(a), 1, vector.length, spare.length,
+                                   as_matrix(spare), as_matrix(vector), corner});
+    fl_row_multiply(spare, conj(tau_of(reflector)));
+    fl_row_conjugate(vector);
+    subtract_outer(reflector.env, a, corner, vector, spare);
+    fl_row_conjugate(vector);
+}
+
+// A few at a time, so that they stay in the cache.
+static void reflect_rows(fl_reflector reflector, fl_scalar tau, const fl_matrix *a, size_t row) {
+    enum { ROWS = 8 };
+    const fl_row vector = vector_of(reflector);
+    for (; tau != 0 && row < a->rows; row += ROWS) {
+        double parts[2 * ROWS] = {0};
+        const fl_row dots = {parts, fl_min_size(ROWS, a->rows - row), a->is_complex};
+        const fl_strided_matrix corner = fl_matrix_corner(a, row, reflector.first);
+        fl_add_product(
+            reflector.env,
+            &(fl_wide_gemm){fl_matrix_element(a), 1, vector.length, dots.length, as_matrix(dots),
+                            as_matrix(vector), fl_transposed(corner), .conjugates_right = true});
+        fl_row_conjugate(dots);
+        fl_row_multiply(dots, tau);
+        subtract_outer(reflector.env, a, corner, dots, vector);
     }
 }
 
@@ -81,7 +108,7 @@ void fl_expand_reflectors(const fl_env *env, const fl_matrix *store, size_t shif
                           const fl_matrix *basis) {
     fl_matrix_set_ones(basis);
     for (size_t row = store->rows; row > 0 && !env->cancelled; row--) {
-        const fl_reflector reflector = {store, row - 1, row - 1 + shift};
+        const fl_reflector reflector = {env, store, row - 1, row - 1 + shift};
         reflect_rows(reflector, conj(tau_of(reflector)), basis, reflector.first);
     }
 }

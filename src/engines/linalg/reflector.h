@@ -8,6 +8,7 @@
 
 // It lies in a row of a matrix, `store`, which holds tau and then u.
 typedef struct fl_reflector {
+    const fl_env *env;
     const fl_matrix *store;
     size_t row;
     size_t first;

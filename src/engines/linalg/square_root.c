@@ -6,6 +6,7 @@
 
 #include "engines/linalg/factor.h"
 #include "engines/linalg/reflector.h"
+#include "engines/linalg/wide_product.h"
 
 enum { MOST_SWEEPS_PER_VALUE = 100, SWEEPS_BEFORE_A_JOLT = 10 };
 
@@ -22,7 +23,7 @@ static void make_hessenberg(const fl_env *env, const schur *s, double *room) {
     const fl_matrix spare = fl_matrix_take(&room, 1, size, true);
     fl_matrix_set_ones(&s->basis);
     for (size_t k = 0; k + 2 < size && !env->cancelled; k++) {
-        const fl_reflector reflector = {&store, 0, k + 1};
+        const fl_reflector reflector = {env, &store, 0, k + 1};
         const double left = fl_reflect_column(reflector, &s->form, k, fl_matrix_as_row(&spare));
         for (size_t row = k + 1; row < size; row++) {
             fl_matrix_set(&s->form, row, k, row == k + 1 ? left : 0);
@@ -133,19 +134,15 @@ static void take_triangular_root(const fl_env *env, const fl_matrix *form) {
 static void leave_basis(const fl_env *env, const schur *s, double *room) {
     const size_t size = s->form.rows;
     const fl_matrix half = fl_matrix_take(&room, size, size, true);
-    for (size_t row = 0; row < size && !env->cancelled; row++) {
-        for (size_t k = row; k < size; k++) {
-            fl_row_add(fl_matrix_row(&half, row, 0), fl_matrix_get(&s->form, row, k),
-                       fl_matrix_row(&s->basis, k, 0));
-        }
-    }
+    const fl_strided_matrix form = fl_matrix_corner(&s->form, 0, 0);
+    const fl_strided_matrix basis = fl_matrix_corner(&s->basis, 0, 0);
+    const fl_strided_matrix product = fl_matrix_corner(&half, 0, 0);
+    fl_add_product(env,
+                   &(fl_wide_gemm){FL_WIDE_COMPLEX128, size, size, size, product, form, basis});
     fl_row_fill(fl_matrix_as_row(&s->form), 0);
-    for (size_t row = 0; row < size && !env->cancelled; row++) {
-        for (size_t k = 0; k < size; k++) {
-            fl_row_add(fl_matrix_row(&s->form, row, 0), conj(fl_matrix_get(&s->basis, k, row)),
-                       fl_matrix_row(&half, k, 0));
-        }
-    }
+    fl_row_conjugate(fl_matrix_as_row(&s->basis));
+    fl_add_product(env, &(fl_wide_gemm){FL_WIDE_COMPLEX128, size, size, size, form,
+                                        fl_transposed(basis), product});
 }
 
 // Rounding can make an eigenvalue of 0 a little negative, and its root is then far larger.

@@ -56,9 +56,9 @@ static void bidiagonalize(const fl_env *env, const fl_matrix *a, const bidiagona
     const fl_matrix spare = fl_matrix_take(&room, 1, size, a->is_complex);
     for (size_t k = 0; k < size && !env->cancelled; k++) {
         b->diagonal[k] =
-            fl_reflect_column((fl_reflector){&lefts, k, k}, a, k, fl_matrix_as_row(&spare));
+            fl_reflect_column((fl_reflector){env, &lefts, k, k}, a, k, fl_matrix_as_row(&spare));
         if (k + 1 < size) {
-            b->above[k] = fl_reflect_row((fl_reflector){&rights, k, k + 1}, a, k);
+            b->above[k] = fl_reflect_row((fl_reflector){env, &rights, k, k + 1}, a, k);
         }
     }
     fl_expand_reflectors(env, &lefts, 0, &b->left);

@@ -1,76 +1,81 @@
 #include "engines/linalg/wide_product.h"
 
-#include "engines/linalg/matrix.h"
+#include "engines/convert.h"
+
+enum { BLOCK_ROWS = 96, BLOCK_COLUMNS = 256, CYCLES_PER_BLOCK = 100, MULTIPLY_ADDS_PER_CYCLE = 4 };
+
+TfLiteType fl_wide_product_type(TfLiteType type) {
+    const bool is_narrow =
+        fl_type_in(type, FL_TYPES_INTEGER) && fl_type_size(type) <= sizeof(int32_t);
+    return is_narrow ? kTfLiteInt32 : fl_wide_type(type);
+}
+
+fl_wide_element fl_wide_element_of(TfLiteType type) {
+    if (fl_type_in(type, FL_TYPES_INTEGER)) {
+        return type == kTfLiteInt32 ? FL_WIDE_INT32 : FL_WIDE_INT64;
+    }
+    return type == kTfLiteFloat64 ? FL_WIDE_FLOAT64 : FL_WIDE_COMPLEX128;
+}
+
+void fl_add_product(const fl_env *env, const fl_wide_gemm *gemm) {
+    if (gemm->rows > 0 && gemm->depth > 0 && gemm->columns > 0) {
+        fl_wide_gemm_kernels kernels;
+        fl_wide_gemm_init(&kernels, env->isa);
+        kernels.multiply(gemm);
+    }
+}
 
 typedef struct product_job {
     const fl_env *env;
     const fl_conv_problem *problem;
     const fl_conv_operands *operands;
+    size_t blocks_down;
+    size_t blocks_across;
 } product_job;
 
-// One row of the product, and where its factors start.
-typedef struct product_row {
-    void *sums;
-    void *left;
-    void *right;
-    size_t depth;
-    size_t columns;
-} product_row;
-
-static void multiply_integers(const product_row *row) {
-    uint64_t *restrict sums = row->sums;
-    const uint64_t *left = row->left;
-    const uint64_t *right = row->right;
-    for (size_t k = 0; k < row->depth; k++) {
-        for (size_t column = 0; column < row->columns; column++) {
-            sums[column] += left[k] * right[k * row->columns + column];
-        }
-    }
+static void *element_at(const fl_tensor *tensor, size_t index) {
+    return (char *)tensor->data + index * fl_type_size(tensor->type);
 }
 
-static void multiply_floats(const product_row *row, bool is_complex) {
-    const fl_row sums = {row->sums, row->columns, is_complex};
-    const fl_row left = {row->left, row->depth, is_complex};
-    const fl_matrix right = {row->right, row->depth, row->columns, is_complex};
-    if (row->columns == 1 && !is_complex) {
-        fl_row_set(sums, 0, fl_row_dot(left, fl_matrix_as_row(&right)));
-        return;
-    }
-    for (size_t k = 0; k < row->depth; k++) {
-        fl_row_add(sums, fl_row_get(left, k), fl_matrix_row(&right, k, 0));
-    }
+static void multiply_block(const product_job *job, size_t product, size_t top, size_t left) {
+    const fl_conv_operands *operands = job->operands;
+    const fl_filter_layout *layout = &job->problem->filter;
+    const size_t rows = job->problem->stack.rows;
+    const size_t depth = job->problem->input_channels;
+    const size_t columns = job->problem->output_channels;
+    const fl_matrix_pair pair = fl_stack_pair(&job->problem->stack, product);
+    const size_t right_start = pair.right * layout->tap_stride + left * layout->output_stride;
+    const fl_wide_gemm gemm = {
+        .element = fl_wide_element_of(operands->output->type),
+        .rows = fl_min_size(BLOCK_ROWS, rows - top),
+        .depth = depth,
+        .columns = fl_min_size(BLOCK_COLUMNS, columns - left),
+        .sums = {element_at(operands->output, (product * rows + top) * columns + left), columns, 1},
+        .left = {element_at(operands->input, (pair.left * rows + top) * depth), depth, 1},
+        .right = {element_at(operands->filter, right_start), layout->input_stride,
+                  layout->output_stride},
+    };
+    fl_add_product(job->env, &gemm);
 }
 
-static void multiply_rows(void *context, size_t begin, size_t end, int thread) {
+static void multiply_blocks(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const product_job *job = context;
-    const fl_stack *stack = &job->problem->stack;
-    const TfLiteType type = job->operands->output->type;
-    const size_t size = fl_type_size(type);
-    product_row row = {
-        .depth = job->problem->input_channels,
-        .columns = job->problem->output_channels,
-    };
-    for (size_t at = begin; at < end && !job->env->cancelled; at++) {
-        const fl_matrix_pair pair = fl_stack_pair(stack, at / stack->rows);
-        const size_t left_row = pair.left * stack->rows + at % stack->rows;
-        row.sums = (char *)job->operands->output->data + at * row.columns * size;
-        row.left = (char *)job->operands->input->data + left_row * row.depth * size;
-        row.right =
-            (char *)job->operands->filter->data + pair.right * row.depth * row.columns * size;
-        memset(row.sums, 0, row.columns * size);
-        if (fl_type_in(type, FL_TYPES_INTEGER)) {
-            multiply_integers(&row);
-        } else {
-            multiply_floats(&row, type == kTfLiteComplex128);
-        }
+    for (size_t block = begin; block < end && !job->env->cancelled; block++) {
+        const size_t band = block / job->blocks_across;
+        multiply_block(job, band / job->blocks_down, band % job->blocks_down * BLOCK_ROWS,
+                       block % job->blocks_across * BLOCK_COLUMNS);
     }
 }
 
 void fl_multiply_wide(fl_env *env, const fl_conv_problem *problem,
                       const fl_conv_operands *operands) {
-    enum { CYCLES_PER_ROW = 50 };
-    const size_t cycles = CYCLES_PER_ROW + problem->input_channels * problem->output_channels;
-    fl_parallel(env, problem->stack.count * problem->stack.rows, fl_grain(cycles), multiply_rows,
-                &(product_job){env, problem, operands});
+    const fl_stack *stack = &problem->stack;
+    product_job job = {env, problem, operands, fl_divide_up(stack->rows, BLOCK_ROWS),
+                       fl_divide_up(problem->output_channels, BLOCK_COLUMNS)};
+    const size_t work = fl_min_size(BLOCK_ROWS, stack->rows) * problem->input_channels *
+                        fl_min_size(BLOCK_COLUMNS, problem->output_channels);
+    memset(operands->output->data, 0, operands->output->bytes);
+    fl_parallel(env, stack->count * job.blocks_down * job.blocks_across,
+                fl_grain(CYCLES_PER_BLOCK + work / MULTIPLY_ADDS_PER_CYCLE), multiply_blocks, &job);
 }
