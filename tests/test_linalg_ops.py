@@ -61,6 +61,18 @@ def test_long_dot_products_stay_accurate():
     assert_close(*einsum("i,i->", x, x).run(), 2**20 * float(x[0]) ** 2, 1e-7)
 
 
+def test_long_matrix_products_stay_accurate():
+    x, y = np.abs(noise([7, 40_001], "float32")), np.full([40_001, 19], 0.1, np.float32)
+    y *= np.arange(19)
+    assert_close(*flex("MatMul", x, y).run(), x.astype(float) @ y, 3e-7)
+
+
+def test_wide_products_span_several_blocks():
+    x, y = whole([2, 100, 3], "complex64"), whole([2, 260, 3], "complex64")
+    flex("BatchMatMul", x, y, adj_y=True).gives(x @ adjoint(y))
+    flex("BatchMatMul", x[..., :1], y[..., :1], adj_y=True).gives(x[..., :1] @ adjoint(y[..., :1]))
+
+
 def random_equation(chance):
     """With the shapes of its inputs."""
     lengths = {name: chance.choice([0, *[1, 2, 3, 5, 18] * 6]) for name in "abcd"}

@@ -1,6 +1,7 @@
 // The driver for stacks of matrices. A task multiplies a block of rows by some panels.
 
 #include "engines/conv/drivers.h"
+#include "engines/convert.h"
 
 enum { BLOCK_ROWS = 96, MULTIPLY_ADDS_PER_CYCLE = 16, STAGED_PER_CYCLE = 8 };
 
@@ -35,6 +36,38 @@ fl_matrix_pair fl_stack_pair(const fl_stack *stack, size_t product) {
     return pair;
 }
 
+// A float32 sum strays as it grows, so a long one is taken in spans that are added in float64.
+enum { SPAN = 512 };
+
+static bool sums_in_spans(const fl_conv *conv) {
+    return conv->arithmetic == FL_ARITHMETIC_F32 && !fl_conv_has_blocks(conv) &&
+           conv->problem.input_channels > (size_t)2 * SPAN;
+}
+
+// For one panel, without a bias or a clamp. The scratch holds the totals, and then the sums.
+static void multiply_in_spans(const fl_gemm_kernel *kernel, const fl_gemm *whole) {
+    const size_t columns = whole->column_count;
+    const size_t count = whole->row_count * columns;
+    double *totals = memset(whole->scratch, 0, count * sizeof(double));
+    float *sums = (float *)(totals + count);
+    fl_gemm span = *whole;
+    span.output = sums;
+    span.output_stride = columns;
+    for (size_t first = 0; first < whole->segment_length; first += SPAN) {
+        span.segment_offsets = &first;
+        span.segment_length = fl_min_size(SPAN, whole->segment_length - first);
+        span.panels = (const float *)whole->panels + first * kernel->columns;
+        kernel->run(&span);
+        for (size_t i = 0; i < count; i++) {
+            totals[i] += sums[i];
+        }
+    }
+    for (size_t row = 0; row < whole->row_count; row++) {
+        fl_narrow(kTfLiteFloat32, (float *)whole->output + row * whole->output_stride,
+                  totals + row * columns, columns);
+    }
+}
+
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
     fl_panels_plan(conv, env, conv->problem.stack.right_count);
     // An 8-bit input is widened whole, with room for a kernel to read one past an odd row.
@@ -42,7 +75,10 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
         fl_type_size(operands->input->type) == 1 || operands->input->type == kTfLiteInt16;
     conv->shared_scratch =
         is_staged ? fl_scratch_size(fl_tensor_count(operands->input) + 1, sizeof(int16_t)) : 0;
-    conv->thread_scratch = fl_panels_scratch(conv, 1);
+    conv->thread_scratch = sums_in_spans(conv)
+                               ? fl_scratch_size(BLOCK_ROWS * conv->panels.kernel.columns,
+                                                 sizeof(double) + sizeof(float))
+                               : fl_panels_scratch(conv, 1);
 }
 
 static void pack_panels(void *context, size_t begin, size_t end, int thread) {
@@ -105,7 +141,11 @@ static void multiply(const matrices_job *job, size_t block, size_t panel, size_t
     gemm.output = (char *)output->data + start * fl_type_size(output->type);
     gemm.keeps_sums = output->type == kTfLiteInt32;
     gemm.scratch = job->scratch + conv->shared_scratch + (size_t)thread * conv->thread_scratch;
-    conv->panels.kernel.run(&gemm);
+    if (sums_in_spans(conv)) {
+        multiply_in_spans(&conv->panels.kernel, &gemm);
+    } else {
+        conv->panels.kernel.run(&gemm);
+    }
 }
 
 // An item is one panel of one block.
@@ -113,7 +153,8 @@ static void compute_items(void *context, size_t begin, size_t end, int thread) {
     const matrices_job *job = context;
     const size_t panels = job->conv->panels.count;
     for (size_t item = begin; item < end;) {
-        const size_t count = fl_min_size(end - item, panels - item % panels);
+        const size_t count =
+            sums_in_spans(job->conv) ? 1 : fl_min_size(end - item, panels - item % panels);
         multiply(job, item / panels, item % panels, count, thread);
         item += count;
     }

@@ -191,10 +191,10 @@ static roles assign_roles(const fl_equation *equation) {
 }
 
 // With a dimension of 1 for each label that the tensor lacks.
-static fl_shape batch_shape(const labelled *tensor, const fl_subscripts *batch) {
-    fl_shape shape = {.rank = batch->count};
+static fl_shape broadcast_shape(const labelled *tensor, const fl_subscripts *order) {
+    fl_shape shape = {.rank = order->count};
     for (int axis = 0; axis < shape.rank; axis++) {
-        shape.dims[axis] = (int32_t)fl_max_int(tensor->axes[batch->labels[axis]].length, 1);
+        shape.dims[axis] = (int32_t)fl_max_int(tensor->axes[order->labels[axis]].length, 1);
     }
     return shape;
 }
@@ -204,8 +204,8 @@ static void describe_product(fl_contraction *contraction, fl_tensor *const *inpu
                              const roles *role, fl_subscripts *orders) {
     const labelled left = label_axes(&contraction->equation.inputs[LEFT], &inputs[LEFT]->shape);
     const labelled right = label_axes(&contraction->equation.inputs[RIGHT], &inputs[RIGHT]->shape);
-    const fl_shape left_batch = batch_shape(&left, &role->batch);
-    const fl_shape right_batch = batch_shape(&right, &role->batch);
+    const fl_shape left_batch = broadcast_shape(&left, &role->batch);
+    const fl_shape right_batch = broadcast_shape(&right, &role->batch);
     const fl_stack stack =
         fl_stack_broadcast(&left_batch, &right_batch, span_of(&left, &role->free[LEFT]));
     const size_t depth = span_of(&right, &role->depth);
@@ -213,8 +213,11 @@ static void describe_product(fl_contraction *contraction, fl_tensor *const *inpu
 
     // The GEMM pads a single column to a whole panel, which only a tall left factor repays.
     const TfLiteType type = inputs[LEFT]->type;
-    contraction->uses_gemm = fl_type_in(type, FL_TYPES_FLOAT) && type != kTfLiteFloat64 &&
-                             (columns > 1 || (stack.right_count == 1 && stack.rows > 1));
+    const bool suits_gemm = fl_type_in(type, FL_TYPES_FLOAT) && type != kTfLiteFloat64 &&
+                            (columns > 1 || (stack.right_count == 1 && stack.rows > 1));
+    contraction->multiplier = depth == 1   ? FL_BY_ELEMENTS
+                              : suits_gemm ? FL_BY_GEMM
+                                           : FL_BY_WIDE_GEMM;
     const fl_subscripts depth_last = joined(role->batch, &role->free[RIGHT], &role->depth);
     const bool is_transposed =
         !fl_type_in(type, FL_TYPES_INTEGER) && lies_in_order(&right, &depth_last);
@@ -235,14 +238,33 @@ static void describe_product(fl_contraction *contraction, fl_tensor *const *inpu
     };
 }
 
+// The product has the labels `order`, and each factor has some of them, in the same order.
+static fl_status plan_elements(fl_env *env, fl_contraction *contraction, fl_tensor *const *inputs,
+                               const fl_subscripts *order, const fl_shape *shape, TfLiteType type) {
+    fl_shape shapes[2];
+    for (int side = LEFT; side <= RIGHT; side++) {
+        const labelled factor =
+            label_axes(&contraction->equation.inputs[side], &inputs[side]->shape);
+        shapes[side] = broadcast_shape(&factor, order);
+    }
+    const fl_tensor stored = {.type = type, .name = ""};
+    fl_binary_plan *plan = &contraction->elements;
+    FL_TRY(fl_plan_binary(env, plan, (fl_binary){FL_BINARY_MUL, FL_NO_CLAMP}, &stored, &stored,
+                          &stored));
+    fl_broadcast_plan(&plan->broadcast, (const fl_shape *[]){&shapes[LEFT], &shapes[RIGHT]}, shape);
+    return FL_OK;
+}
+
 static fl_status plan_product(fl_env *env, fl_contraction *contraction, fl_tensor *const *inputs,
                               const fl_tensor *output) {
     const fl_equation *equation = &contraction->equation;
     const roles role = assign_roles(equation);
     fl_subscripts orders[2];
     describe_product(contraction, inputs, &role, orders);
-    const TfLiteType type =
-        contraction->uses_gemm ? output->type : fl_wide_product_type(output->type);
+    const TfLiteType type = contraction->multiplier == FL_BY_WIDE_GEMM ||
+                                    equation->conjugates[LEFT] || equation->conjugates[RIGHT]
+                                ? fl_wide_product_type(output->type)
+                                : output->type;
     for (int side = LEFT; side <= RIGHT; side++) {
         FL_TRY(plan_reducing(env, contraction, side, inputs[side], &orders[side]));
         if (type != output->type || equation->conjugates[side]) {
@@ -262,7 +284,10 @@ static fl_status plan_product(fl_env *env, fl_contraction *contraction, fl_tenso
         plan_placing(contraction, &source, &order, output);
     }
     const fl_conv_operands operands = product_operands(contraction, inputs, output);
-    return contraction->uses_gemm
+    if (contraction->multiplier == FL_BY_ELEMENTS) {
+        return plan_elements(env, contraction, inputs, &order, &shape, type);
+    }
+    return contraction->multiplier == FL_BY_GEMM
                ? fl_conv_plan(env, &contraction->gemm, &contraction->problem, &operands)
                : FL_OK;
 }
@@ -324,8 +349,12 @@ static fl_status multiply(fl_env *env, fl_contraction *contraction, fl_tensor *c
                           const fl_tensor *result) {
     FL_TRY(prepare_factor(env, contraction, inputs, RIGHT));
     const fl_conv_operands operands = product_operands(contraction, inputs, result);
-    if (contraction->uses_gemm) {
+    if (contraction->multiplier == FL_BY_GEMM) {
         FL_TRY(fl_conv_run(env, &contraction->gemm, &operands));
+    } else if (contraction->multiplier == FL_BY_ELEMENTS) {
+        fl_tensor product = *operands.output;
+        FL_TRY(
+            fl_run_binary(env, &contraction->elements, operands.input, operands.filter, &product));
     } else {
         fl_multiply_wide(env, &contraction->problem, &operands);
     }

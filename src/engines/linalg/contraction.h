@@ -7,6 +7,7 @@
 
 #include "engines/conv/conv.h"
 #include "engines/copy/copy.h"
+#include "engines/elementwise/binary.h"
 #include "engines/reduce/reduce.h"
 
 // The labels below FL_FIRST_NAMED_LABEL are those of the axes that broadcast, from the last one.
@@ -46,16 +47,23 @@ enum {
     FL_INTERIM_COUNT
 };
 
-// Zeroed before the first plan.
+typedef enum fl_multiplier {
+    FL_BY_GEMM,
+    FL_BY_WIDE_GEMM,
+    FL_BY_ELEMENTS,  // Where nothing is summed.
+} fl_multiplier;
+
+// Zeroed before the first plan, and it must not move.
 typedef struct fl_contraction {
     fl_equation equation;
     bool is_zero;
     fl_tensor interim[FL_INTERIM_COUNT];  // Without bytes if unused, and without data between runs.
     fl_copy arrangements[2];
     fl_reduction sums[2];
-    bool uses_gemm;
+    fl_multiplier multiplier;
     fl_conv_problem problem;
     fl_conv gemm;
+    fl_binary_plan elements;
     bool places;
     fl_copy placement;
     bool fills_diagonal;
