@@ -1,16 +1,16 @@
 // The gradient of a filter, as a GEMM whose depth is the pixels of the output.
 //
-// A row of the left operand is one input channel under one tap, and each pixel is a segment of one
-// element, so the input is read where it lies and never transposed. The panels are packed from the
-// gradient of the output, a chunk of pixels at a time.
+// A row of the left operand is one input channel under one tap. Those rows are gathered from the
+// input, and the panels packed from the gradient of the output, a chunk of pixels at a time.
 
 #include "engines/conv/drivers.h"
+#include "engines/copy/blocks.h"
 #include "engines/copy/copy.h"
 #include "engines/layer/drivers.h"
 
 enum {
     TILE_ROWS = 96,
-    TILE_COLUMNS = 64,  // Whole panels, for every kernel.
+    TILE_COLUMNS = 128,  // Whole panels, for every kernel.
     CHUNK_PIXELS = 256,
     MOST_SPAN_CHUNKS = 64,
     MULTIPLY_ADDS_PER_CYCLE = 16,
@@ -20,8 +20,11 @@ enum {
 typedef struct workspace {
     float panels[CHUNK_PIXELS * TILE_COLUMNS];
     float products[TILE_ROWS * TILE_COLUMNS];
+    float patches[CHUNK_PIXELS * TILE_ROWS];
+    float lines[TILE_ROWS][CHUNK_PIXELS + FL_CACHE_LINE / sizeof(float)];  // In many cache sets.
     const void *rows[TILE_ROWS];
-    size_t offsets[CHUNK_PIXELS];
+    const float *sources[TILE_ROWS];  // Of the rows, in the first window.
+    size_t offsets[CHUNK_PIXELS];     // Of the other windows, in bytes.
 } workspace;
 
 static size_t padded_length(const fl_window *window) {
@@ -103,7 +106,8 @@ static void set_up_rows(const gradient_job *job, const tile *area, workspace *sp
             tap /= (size_t)window->size;
         }
         for (; channel < layer->input_channels && row < area->rows; channel++) {
-            space->rows[row++] = pixel + channel;
+            space->rows[row] = space->lines[row];
+            space->sources[row++] = pixel + channel;
         }
     }
 }
@@ -124,8 +128,25 @@ static void find_windows(const gradient_job *job, size_t first, size_t count, si
         }
         offset += rest * (size_t)job->view.axes[0].stride;
         for (; done < end; done++, offset += step) {
-            offsets[done] = offset;
+            offsets[done] = offset * sizeof(float);
         }
+    }
+}
+
+// Rows whose sources are adjacent go together.
+static void gather_rows(const tile *area, size_t count, workspace *space) {
+    const ptrdiff_t size = sizeof(float);
+    for (size_t row = 0, run; row < area->rows; row += run) {
+        run = 1;
+        while (row + run < area->rows && space->sources[row + run] == space->sources[row] + run) {
+            run++;
+        }
+        fl_pick_blocks((char *)space->patches, (const char *)space->sources[row], space->offsets,
+                       count, run * sizeof(float));
+        const fl_loop pixels = {count, size, (ptrdiff_t)run * size};
+        const fl_loop lines = {run, sizeof space->lines[0], size};
+        fl_transpose_plane((char *)&space->lines[row], (const char *)space->patches,
+                           &(fl_plane){sizeof(float), pixels, lines});
     }
 }
 
@@ -161,13 +182,14 @@ static void compute_tile(const gradient_job *job, const tile *area, size_t span,
     for (size_t first = begin; first < end; first += CHUNK_PIXELS) {
         const size_t count = fl_min_size(CHUNK_PIXELS, end - first);
         find_windows(job, first, count, space->offsets);
+        gather_rows(area, count, space);
         pack_chunk(job, area, first, count, space->panels);
         plan->gemm.run(&(fl_gemm){
             .rows = space->rows,
             .row_count = area->rows,
-            .segment_offsets = space->offsets,
-            .segment_count = count,
-            .segment_length = 1,
+            .segment_offsets = &(size_t){0},
+            .segment_count = 1,
+            .segment_length = count,
             .panels = space->panels,
             .column_count = area->columns,
             .bias = no_bias,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "engines/convert.h"
+#include "engines/elementwise/recode.h"
 #include "ops/image/image.h"
 
 enum { IMAGES, BOXES, BOX_INDEX, CROP_SIZE };
@@ -10,6 +11,7 @@ enum { CORNERS = 4 };
 
 typedef struct crop_state {
     fl_resize_kernels kernels;
+    fl_recode_plan converter;
     size_t thread_bytes;
 } crop_state;
 
@@ -42,6 +44,7 @@ static fl_status crop_plan(fl_call *call) {
         images->type == kTfLiteFloat32 ? 0 : fl_shape_span(&images->shape, 2, 4);
     const size_t floats = 2 * fl_shape_span(output, 2, 4) + converted;
     fl_resize_init(&state->kernels, call->env->isa);
+    FL_TRY(fl_plan_recode(call->env, &state->converter, false, images, call->outputs[0]));
     state->thread_bytes = fl_round_up(
         (size_t)output->dims[2] * sizeof(fl_resize_tap) + floats * sizeof(float), FL_CACHE_LINE);
     const size_t threads = (size_t)fl_threads_count(call->env->threads);
@@ -97,8 +100,13 @@ static const float *read_row(const fl_call *call, const crop_cache *cache, size_
     const fl_resize_tap ends[] = {cache->taps[0], cache->taps[cache->count - 1]};
     const size_t begin = fl_min_size(ends[0].before, ends[1].before) * channels;
     const size_t end = (fl_max_size(ends[0].after, ends[1].after) + 1) * channels;
-    fl_convert(kTfLiteFloat32, cache->converted + begin, images->type, from + begin * size,
-               end - begin);
+    const fl_map *map = &((const crop_state *)call->state)->converter.map;
+    if (map->kernel) {
+        map->kernel(cache->converted + begin, from + begin * size, end - begin, map->params);
+    } else {
+        fl_convert(kTfLiteFloat32, cache->converted + begin, images->type, from + begin * size,
+                   end - begin);
+    }
     return cache->converted;
 }
 
