@@ -89,6 +89,21 @@ def test_only_a_builtin_starts_afresh_after_a_resize(builtin, seed, starts):
     np.testing.assert_array_equal(draw(noise_beside_an_input(builtin, seed), 1, 1, 2), expected)
 
 
+def test_a_builtin_whose_size_is_an_input_starts_afresh_only_after_a_resize():
+    model = Model()
+    graph = model.main
+    options = schema.RandomOptionsT(5, 5)
+    graph.builtin("RANDOM_UNIFORM", [graph.input([1], "int32")], [graph.output([1])], options)
+    graph.builtin("ABS", [graph.input([1])], [graph.output([1])])
+    stream = uniform(philox(5, 5 << 64, 3))
+    with Interpreter(model) as interpreter:
+        for size, length, start in [(4, 1, 0), (8, 1, 4), (8, 2, 0)]:
+            got, _ = interpreter.run(
+                None, [np.array([size], np.int32), np.ones(length, np.float32)]
+            )
+            np.testing.assert_array_equal(got, stream[start : start + size])
+
+
 @pytest.mark.parametrize("builtin", [True, False])
 def test_seeds_of_zero_never_repeat(builtin):
     model = noise_beside_an_input(builtin, 0)

@@ -84,8 +84,9 @@ struct fl_call {
     fl_tensor **outputs;
     int input_count;
     int output_count;
-    bool *last_use;  // For each input: nothing reads it after this call.
-    bool *unused;    // For each output: nothing reads it, so `run` need not provide it.
+    bool *last_use;         // For each input: nothing reads it after this call.
+    bool *unused;           // For each output: nothing reads it, so `run` need not provide it.
+    unsigned preparations;  // Of its program. A step with dynamic shapes is planned more often.
     fl_env *env;
     fl_error *error;
     fl_pool *pool;

@@ -44,10 +44,6 @@ static fl_status describe(const fl_call *call, fl_sampler *sampler) {
     return FL_OK;
 }
 
-static fl_status stateful_plan(fl_call *call) {
-    return fl_stream_plan(call, call->inputs[SHAPE]);
-}
-
 static fl_status stateful_run(fl_call *call) {
     const fl_random_params *params = call->params;
     const fl_tensor *output = call->outputs[0];
@@ -96,7 +92,7 @@ const fl_op fl_op_random = {
     .params_size = sizeof(fl_random_params),
     .state_size = sizeof(fl_stream_state),
     .shape = fill_shape,
-    .plan = stateful_plan,
+    .plan = fl_stream_plan,
     .run = stateful_run,
 };
 

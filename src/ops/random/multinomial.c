@@ -38,7 +38,7 @@ static fl_status reserve_totals(fl_call *call) {
 
 static fl_status stateful_plan(fl_call *call) {
     FL_TRY(reserve_totals(call));
-    return fl_stream_plan(call, call->inputs[SAMPLE_COUNT]);
+    return fl_stream_plan(call);
 }
 
 // Turns logits into the running totals of their weights. One that is not finite weighs nothing.

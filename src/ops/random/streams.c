@@ -3,17 +3,14 @@
 enum { KEY, COUNTER, ALGORITHM };
 enum { PHILOX = 1, ANY_ALGORITHM = 3 };
 
-fl_status fl_stream_plan(fl_call *call, const fl_tensor *size) {
+fl_status fl_stream_plan(fl_call *call) {
     const fl_random_params *params = call->params;
     fl_stream_state *state = call->state;
-    // A size that varies has each run planned, and then only a resized input means a new start.
-    const bool is_prepared = size->constancy != FL_VARYING ||
-                             !fl_shape_equal(&state->planned_for, &call->inputs[0]->shape);
-    state->planned_for = call->inputs[0]->shape;
-    if (!state->is_seeded || (params->is_builtin && is_prepared)) {
+    if (!state->is_seeded || (params->is_builtin && state->preparations != call->preparations)) {
         FL_TRY(fl_philox_seed(call->error, &state->stream, (uint64_t)params->seed,
                               (uint64_t)params->seed2));
         state->is_seeded = true;
+        state->preparations = call->preparations;
     }
     return FL_OK;
 }

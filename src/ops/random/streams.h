@@ -12,11 +12,11 @@ enum { FL_BLOCKS_PER_SAMPLE = 256 };
 typedef struct fl_stream_state {
     fl_philox stream;
     bool is_seeded;
-    fl_shape planned_for;  // Of input 0.
+    unsigned preparations;  // Those of the call, when it was.
 } fl_stream_state;
 
-// The `plan` of a stateful op, whose output is as large as the input `size` says.
-fl_status fl_stream_plan(fl_call *call, const fl_tensor *size);
+// The `plan` of a stateful op.
+fl_status fl_stream_plan(fl_call *call);
 
 // Gives the stream as it stands, and moves the op's own `blocks` on.
 fl_philox fl_stream_take(fl_call *call, uint64_t blocks);
