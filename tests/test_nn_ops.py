@@ -212,6 +212,16 @@ def test_pooling_gradients(order, dtype):
     np.testing.assert_array_equal(call("MaxPoolGrad", x, dy, dy, **attrs), maxima, strict=True)
 
 
+def test_a_pooling_gradient_by_indices_within_each_image():
+    x, dy = values(2, 1, 3, 1), np.float32([1, 2, 4, 8]).reshape(2, 1, 2, 1)
+    places = np.reshape([1, 1, 0, 2], dy.shape)
+    attrs = {"ksize": [1, 1, 2, 1], "strides": [1, 1, 1, 1], "padding": "VALID"}
+    got = call("MaxPoolGradWithArgmax", x, dy, places, types=["float32"], **attrs)
+    assert got.reshape(2, 3).tolist() == [[0, 3, 0], [4, 0, 8]]
+    with pytest.raises(Refused, match="FlexMaxPoolGradWithArgmax.* 3"):
+        call("MaxPoolGradWithArgmax", x, dy, places + 1, types=["float32"], **attrs)
+
+
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-6), ("float16", 1e-3)])
 def test_cross_entropy(dtype, tolerance):
     logits, classes = values(5, 37, dtype=dtype) * 3, ints(0, 36, 4, 4, 20)

@@ -144,6 +144,27 @@ def test_a_failed_update_changes_nothing(op, start, operands, message):
         np.testing.assert_equal(variables(interpreter), start)
 
 
+def test_a_list_is_gathered_from_a_variable():
+    model = Model()
+    graph = model.main
+    handle, unknown = graph.tensor([], "resource"), graph.constant(np.int32(-1))
+    *lists, both, chosen = (graph.tensor([], "variant") for _ in range(4))
+    for items in lists:
+        graph.flex("TensorListFromTensor", [graph.input([2]), unknown], [items])
+    graph.flex("Pack", lists, [both], N=2)
+    graph.flex("VarHandleOp", [], [handle], shared_name="lists")
+    graph.flex("AssignVariableOp", [handle, both], [])
+    graph.flex("ResourceGather", [handle, graph.input([], "int32")], [chosen])
+    graph.flex("TensorListStack", [chosen, unknown], [graph.output([])])
+    rows = np.array([[1, 2], [3, 4]], np.float32)
+    with Interpreter(model) as interpreter:
+        with pytest.raises(Refused, match="ResourceGather"):
+            interpreter.run(None, [*rows, np.array(2, np.int32)])
+        for index in (1, 0, 1):
+            (got,) = interpreter.run(None, [*rows, np.array(index, np.int32)])
+            np.testing.assert_array_equal(got, rows[index])
+
+
 def test_an_update_needs_a_value():
     trainer = Trainer("AssignAddVariableOp", [RATE], [RATE])
     with Interpreter(trainer.model) as interpreter, pytest.raises(Refused, match="before anything"):

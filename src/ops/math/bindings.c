@@ -25,6 +25,11 @@ static const fl_attr div_attrs[] = {
     {0},
 };
 
+static const fl_attr approximate_attrs[] = {
+    {"tolerance", FL_ATTR_FLOAT, FL_PARAM(fl_approximate_params, tolerance), .fallback = 1e-5},
+    {0},
+};
+
 static const fl_attr equal_attrs[] = {
     {"incompatible_shape_error", FL_ATTR_BOOL, FL_PARAM(fl_compare_params, must_broadcast),
      .fallback = true},
@@ -158,6 +163,7 @@ const fl_binding fl_math_bindings[] = {
 
     {FL_BUILTIN(Equal, 5, &fl_op_compare), .function = FL_BINARY_EQUAL, .attrs = equal_attrs},
     {FL_TENSORFLOW("Equal", &fl_op_compare), .function = FL_BINARY_EQUAL, .attrs = equal_attrs},
+    {FL_TENSORFLOW("ApproximateEqual", &fl_op_approximately_equal), .attrs = approximate_attrs},
     {FL_BUILTIN(NotEqual, 4, &fl_op_compare), .function = FL_BINARY_NOT_EQUAL,
      .attrs = equal_attrs},
     {FL_TENSORFLOW("NotEqual", &fl_op_compare), .function = FL_BINARY_NOT_EQUAL,

@@ -19,6 +19,10 @@ typedef struct fl_compare_params {
     bool must_broadcast;  // Otherwise, operands that do not are simply unequal.
 } fl_compare_params;
 
+typedef struct fl_approximate_params {
+    float tolerance;
+} fl_approximate_params;
+
 typedef struct fl_unary_params {
     fl_clamp clamp;
     float slope;
@@ -57,6 +61,7 @@ extern const fl_op fl_op_complex_part;
 extern const fl_op fl_op_classify;
 
 extern const fl_op fl_op_add_n;
+extern const fl_op fl_op_approximately_equal;
 extern const fl_op fl_op_clip;
 extern const fl_op fl_op_complex;
 extern const fl_op fl_op_select;

@@ -139,6 +139,8 @@ const fl_binding fl_reduce_bindings[] = {
      .attrs = tensorflow_pooling_attrs, .adapt = adapt_pooling},
     {FL_TENSORFLOW("MaxPoolGradV2", &fl_op_max_pooling_gradient_by_inputs),
      .function = FL_POOLING_MAX, .attrs = pooling_by_inputs_attrs, .adapt = adapt_pooling},
+    {FL_TENSORFLOW("MaxPoolGradWithArgmax", &fl_op_argmax_pooling_gradient),
+     .function = FL_POOLING_MAX, .attrs = argmax_pooling_attrs, .adapt = adapt_pooling},
     {FL_CUSTOM("MaxPoolingWithArgmax2D", &fl_op_argmax_pooling), .function = FL_POOLING_MAX,
      .options_size = offsetof(TfLitePoolParams, computed), .attrs = pooling_attrs,
      .adapt = adapt_builtin_pooling},

@@ -62,6 +62,7 @@ extern const fl_op fl_op_unpooling;
 extern const fl_op fl_op_average_pooling_gradient;
 extern const fl_op fl_op_max_pooling_gradient;
 extern const fl_op fl_op_max_pooling_gradient_by_inputs;
+extern const fl_op fl_op_argmax_pooling_gradient;
 extern const fl_op fl_op_reduce;
 extern const fl_op fl_op_cumsum;
 extern const fl_op fl_op_softmax;

@@ -78,7 +78,11 @@ static fl_status gather_run(fl_call *call) {
         return check_indices(call, gather.length);
     }
     FL_TRY(fl_gather_plan(call->env, &gather));
-    return fl_gather_run(call->env, &gather, output, value, indices);
+    FL_TRY(fl_gather_run(call->env, &gather, output, value, indices));
+    for (size_t i = 0; output->type == kTfLiteVariant && i < fl_tensor_count(output); i++) {
+        fl_buffer_retain(((fl_buffer **)output->data)[i]);
+    }
+    return FL_OK;
 }
 
 // The operand is the last input.
@@ -161,7 +165,7 @@ static fl_status scatter_run(fl_call *call) {
 
 const fl_op fl_op_gather_variable = {
     .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}, {"indices", FL_TYPES_INDEX}),
-    .outputs = FL_OPERANDS({"output", FL_TYPES_PLAIN | FL_TYPE(String)}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_PLAIN | FL_TYPE(String) | FL_TYPE(Variant)}),
     .flags = FL_OP_STATEFUL | FL_OP_PROVIDES_OUTPUTS,
     .params_size = sizeof(fl_gather_variable_params),
     .run = gather_run,
