@@ -1,5 +1,6 @@
 """The element-wise ops, where the recorded cases do not reach: limits, errors and long tensors."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
@@ -173,18 +174,13 @@ def test_every_float16_converts_both_ways():
         np.testing.assert_array_equal(compute("CAST", x, to="float16"), x.astype(np.float16))
 
 
-@pytest.mark.parametrize(
-    ("dtype", "stored", "want"),
-    [
-        ("float8_e4m3fn", [0x01, 0x38, 0xFE, 0x7F], [2**-9, 1, -448, np.nan]),
-        ("float8_e5m2", [0x01, 0x3C, 0xFB, 0x7C], [2**-16, 1, -57344, np.inf]),
-    ],
-)
-def test_dequantize_reads_8_bit_floats(dtype, stored, want):
-    model = Model()
-    constant = model.main.tensor([4], dtype, buffer=model.buffer(bytes(stored)))
-    model.main.builtin("DEQUANTIZE", [constant], [model.main.output([4])])
-    np.testing.assert_array_equal(run(model)[0], want)
+@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2])
+def test_every_8_bit_float_is_read(dtype):
+    model, stored = Model(), bytes(range(256))
+    constant = model.main.tensor([256], dtype.__name__, buffer=model.buffer(stored))
+    for op in ("CAST", "DEQUANTIZE"):
+        model.main.builtin(op, [constant], [model.main.output([256])])
+    np.testing.assert_array_equal(run(model), [np.frombuffer(stored, dtype).astype(np.float32)] * 2)
 
 
 @pytest.mark.parametrize(("dtype", "low", "high"), [("int4", -8, 7), ("int8", -128, 127)])

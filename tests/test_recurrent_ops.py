@@ -1,12 +1,16 @@
 """The fused recurrent ops: float forms against float64 NumPy, and integer ones against LiteRT."""
 
+import copy
+
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter as LiteRT
 
 from tests.casekit.runners import Refused
+from tests.litertkit import assert_close, run_litert
 from tests.modelkit import Interpreter, Model, run
+from tests.test_composites import composite
 from tests.test_conv_ops import quantization
 
 ACTIVATIONS = [
@@ -174,6 +178,44 @@ def test_a_hybrid_time_major_rnn_goes_through_its_sequence_once(dtype):
     np.testing.assert_allclose(run(model, x), wanted, atol=0.01)
 
 
+def pruned_weights(graph, rng, rows, blocks, sparse):
+    """int8 weights in blocks of 1 by 16, of which about half are left out."""
+    kept = rng.random((rows, blocks)) < 0.5
+    values = rng.integers(-127, 128, (rows, blocks, 16), np.int8) * kept[..., None]
+    if not sparse:
+        return graph.constant(values.reshape(rows, -1), quantization=quantization(0.003, 0))
+    tag = schema.SparseIndexVector.Int32Vector
+    starts = schema.Int32VectorT([0, *np.cumsum(kept.sum(1)).tolist()])
+    places = schema.Int32VectorT(np.nonzero(kept)[1].tolist())
+    levels = [schema.DimensionMetadataT(denseSize=size) for size in (rows, 16)]
+    levels.insert(1, schema.DimensionMetadataT(1, 0, tag, starts, tag, places))
+    return graph.tensor(
+        [rows, 16 * blocks],
+        "int8",
+        buffer=graph.model.buffer(values[kept].tobytes()),
+        sparsity=schema.SparsityParametersT([0, 1, 2], [1], levels),
+        quantization=quantization(0.003, 0),
+    )
+
+
+def pruned_lstm(sparse):
+    rng, model = np.random.default_rng(4), Model()
+    main = model.main
+    operands = [main.input([2, 48])]
+    operands += [pruned_weights(main, rng, 32, blocks, sparse) for blocks in [3] * 4 + [1] * 4]
+    operands += [-1] * 3 + [main.constant(noise(32, seed=gate)) for gate in range(4)]
+    operands += [pruned_weights(main, rng, 16, 2, sparse), main.constant(noise(16))]
+    operands += [main.input([2, width], isVariable=True) for width in (16, 32)]
+    main.builtin("LSTM", operands + [-1] * 4, [main.output([])], schema.LSTMOptionsT(TANH))
+    return model
+
+
+def test_sparse_weights_give_what_dense_ones_do_in_litert():
+    inputs = noise(2, 48), noise(2, 16, seed=1), noise(2, 32, seed=2)
+    (want,) = run_litert(pruned_lstm(sparse=False), *inputs)
+    assert_close(run(pruned_lstm(sparse=True), *inputs)[0], want, 1e-5)
+
+
 def test_weights_that_are_inputs_are_read_for_each_run():
     model = Model()
     main = model.main
@@ -275,6 +317,21 @@ def integer_lstm(parts, cell_bits, seed=0):
 def test_an_integer_lstm_gives_the_bits_of_litert(parts, cell_bits):
     kit, shape = integer_lstm(parts, cell_bits)
     kit.check(shape, "int8")
+
+
+def test_an_integer_lstm_in_a_composite_finds_its_own_intermediates():
+    kit, shape = integer_lstm("", 11)
+    x = kit.values(shape, "int8")
+    (want,) = run(kit.model, x)
+    inner, outer = kit.main.table, kit.model.graph("outer")
+    inner.inputs += [i for i, tensor in enumerate(inner.tensors) if tensor.isVariable]
+    outer.table.tensors = [copy.copy(inner.tensors[i]) for i in inner.inputs + inner.outputs]
+    outer.table.inputs, outer.table.outputs = [0], [3]
+    for tensor in inner.tensors:
+        tensor.isVariable = False
+    composite(outer, 1, [0, 1, 2], [3])
+    kit.model.table.subgraphs.reverse()
+    np.testing.assert_array_equal(run(kit.model, x)[0], want)
 
 
 def test_a_coarse_cell_state_stays_close_to_a_fine_one():

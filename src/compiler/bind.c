@@ -149,7 +149,7 @@ static fl_status wire_inputs(struct binder *binder) {
 static void wire_intermediates(struct binder *binder) {
     const int count = count_intermediates(binder);
     for (int i = 0; i < count; i++) {
-        fl_value *value = &binder->program->values[binder->node->node.intermediates->data[i]];
+        fl_value *value = binder->scope->values[binder->node->node.intermediates->data[i]];
         value->readers++;
         binder->call->inputs[binder->call->input_count - count + i] = &value->tensor;
     }
