@@ -175,6 +175,13 @@ def test_a_layer_with_4_bit_inputs(rng, name, dilation):
         assert_close(got, want, 1e-5)
 
 
+def test_4_bit_weights_with_a_zero_point(rng):
+    x, weights = draw(rng, "int8", [3, 7]), draw(rng, "int4", [5, 7])
+    filter_ = Operand(weights, constant=True, scale=1, zero_point=5)
+    got = run_node(layer(Operand(x, scale=1), filter_, result=Result("int8", scale=64)))
+    np.testing.assert_array_equal(got, np.rint(x @ (weights.astype(int).T - 5) / 64))
+
+
 def test_lopsided_inputs_get_all_eight_bits_even_if_the_option_says_otherwise(rng):
     x = Operand(abs(draw(rng, "float32", (3, 64))))
     assert_as_litert(layer(x, per_channel(rng, "int8", (5, 64))), 1e-4)

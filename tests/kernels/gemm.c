@@ -15,11 +15,17 @@ static size_t output_size(fl_arithmetic arithmetic) {
 static void *multiply(const fl_gemm_kernel *kernel, fl_gemm gemm, const fl_gemm_weights *weights,
                       size_t output_bytes) {
     const size_t panel_bytes = fl_gemm_panel_bytes(kernel, weights);
-    char *panels = guarded(fl_divide_up(gemm.column_count, kernel->columns) * panel_bytes);
+    const size_t stored = fl_gemm_stored_bytes(panel_bytes, gemm.folded_bits);
+    uint8_t *panels = guarded(fl_divide_up(gemm.column_count, kernel->columns) * stored);
+    void *unfolded = guarded(panel_bytes);
     for (size_t first = 0; first < gemm.column_count; first += kernel->columns) {
+        void *panel = panels + first / kernel->columns * stored;
         fl_gemm_pack_panel(kernel, weights, first,
                            fl_min_size(kernel->columns, gemm.column_count - first),
-                           panels + first / kernel->columns * panel_bytes);
+                           gemm.folded_bits ? unfolded : panel);
+        if (gemm.folded_bits) {
+            fl_gemm_fold_panel(kernel, panel, unfolded, panel_bytes, gemm.folded_bits);
+        }
     }
     gemm.panels = panels;
     gemm.segment_length = fl_round_up(weights->segment_length, kernel->depth_group);
@@ -31,7 +37,20 @@ static void *multiply(const fl_gemm_kernel *kernel, fl_gemm gemm, const fl_gemm_
 
 static void *random_left(fl_arithmetic arithmetic, size_t count, bool special) {
     if (arithmetic == FL_ARITHMETIC_F32) {
-        return random_floats(count, -1, 1, special);
+        // None is merely huge, since such terms cancel and leave only their rounding errors.
+        static const float specials[] = {NAN, INFINITY, -INFINITY};
+        float *floats = random_floats(count, -1, 1, false);
+        for (size_t i = 0; special && i < fl_divide_up(count, 64); i++) {
+            floats[random_size(0, count - 1)] = specials[random_size(0, 2)];
+        }
+        return floats;
+    }
+    if (arithmetic == FL_ARITHMETIC_Q16) {
+        int16_t *words = random_bytes(count * sizeof *words);
+        for (size_t i = 0; special && i < count; i++) {
+            words[i] = INT16_MIN;
+        }
+        return words;
     }
     const uint8_t *bytes = random_bytes(count);
     const int zero_point = random_int(0, 1) ? random_int(0, 255) : 255 * random_int(0, 1);
@@ -40,6 +59,18 @@ static void *random_left(fl_arithmetic arithmetic, size_t count, bool special) {
         left[i] = (int16_t)(bytes[i] - zero_point);
     }
     return left;
+}
+
+// Sometimes they are all the least, which makes the largest sums.
+static void *random_weights(size_t count, size_t folded_bits) {
+    int8_t *weights = random_bytes(count);
+    if (random_int(0, 3) == 0) {
+        memset(weights, INT8_MIN, count);
+    }
+    for (size_t i = 0; folded_bits && i < count; i++) {
+        weights[i] = (int8_t)(weights[i] >> (8 - folded_bits));
+    }
+    return weights;
 }
 
 static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *reference,
@@ -54,16 +85,17 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
 
     const size_t depth = segments * length;
     const bool transposed = random_int(0, 1);
+    const size_t folded_bits = is_float || random_int(0, 1) ? 0 : 2 * random_size(1, 2);
     const fl_gemm_weights weights = {
-        .data =
-            is_float ? random_floats(columns * depth, -1, 1, false) : random_bytes(columns * depth),
+        .data = is_float ? random_floats(columns * depth, -1, 1, false)
+                         : random_weights(columns * depth, folded_bits),
         .element_size = is_float ? sizeof(float) : 1,
         .column_stride = transposed ? 1 : depth,
         .depth_stride = transposed ? columns : 1,
         .segment_count = segments,
         .segment_length = length,
-        .flip = (uint8_t)(is_float ? 0 : 0x80 * random_int(0, 1)),
-        .zero_point = (int8_t)(is_float ? 0 : random_int(-128, 127)),
+        .flip = (uint8_t)(is_float || folded_bits ? 0 : 0x80 * random_int(0, 1)),
+        .zero_point = (int8_t)(is_float || folded_bits ? 0 : random_int(-128, 127)),
     };
 
     // Rows and segments overlap, as those of a convolution do.
@@ -81,6 +113,10 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
 
     const size_t padded = fl_round_up(columns, fl_max_size(kernel->columns, reference->columns));
     const bool is_dynamic = arithmetic == FL_ARITHMETIC_DYNAMIC;
+    fl_epilogue epilogue = random_epilogue();
+    if (arithmetic == FL_ARITHMETIC_Q16 && random_int(0, 3)) {
+        epilogue.quant = (fl_quant_clamp){random_int(-9, 9), INT16_MIN, INT16_MAX};
+    }
     const fl_gemm gemm = {
         .rows = rows,
         .row_count = row_count,
@@ -88,12 +124,14 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
         .segment_count = segments,
         .column_count = columns,
         .weight_zero_point = weights.zero_point,
+        .folded_bits = folded_bits,
         .bias = is_float || is_dynamic ? random_floats(padded, -1, 1, false)
                                        : random_bias(arithmetic, padded),
-        .scales = random_floats(padded, 0, 0.004F, !is_dynamic && random_int(0, 3) == 0),
+        .scales = random_floats(padded, 0, arithmetic == FL_ARITHMETIC_Q16 ? 1e-5F : 0.004F,
+                                !is_dynamic && random_int(0, 3) == 0),
         .row_scales = is_dynamic ? random_floats(row_count, 0, 0.01F, false) : NULL,
         .output_stride = columns + random_size(0, 2),
-        .epilogue = random_epilogue(),
+        .epilogue = epilogue,
         .keeps_sums = arithmetic == FL_ARITHMETIC_Q8 && random_int(0, 3) == 0,
     };
     const size_t results = (row_count - 1) * gemm.output_stride + columns;
@@ -149,7 +187,8 @@ static void check_blocks(const fl_gemm_kernel *kernel, const fl_gemm_kernel *ref
     begin_trial("%zu rows, %zu columns, %zu deep in blocks of %zu with %zu bits", row_count,
                 columns, depth, blocks.length, bits);
     const size_t offset = random_size(0, 2);
-    const float *left = random_floats(offset + row_count * depth, -1, 1, random_int(0, 3) == 0);
+    const float *left =
+        random_left(FL_ARITHMETIC_F32, offset + row_count * depth, random_int(0, 3) == 0);
     const void *rows[MOST_ROWS];
     for (size_t i = 0; i < row_count; i++) {
         rows[i] = left + i * depth;

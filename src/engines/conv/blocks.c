@@ -61,7 +61,7 @@ void fl_conv_pack_blocks(const fl_conv *conv, const fl_scale_grid *grid, size_t 
     const size_t depth = conv->problem.input_channels;
     const size_t columns = conv->panels.kernel.columns;
     const float shift = (float)midpoint(grid->tensor->type) + conv->problem.weight_offset;
-    memset(panel, 0, conv->panels.tap_bytes);
+    memset(panel, 0, conv->panels.slot_bytes);
     float *scales = panel;
     for (size_t k = 0; k < depth; k += blocks->length) {
         const size_t length = fl_min_size(blocks->length, depth - k);

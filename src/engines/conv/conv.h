@@ -99,15 +99,9 @@ typedef struct fl_band_axis {
 
 // A convolution that runs as a GEMM. Its output is cut into rectangular blocks of pixels.
 typedef struct fl_dense_plan {
-    fl_gemm_kernel kernel;
     size_t batch;  // With `y` and `x`, the problem's, except that a 1x1 has one long row.
     fl_window y;
     fl_window x;
-    size_t segment_count;
-    size_t segment_length;
-    size_t panel_bytes;
-    size_t weight_bits;  // Below 8, the panels are stored folded.
-    size_t panels_per_group;
     size_t block_height;
     size_t block_width;
     size_t blocks_down;
@@ -123,11 +117,15 @@ typedef struct fl_depthwise_plan {
     size_t block_bytes;
 } fl_depthwise_plan;
 
-// A filter that is packed in slots, each with one tap of one panel.
+// A filter that is packed for the GEMM, in slots. Each holds one tap of one panel or, in a planar
+// convolution, all its taps. No panel straddles two groups.
 typedef struct fl_panels {
     fl_gemm_kernel kernel;
+    fl_gemm_weights layout;  // Of the weights of one slot, in the filter.
+    size_t per_group;
     size_t count;
-    size_t tap_bytes;
+    size_t folded_bits;
+    size_t slot_bytes;
 } fl_panels;
 
 // The steps are those between the outputs, and between the taps, of one phase.
@@ -158,19 +156,15 @@ typedef struct fl_conv {
     fl_arithmetic arithmetic;
     bool converts_activations;  // To float32 and back.
     bool rounds_inputs;
-    fl_gemm_blocks
-        blocks;  // Zeroed, unless the weights are integers that are multiplied as floats.
+    fl_gemm_blocks blocks;  // Zeroed, unless integer weights are multiplied as floats.
     fl_epilogue epilogue;
     fl_stage_kernels stage;
+    fl_panels panels;
     union {
         fl_dense_plan dense;
         fl_depthwise_plan depthwise;
-        struct {
-            fl_panels panels;
-            fl_volume_plan volume;
-        };
+        fl_volume_plan volume;
     };
-    size_t padded_columns;  // Of a GEMM: the output channels, in whole panels.
     size_t packed_bytes;
     size_t shared_scratch;  // What the driver needs for all its threads, and for each.
     size_t thread_scratch;

@@ -14,7 +14,7 @@ enum {
     MULTIPLY_ADDS_PER_CYCLE = 16,
 };
 
-// The head of a thread's scratch. The widened panel, any unfolded one and the band follow it.
+// The head of a thread's scratch. The widened panel and the band follow it.
 typedef struct workspace {
     size_t block;  // Whose rows are set up. SIZE_MAX for none.
     const void *rows[MOST_BLOCK_PIXELS];
@@ -29,22 +29,6 @@ typedef struct block {
     size_t height;
     size_t width;
 } block;
-
-static size_t panel_count(const fl_conv *conv) {
-    return conv->problem.groups * conv->dense.panels_per_group;
-}
-
-static fl_gemm_weights describe_weights(const fl_conv *conv) {
-    const fl_dense_plan *dense = &conv->dense;
-    const bool outputs_last = conv->problem.filter.output_axis > 0;
-    return (fl_gemm_weights){
-        .element_size = conv->arithmetic == FL_ARITHMETIC_F32 ? sizeof(float) : 1,
-        .column_stride = outputs_last ? 1 : dense->segment_count * dense->segment_length,
-        .depth_stride = outputs_last ? conv->problem.output_channels : 1,
-        .segment_count = dense->segment_count,
-        .segment_length = dense->segment_length,
-    };
-}
 
 static bool is_padded(const fl_window *window) {
     return window->pad_before > 0 || window->pad_after > 0;
@@ -71,11 +55,21 @@ static void plan_geometry(fl_conv *conv) {
         dense->y.input = dense->y.output = 1;
         dense->x.input = dense->x.output = (int32_t)pixels;
     }
-    // The taps of a window's row are adjacent in memory, unless dilation or groups part them.
+}
+
+// The taps of a window's row are adjacent in memory, unless dilation or groups part them.
+static fl_gemm_weights describe_filter(const fl_conv_problem *problem) {
+    const size_t taps = (size_t)problem->y.size * (size_t)problem->x.size;
+    const size_t channels = problem->input_channels / problem->groups;
     const size_t joined =
         problem->groups == 1 && problem->x.dilation == 1 ? (size_t)problem->x.size : 1;
-    dense->segment_count = (size_t)problem->y.size * (size_t)problem->x.size / joined;
-    dense->segment_length = joined * problem->input_channels / problem->groups;
+    const bool outputs_last = problem->filter.output_axis > 0;
+    return (fl_gemm_weights){
+        .column_stride = outputs_last ? 1 : taps * channels,
+        .depth_stride = outputs_last ? problem->output_channels : 1,
+        .segment_count = taps / joined,
+        .segment_length = joined * channels,
+    };
 }
 
 // The size of the fewest equal parts of `total` that are no larger than `most`.
@@ -88,7 +82,7 @@ static void plan_blocks(fl_conv *conv) {
     const size_t pixel_bytes =
         fl_max_size(conv->problem.input_channels * fl_conv_left_size(conv), 1);
     size_t pixels = fl_min_size(BLOCK_BYTES / pixel_bytes, MOST_BLOCK_PIXELS);
-    const size_t tile = dense->kernel.rows;
+    const size_t tile = conv->panels.kernel.rows;
     pixels = fl_max_size(pixels, LEAST_BLOCK_PIXELS) / tile * tile;
 
     const size_t height = (size_t)dense->y.output;
@@ -107,7 +101,12 @@ static fl_band_axis band_axis(const fl_window *window, size_t outputs) {
 
 static void plan_band(fl_conv *conv, TfLiteType input_type) {
     fl_dense_plan *dense = &conv->dense;
-    if (fl_type_size(input_type) > 1 && !is_padded(&dense->y) && !is_padded(&dense->x)) {
+    // A segment that was padded to whole groups reads on past the last pixel.
+    const size_t group = conv->panels.kernel.depth_group;
+    const bool is_readable =
+        input_type == kTfLiteFloat32 ||
+        (input_type == kTfLiteInt16 && conv->panels.layout.segment_length % group == 0);
+    if (is_readable && !is_padded(&dense->y) && !is_padded(&dense->x)) {
         dense->band_y = (fl_band_axis){(size_t)dense->y.input, (size_t)dense->y.dilation};
         dense->band_x = (fl_band_axis){(size_t)dense->x.input, (size_t)dense->x.dilation};
         dense->band_bytes = 0;
@@ -117,104 +116,31 @@ static void plan_band(fl_conv *conv, TfLiteType input_type) {
     dense->band_x = band_axis(&dense->x, dense->block_width);
     const size_t pixels = fl_size_mul(dense->band_y.length, dense->band_x.length);
     const size_t elements = fl_size_mul(pixels, conv->problem.input_channels);
-    // A segment that was padded to whole groups reads on past the last pixel.
-    dense->band_bytes =
-        fl_scratch_size(fl_size_add(elements, dense->kernel.depth_group), fl_conv_left_size(conv));
-}
-
-static size_t widened_panel_bytes(const fl_conv *conv) {
-    const bool is_float = conv->arithmetic == FL_ARITHMETIC_F32;
-    return is_float ? 0 : fl_scratch_size(conv->dense.panel_bytes, sizeof(int16_t));
-}
-
-static bool is_folded(const fl_conv *conv) {
-    return conv->dense.weight_bits < 8;
-}
-
-static size_t stored_panel_bytes(const fl_conv *conv) {
-    const fl_dense_plan *dense = &conv->dense;
-    return is_folded(conv) ? dense->panel_bytes / (8 / dense->weight_bits) : dense->panel_bytes;
-}
-
-static size_t panel_scratch(const fl_conv *conv) {
-    return fl_size_add(widened_panel_bytes(conv),
-                       fl_scratch_size(conv->dense.panel_bytes, is_folded(conv)));
+    dense->band_bytes = fl_scratch_size(fl_size_add(elements, group), fl_conv_left_size(conv));
 }
 
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
-    fl_dense_plan *dense = &conv->dense;
-    fl_gemm_kernels kernels;
-    fl_gemm_init(&kernels, env->isa);
-    dense->kernel = kernels.by_arithmetic[conv->arithmetic];
+    fl_panels_plan(conv, env, operands->filter, describe_filter(&conv->problem), 1);
     plan_geometry(conv);
-
-    const fl_gemm_weights weights = describe_weights(conv);
-    dense->panel_bytes = fl_gemm_panel_bytes(&dense->kernel, &weights);
-    dense->weight_bits =
-        weights.element_size == 1 ? fl_type_bits(operands->filter->type) : 8 * sizeof(float);
-    dense->panels_per_group =
-        fl_divide_up(conv->problem.output_channels / conv->problem.groups, dense->kernel.columns);
-    conv->padded_columns = panel_count(conv) * dense->kernel.columns;
-    conv->packed_bytes = fl_size_add(fl_packed_panels_offset(conv),
-                                     fl_size_mul(panel_count(conv), stored_panel_bytes(conv)));
-
     plan_blocks(conv);
     plan_band(conv, operands->input->type);
     conv->shared_scratch =
-        fl_scratch_size(conv->problem.groups * dense->segment_count, sizeof(size_t));
-    conv->thread_scratch = fl_size_add(fl_scratch_size(1, sizeof(workspace)),
-                                       fl_size_add(panel_scratch(conv), dense->band_bytes));
-}
-
-// The first output channel of a panel, and the end of the channels of its group.
-static size_t first_channel(const fl_conv *conv, size_t panel, size_t *group_end) {
-    const size_t per_group = conv->problem.output_channels / conv->problem.groups;
-    const size_t group = panel / conv->dense.panels_per_group;
-    *group_end = (group + 1) * per_group;
-    return group * per_group + panel % conv->dense.panels_per_group * conv->dense.kernel.columns;
-}
-
-static void pack_panels(void *context, size_t begin, size_t end, int thread) {
-    const fl_conv *conv = ((const fl_pack_job *)context)->conv;
-    const fl_conv_weights *weights = ((const fl_pack_job *)context)->weights;
-    const fl_gemm_kernel *kernel = &conv->dense.kernel;
-    const size_t bias_size = fl_bias_size(conv->arithmetic);
-    char *packed = conv->packed;
-    fl_gemm_weights source = describe_weights(conv);
-    source.data = weights->data;
-    source.flip = weights->flip;
-    source.zero_point = weights->zero_point;
-    for (size_t panel = begin; panel < end; panel++) {
-        size_t group_end;
-        const size_t first = first_channel(conv, panel, &group_end);
-        const size_t count = fl_min_size(kernel->columns, group_end - first);
-        const size_t column = panel * kernel->columns;
-        memcpy(packed + column * bias_size, (const char *)weights->bias + first * bias_size,
-               count * bias_size);
-        memcpy(packed + fl_packed_scales_offset(conv) + column * sizeof(float),
-               weights->scales + first, count * sizeof(float));
-        void *to = packed + fl_packed_panels_offset(conv) + panel * stored_panel_bytes(conv);
-        void *unfolded = weights->thread_scratch + (size_t)thread * conv->thread_scratch;
-        fl_gemm_pack_panel(kernel, &source, first, count, is_folded(conv) ? unfolded : to);
-        if (is_folded(conv)) {
-            fl_gemm_fold_panel(to, unfolded, conv->dense.panel_bytes, conv->dense.weight_bits);
-        }
-    }
+        fl_scratch_size(conv->problem.groups * conv->panels.layout.segment_count, sizeof(size_t));
+    conv->thread_scratch =
+        fl_size_add(fl_scratch_size(1, sizeof(workspace)),
+                    fl_size_add(fl_panels_scratch(conv, 1), conv->dense.band_bytes));
 }
 
 static void pack(fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights) {
     (void)operands;
-    fl_pack_job job = {conv, weights};
-    memset(conv->packed, 0, fl_packed_panels_offset(conv));
-    fl_parallel(env, panel_count(conv), fl_grain(conv->dense.panel_bytes / 2), pack_panels, &job);
+    fl_panels_pack(conv, env, weights, 1);
 }
 
 typedef struct dense_job {
     const fl_conv *conv;
     const fl_conv_input *input;
     const fl_tensor *output;
-    int8_t weight_zero_point;
     char *scratch;  // It starts with the segment offsets of each group.
 } dense_job;
 
@@ -300,7 +226,7 @@ static void set_up_rows(const dense_job *job, const block *area, workspace *spac
     const fl_dense_plan *dense = &conv->dense;
     const char *origin;
     if (dense->band_bytes > 0) {
-        char *band = widened_panel_of(space) + panel_scratch(conv);
+        char *band = widened_panel_of(space) + fl_panels_scratch(conv, 1);
         stage_band(job, area, band);
         origin = band;
     } else {
@@ -327,45 +253,24 @@ static void set_up_rows(const dense_job *job, const block *area, workspace *spac
 static size_t multiply(const dense_job *job, const block *area, workspace *space, size_t panel,
                        size_t count) {
     const fl_conv *conv = job->conv;
-    const fl_dense_plan *dense = &conv->dense;
-    const char *packed = conv->packed;
-    const size_t column = panel * dense->kernel.columns;
-    const size_t group = panel / dense->panels_per_group;
-    size_t group_end;
-    const size_t channel = first_channel(conv, panel, &group_end);
-    const size_t output = first_output_pixel(dense, area) * conv->problem.output_channels + channel;
-    fl_gemm gemm = {
-        .rows = space->rows,
-        .row_count = area->height * area->width,
-        .segment_offsets = (const size_t *)job->scratch + group * dense->segment_count,
-        .segment_count = dense->segment_count,
-        .segment_length = fl_round_up(dense->segment_length, dense->kernel.depth_group),
-        .panels = packed + fl_packed_panels_offset(conv) + panel * stored_panel_bytes(conv),
-        .column_count = fl_min_size(count * dense->kernel.columns, group_end - channel),
-        .weight_zero_point = job->weight_zero_point,
-        .bias = packed + column * fl_bias_size(conv->arithmetic),
-        .scales = (const float *)(packed + fl_packed_scales_offset(conv)) + column,
-        .row_scales = job->input->scales ? space->row_scales : NULL,
-        .output = (char *)job->output->data + output * fl_type_size(job->output->type),
-        .output_stride = conv->problem.output_channels,
-        .epilogue = conv->epilogue,
-        .scratch = widened_panel_of(space),
-    };
-    if (is_folded(conv)) {
-        int8_t *unfolded = (int8_t *)widened_panel_of(space) + widened_panel_bytes(conv);
-        fl_gemm_unfold_panel(unfolded, gemm.panels, dense->panel_bytes, dense->weight_bits);
-        gemm.panels = unfolded;
-        gemm.column_count = fl_min_size(gemm.column_count, dense->kernel.columns);
-        gemm.weight_zero_point += fl_gemm_fold_bias(dense->weight_bits);
-    }
-    dense->kernel.run(&gemm);
-    return fl_divide_up(gemm.column_count, dense->kernel.columns);
+    const size_t output = first_output_pixel(&conv->dense, area) * conv->problem.output_channels +
+                          fl_panels_first_channel(conv, panel);
+    fl_gemm gemm = fl_panels_gemm(conv, panel, count, panel);
+    gemm.rows = space->rows;
+    gemm.row_count = area->height * area->width;
+    gemm.segment_offsets =
+        (const size_t *)job->scratch + panel / conv->panels.per_group * gemm.segment_count;
+    gemm.row_scales = job->input->scales ? space->row_scales : NULL;
+    gemm.output = (char *)job->output->data + output * fl_type_size(job->output->type);
+    gemm.scratch = widened_panel_of(space);
+    conv->panels.kernel.run(&gemm);
+    return fl_divide_up(gemm.column_count, conv->panels.kernel.columns);
 }
 
 // An item is one panel of one block.
 static void compute_items(void *context, size_t begin, size_t end, int thread) {
     const dense_job *job = context;
-    const size_t panels = panel_count(job->conv);
+    const size_t panels = job->conv->panels.count;
     workspace *space = workspace_of(job, thread);
     for (size_t item = begin; item < end;) {
         const block area = locate_block(&job->conv->dense, item / panels);
@@ -380,13 +285,13 @@ static void compute_items(void *context, size_t begin, size_t end, int thread) {
 static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
     const fl_dense_plan *dense = &conv->dense;
     const size_t channels = conv->problem.input_channels;
-    const size_t per_row = dense->segment_count / (size_t)dense->y.size;
+    const size_t per_row = conv->panels.layout.segment_count / (size_t)dense->y.size;
     for (size_t group = 0; group < conv->problem.groups; group++) {
         for (size_t y = 0; y < (size_t)dense->y.size; y++) {
             for (size_t x = 0; x < per_row; x++) {
                 const size_t pixel =
                     y * dense->band_y.tap_step * dense->band_x.length + x * dense->band_x.tap_step;
-                *offsets++ = pixel * channels + group * dense->segment_length;
+                *offsets++ = pixel * channels + group * conv->panels.layout.segment_length;
             }
         }
     }
@@ -395,16 +300,16 @@ static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
 static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                 const fl_conv_input *input, char *scratch) {
     const fl_dense_plan *dense = &conv->dense;
-    dense_job job = {conv, input, operands->output,
-                     fl_conv_weight_zero_point(conv, operands->filter), scratch};
+    dense_job job = {conv, input, operands->output, scratch};
     fill_segment_offsets(conv, (size_t *)scratch);
     for (int thread = 0; thread < fl_threads_count(env->threads); thread++) {
         workspace_of(&job, thread)->block = SIZE_MAX;
     }
     const size_t blocks = dense->batch * dense->blocks_down * dense->blocks_across;
-    const size_t work = dense->block_height * dense->block_width * dense->segment_count *
-                        dense->segment_length * dense->kernel.columns;
-    fl_parallel(env, blocks * panel_count(conv), fl_grain(work / MULTIPLY_ADDS_PER_CYCLE),
+    const size_t work = dense->block_height * dense->block_width *
+                        conv->panels.layout.segment_count * conv->panels.layout.segment_length *
+                        conv->panels.kernel.columns;
+    fl_parallel(env, blocks * conv->panels.count, fl_grain(work / MULTIPLY_ADDS_PER_CYCLE),
                 compute_items, &job);
 }
 

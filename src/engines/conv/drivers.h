@@ -3,6 +3,7 @@
 #ifndef FL_ENGINES_CONV_DRIVERS_H
 #define FL_ENGINES_CONV_DRIVERS_H
 
+#include "base/scratch.h"
 #include "engines/conv/conv.h"
 #include "engines/scales.h"
 
@@ -63,16 +64,23 @@ typedef struct fl_pack_job {
     const fl_conv_weights *weights;
 } fl_pack_job;
 
-// panels.c. The driver decides which slot holds which tap of which panel.
-void fl_panels_plan(fl_conv *conv, const fl_env *env, size_t taps);
-size_t fl_panels_scratch(const fl_conv *conv, size_t taps);  // For a GEMM over that many.
+// panels.c. The driver decides which slot holds which tap of which panel. Each thread needs the
+// scratch of a GEMM over some slots, which is also enough to pack one.
+fl_gemm_weights fl_panels_tap_layout(const fl_conv *conv);
+void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
+                    fl_gemm_weights layout, size_t taps);
+size_t fl_panels_scratch(const fl_conv *conv, size_t slots);
 void fl_panels_pack_epilogue(const fl_conv *conv, const fl_conv_weights *weights);
-void fl_panels_pack_tap(const fl_conv *conv, const fl_conv_weights *weights, size_t tap,
-                        size_t panel, size_t slot);
+void fl_panels_pack_slot(const fl_pack_job *job, size_t tap, size_t panel, size_t slot, int thread);
 
-// The filter's side of a GEMM by `count` panels from `panel` on, which start at `slot`.
-fl_gemm fl_panels_gemm(const fl_conv *conv, const fl_tensor *filter, size_t panel, size_t count,
-                       size_t slot);
+// Packs the panels of one tap, and then those of the next.
+void fl_panels_pack(const fl_conv *conv, fl_env *env, const fl_conv_weights *weights, size_t taps);
+
+size_t fl_panels_first_channel(const fl_conv *conv, size_t panel);
+
+// The filter's side of a GEMM by `count` panels from `panel` on, or as many as its group has. They
+// start at `slot`.
+fl_gemm fl_panels_gemm(const fl_conv *conv, size_t panel, size_t count, size_t slot);
 
 // One way to convolve. Its plan sets the sizes of the packed weights and of the scratch.
 typedef struct fl_conv_driver {
@@ -87,19 +95,5 @@ extern const fl_conv_driver fl_dense_driver;
 extern const fl_conv_driver fl_depthwise_driver;
 extern const fl_conv_driver fl_matrices_driver;
 extern const fl_conv_driver fl_volume_driver;
-
-// The room that an array takes in scratch, where each starts on a cache line.
-static inline size_t fl_scratch_size(size_t count, size_t size) {
-    return fl_size_add(fl_size_mul(count, size), FL_CACHE_LINE - 1) / FL_CACHE_LINE * FL_CACHE_LINE;
-}
-
-// A GEMM's packed weights are the bias, the scales and the panels, each on a cache line.
-static inline size_t fl_packed_scales_offset(const fl_conv *conv) {
-    return fl_scratch_size(conv->padded_columns, fl_bias_size(conv->arithmetic));
-}
-
-static inline size_t fl_packed_panels_offset(const fl_conv *conv) {
-    return fl_packed_scales_offset(conv) + fl_scratch_size(conv->padded_columns, sizeof(float));
-}
 
 #endif

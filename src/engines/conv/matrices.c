@@ -69,7 +69,8 @@ static void multiply_in_spans(const fl_gemm_kernel *kernel, const fl_gemm *whole
 }
 
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
-    fl_panels_plan(conv, env, conv->problem.stack.right_count);
+    fl_panels_plan(conv, env, operands->filter, fl_panels_tap_layout(conv),
+                   conv->problem.stack.right_count);
     // An 8-bit input is widened whole, with room for a kernel to read one past an odd row.
     const bool is_staged =
         fl_type_size(operands->input->type) == 1 || operands->input->type == kTfLiteInt16;
@@ -81,21 +82,10 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
                                : fl_panels_scratch(conv, 1);
 }
 
-static void pack_panels(void *context, size_t begin, size_t end, int thread) {
-    (void)thread;
-    const fl_pack_job *job = context;
-    const size_t panels = job->conv->panels.count;
-    for (size_t slot = begin; slot < end; slot++) {
-        fl_panels_pack_tap(job->conv, job->weights, slot / panels, slot % panels, slot);
-    }
-}
-
 static void pack(fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights) {
     (void)operands;
-    fl_panels_pack_epilogue(conv, weights);
-    fl_parallel(env, conv->problem.stack.right_count * conv->panels.count,
-                fl_grain(conv->panels.tap_bytes / 2), pack_panels, &(fl_pack_job){conv, weights});
+    fl_panels_pack(conv, env, weights, conv->problem.stack.right_count);
 }
 
 typedef struct matrices_job {
@@ -121,8 +111,7 @@ static void multiply(const matrices_job *job, size_t block, size_t panel, size_t
     const size_t product = block / blocks;
     const size_t top = block % blocks * BLOCK_ROWS;
     const fl_matrix_pair pair = fl_stack_pair(stack, product);
-    fl_gemm gemm = fl_panels_gemm(conv, job->operands->filter, panel, count,
-                                  pair.right * conv->panels.count + panel);
+    fl_gemm gemm = fl_panels_gemm(conv, panel, count, pair.right * conv->panels.count + panel);
 
     const void *rows[BLOCK_ROWS];
     const size_t first = pair.left * stack->rows + top;
@@ -136,7 +125,6 @@ static void multiply(const matrices_job *job, size_t block, size_t panel, size_t
         (product * stack->rows + top) * gemm.output_stride + panel * conv->panels.kernel.columns;
     gemm.rows = rows;
     gemm.segment_offsets = &offset;
-    gemm.segment_count = 1;
     gemm.row_scales = job->input->scales ? job->input->scales + first : NULL;
     gemm.output = (char *)output->data + start * fl_type_size(output->type);
     gemm.keeps_sums = output->type == kTfLiteInt32;

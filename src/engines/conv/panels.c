@@ -1,12 +1,40 @@
-// What the drivers for volumes and for matrices share: a filter that is packed one tap, or one
-// matrix, at a time, behind its bias and its scales.
+// A filter that is packed for the GEMM: the bias, the scales and the slots, each on a cache line.
 
 #include "engines/conv/drivers.h"
-#include "engines/copy/blocks.h"
 
-static fl_gemm_weights describe_tap(const fl_conv *conv) {
+static size_t scales_offset(const fl_conv *conv) {
+    return fl_scratch_size(conv->panels.count * conv->panels.kernel.columns,
+                           fl_bias_size(conv->arithmetic));
+}
+
+static size_t slots_offset(const fl_conv *conv) {
+    return scales_offset(conv) +
+           fl_scratch_size(conv->panels.count * conv->panels.kernel.columns, sizeof(float));
+}
+
+static char *slot_at(const fl_conv *conv, size_t slot) {
+    return (char *)conv->packed + slots_offset(conv) + slot * conv->panels.slot_bytes;
+}
+
+static size_t group_channels(const fl_conv *conv) {
+    return conv->problem.output_channels / conv->problem.groups;
+}
+
+size_t fl_panels_first_channel(const fl_conv *conv, size_t panel) {
+    const fl_panels *panels = &conv->panels;
+    return panel / panels->per_group * group_channels(conv) +
+           panel % panels->per_group * panels->kernel.columns;
+}
+
+// In `count` panels from `panel` on, as far as its group goes.
+static size_t count_channels(const fl_conv *conv, size_t panel, size_t count) {
+    const size_t columns = conv->panels.kernel.columns;
+    return fl_min_size(count * columns,
+                       group_channels(conv) - panel % conv->panels.per_group * columns);
+}
+
+fl_gemm_weights fl_panels_tap_layout(const fl_conv *conv) {
     return (fl_gemm_weights){
-        .element_size = conv->arithmetic == FL_ARITHMETIC_F32 ? sizeof(float) : 1,
         .column_stride = conv->problem.filter.output_stride,
         .depth_stride = conv->problem.filter.input_stride,
         .segment_count = 1,
@@ -14,98 +42,105 @@ static fl_gemm_weights describe_tap(const fl_conv *conv) {
     };
 }
 
-void fl_panels_plan(fl_conv *conv, const fl_env *env, size_t taps) {
-    fl_panels *panels = &conv->panels;
+void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
+                    fl_gemm_weights layout, size_t taps) {
+    const bool is_float = conv->arithmetic == FL_ARITHMETIC_F32;
+    layout.element_size = is_float ? sizeof(float) : 1;
+    layout.flip = fl_conv_has_unsigned_weights(conv, filter) ? 0x80 : 0;
+    layout.zero_point = fl_conv_weight_zero_point(conv, filter);
+    const bool folds =
+        !is_float && fl_type_in(filter->type, FL_TYPES_PACKED) && layout.zero_point == 0;
+
     fl_gemm_kernels kernels;
     fl_gemm_init(&kernels, env->isa);
+    fl_panels *panels = &conv->panels;
+    *panels = (fl_panels){.layout = layout, .folded_bits = folds ? fl_type_bits(filter->type) : 0};
     if (fl_conv_has_blocks(conv)) {
-        const size_t words = fl_gemm_column_words(&conv->blocks, conv->problem.input_channels);
+        const size_t words = fl_gemm_column_words(&conv->blocks, layout.segment_length);
         panels->kernel = kernels.blockwise;
-        panels->tap_bytes = fl_size_mul(words, panels->kernel.columns * sizeof(uint32_t));
+        panels->slot_bytes = fl_size_mul(words, panels->kernel.columns * sizeof(uint32_t));
     } else {
-        const fl_gemm_weights tap = describe_tap(conv);
         panels->kernel = kernels.by_arithmetic[conv->arithmetic];
-        panels->tap_bytes = fl_gemm_panel_bytes(&panels->kernel, &tap);
+        panels->slot_bytes = fl_gemm_stored_bytes(fl_gemm_panel_bytes(&panels->kernel, &layout),
+                                                  panels->folded_bits);
     }
-    panels->count = fl_divide_up(conv->problem.output_channels, panels->kernel.columns);
-    conv->padded_columns = panels->count * panels->kernel.columns;
-    conv->packed_bytes =
-        fl_size_add(fl_packed_panels_offset(conv),
-                    fl_size_mul(fl_size_mul(panels->count, taps), panels->tap_bytes));
+    panels->per_group = fl_divide_up(group_channels(conv), panels->kernel.columns);
+    panels->count = panels->per_group * conv->problem.groups;
+    conv->packed_bytes = fl_size_add(
+        slots_offset(conv), fl_size_mul(fl_size_mul(panels->count, taps), panels->slot_bytes));
 }
 
-size_t fl_panels_scratch(const fl_conv *conv, size_t taps) {
-    if (fl_conv_has_blocks(conv)) {
-        return fl_scratch_size(conv->problem.input_channels,
-                               conv->panels.kernel.columns * sizeof(float));
+size_t fl_panels_scratch(const fl_conv *conv, size_t slots) {
+    const size_t bytes = fl_gemm_panel_bytes(&conv->panels.kernel, &conv->panels.layout);
+    if (conv->arithmetic == FL_ARITHMETIC_F32) {
+        return fl_scratch_size(bytes, fl_conv_has_blocks(conv));
     }
-    const size_t size = conv->arithmetic == FL_ARITHMETIC_F32 ? 0 : sizeof(int16_t);
-    return fl_scratch_size(fl_size_mul(taps, conv->panels.tap_bytes), size);
+    return fl_scratch_size(fl_size_mul(slots, bytes), sizeof(int16_t));
 }
 
 void fl_panels_pack_epilogue(const fl_conv *conv, const fl_conv_weights *weights) {
-    const size_t channels = conv->problem.output_channels;
-    memset(conv->packed, 0, fl_packed_panels_offset(conv));
-    memcpy(conv->packed, weights->bias, channels * fl_bias_size(conv->arithmetic));
-    memcpy((char *)conv->packed + fl_packed_scales_offset(conv), weights->scales,
-           channels * sizeof(float));
-}
-
-// Weights that vary are packed for each run, so floats go by whole rows or by squares. Either the
-// columns of `source` or its steps along the depth are adjacent.
-static void pack_floats(const fl_gemm_kernel *kernel, const fl_gemm_weights *source, size_t first,
-                        size_t count, char *to) {
-    const ptrdiff_t size = sizeof(float);
-    const char *from = (const char *)source->data + first * source->column_stride * sizeof(float);
-    const fl_loop columns = {count, size, (ptrdiff_t)source->column_stride * size};
-    const fl_loop depth = {source->segment_length, (ptrdiff_t)kernel->columns * size,
-                           (ptrdiff_t)source->depth_stride * size};
-    if (count < kernel->columns) {
-        memset(to, 0, fl_gemm_panel_bytes(kernel, source));
-    }
-    if (source->column_stride == 1) {
-        fl_move_plane(to, from, &(fl_plane){count * sizeof(float), depth, {.count = 1}});
-    } else {
-        fl_transpose_plane(to, from, &(fl_plane){sizeof(float), columns, depth});
+    const size_t channels = group_channels(conv);
+    const size_t columns = conv->panels.per_group * conv->panels.kernel.columns;
+    const size_t bias_size = fl_bias_size(conv->arithmetic);
+    char *packed = memset(conv->packed, 0, slots_offset(conv));
+    for (size_t group = 0; group < conv->problem.groups; group++) {
+        memcpy(packed + group * columns * bias_size,
+               (const char *)weights->bias + group * channels * bias_size, channels * bias_size);
+        memcpy((float *)(packed + scales_offset(conv)) + group * columns,
+               weights->scales + group * channels, channels * sizeof(float));
     }
 }
 
-void fl_panels_pack_tap(const fl_conv *conv, const fl_conv_weights *weights, size_t tap,
-                        size_t panel, size_t slot) {
-    const fl_gemm_kernel *kernel = &conv->panels.kernel;
-    const fl_filter_layout *layout = &conv->problem.filter;
-    const size_t first = panel * kernel->columns;
-    const size_t count = fl_min_size(kernel->columns, conv->problem.output_channels - first);
-    char *to = (char *)conv->packed + fl_packed_panels_offset(conv) + slot * conv->panels.tap_bytes;
+void fl_panels_pack_slot(const fl_pack_job *job, size_t tap, size_t panel, size_t slot,
+                         int thread) {
+    const fl_conv *conv = job->conv;
+    const fl_panels *panels = &conv->panels;
+    const size_t start = tap * conv->problem.filter.tap_stride;
+    const size_t first = fl_panels_first_channel(conv, panel);
+    const size_t count = count_channels(conv, panel, 1);
+    void *to = slot_at(conv, slot);
+    fl_gemm_weights source = panels->layout;
     if (fl_conv_has_blocks(conv)) {
-        const size_t start = tap * layout->tap_stride + first * layout->output_stride;
-        fl_conv_pack_blocks(conv, &weights->grid, start, count, to);
+        fl_conv_pack_blocks(conv, &job->weights->grid, start + first * source.column_stride, count,
+                            to);
         return;
     }
-    fl_gemm_weights source = describe_tap(conv);
-    source.data = (const char *)weights->data + tap * layout->tap_stride * source.element_size;
-    source.flip = weights->flip;
-    source.zero_point = weights->zero_point;
-    if (conv->arithmetic == FL_ARITHMETIC_F32 &&
-        (source.column_stride == 1 || source.depth_stride == 1)) {
-        pack_floats(kernel, &source, first, count, to);
-    } else {
-        fl_gemm_pack_panel(kernel, &source, first, count, to);
+    source.data = (const char *)job->weights->data + start * source.element_size;
+    void *unfolded = job->weights->thread_scratch + (size_t)thread * conv->thread_scratch;
+    fl_gemm_pack_panel(&panels->kernel, &source, first, count, panels->folded_bits ? unfolded : to);
+    if (panels->folded_bits) {
+        fl_gemm_fold_panel(&panels->kernel, to, unfolded,
+                           fl_gemm_panel_bytes(&panels->kernel, &source), panels->folded_bits);
     }
 }
 
-fl_gemm fl_panels_gemm(const fl_conv *conv, const fl_tensor *filter, size_t panel, size_t count,
-                       size_t slot) {
-    const fl_gemm_kernel *kernel = &conv->panels.kernel;
+static void pack_slots(void *context, size_t begin, size_t end, int thread) {
+    const fl_pack_job *job = context;
+    const size_t panels = job->conv->panels.count;
+    for (size_t slot = begin; slot < end; slot++) {
+        fl_panels_pack_slot(job, slot / panels, slot % panels, slot, thread);
+    }
+}
+
+void fl_panels_pack(const fl_conv *conv, fl_env *env, const fl_conv_weights *weights, size_t taps) {
+    fl_panels_pack_epilogue(conv, weights);
+    fl_parallel(env, taps * conv->panels.count, fl_grain(conv->panels.slot_bytes / 2), pack_slots,
+                &(fl_pack_job){conv, weights});
+}
+
+fl_gemm fl_panels_gemm(const fl_conv *conv, size_t panel, size_t count, size_t slot) {
+    const fl_panels *panels = &conv->panels;
     const char *packed = conv->packed;
-    const size_t first = panel * kernel->columns;
+    const size_t column = panel * panels->kernel.columns;
     return (fl_gemm){
-        .segment_length = fl_round_up(conv->problem.input_channels, kernel->depth_group),
-        .panels = packed + fl_packed_panels_offset(conv) + slot * conv->panels.tap_bytes,
-        .column_count = fl_min_size(count * kernel->columns, conv->problem.output_channels - first),
-        .weight_zero_point = fl_conv_weight_zero_point(conv, filter),
-        .bias = packed + first * fl_bias_size(conv->arithmetic),
-        .scales = (const float *)(packed + fl_packed_scales_offset(conv)) + first,
+        .segment_count = panels->layout.segment_count,
+        .segment_length = fl_round_up(panels->layout.segment_length, panels->kernel.depth_group),
+        .panels = slot_at(conv, slot),
+        .column_count = count_channels(conv, panel, count),
+        .weight_zero_point = panels->layout.zero_point,
+        .folded_bits = panels->folded_bits,
+        .bias = packed + column * fl_bias_size(conv->arithmetic),
+        .scales = (const float *)(packed + scales_offset(conv)) + column,
         .blocks = &conv->blocks,
         .output_stride = conv->problem.output_channels,
         .epilogue = conv->epilogue,

@@ -99,7 +99,7 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
         volume->phase_pixels *= fl_divide_up(axis->outputs, axis->output_step);
         volume->staged_pixels = fl_size_mul(volume->staged_pixels, axis->staged);
     }
-    fl_panels_plan(conv, env, volume->taps);
+    fl_panels_plan(conv, env, operands->filter, fl_panels_tap_layout(conv), volume->taps);
     // A kernel reads one past an odd number of channels.
     const size_t staged = fl_size_mul(volume->staged_pixels, problem->input_channels);
     conv->shared_scratch = fl_scratch_size(fl_size_add(staged, 1), fl_conv_left_size(conv));
@@ -127,7 +127,6 @@ static size_t first_slot(const fl_conv *conv, const phase_axis phase[AXES]) {
 }
 
 static void pack_taps(void *context, size_t begin, size_t end, int thread) {
-    (void)thread;
     const fl_pack_job *job = context;
     const fl_conv *conv = job->conv;
     for (size_t tap = begin; tap < end; tap++) {
@@ -146,7 +145,7 @@ static void pack_taps(void *context, size_t begin, size_t end, int thread) {
         }
         const size_t slot = first_slot(conv, phase) + place;
         for (size_t panel = 0; panel < conv->panels.count; panel++) {
-            fl_panels_pack_tap(conv, job->weights, tap, panel, slot + panel * taps);
+            fl_panels_pack_slot(job, tap, panel, slot + panel * taps, thread);
         }
     }
 }
@@ -155,7 +154,7 @@ static void pack(fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights) {
     (void)operands;
     fl_panels_pack_epilogue(conv, weights);
-    fl_parallel(env, conv->volume.taps, fl_grain(conv->panels.count * conv->panels.tap_bytes / 2),
+    fl_parallel(env, conv->volume.taps, fl_grain(conv->panels.count * conv->panels.slot_bytes / 2),
                 pack_taps, &(fl_pack_job){conv, weights});
 }
 
@@ -278,8 +277,7 @@ static void compute_block(const volume_job *job, const phase_axis phase[AXES], s
     const fl_tensor *output = job->operands->output;
     workspace *space = (workspace *)scratch;
     size_t *offsets = (size_t *)(scratch + fl_scratch_size(1, sizeof(workspace)));
-    fl_gemm gemm =
-        fl_panels_gemm(conv, job->operands->filter, 0, conv->panels.count, first_slot(conv, phase));
+    fl_gemm gemm = fl_panels_gemm(conv, 0, conv->panels.count, first_slot(conv, phase));
     gemm.rows = space->rows;
     gemm.row_count = set_up_rows(job, phase, block * BLOCK_PIXELS, space);
     gemm.segment_offsets = offsets;

@@ -6,8 +6,8 @@
 #define FL_ENGINES_COPY_COPY_H
 
 #include "base/env.h"
-#include "engines/copy/blocks.h"
 #include "engines/copy/view.h"
+#include "kernels/blocks/blocks.h"
 #include "values/tensor.h"
 
 // Where one side of a copy starts in its tensor, and how many bytes the tensor must have.

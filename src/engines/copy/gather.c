@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "engines/copy/blocks.h"
+#include "kernels/blocks/blocks.h"
 
 typedef struct gather_job {
     const fl_gather *gather;

@@ -4,7 +4,7 @@
 
 // Completes the sums of a gate, and returns them. NULL if the layer has no such gate.
 static float *sum_gate(const fl_time_step *step, size_t item, int gate) {
-    const fl_layer_operands *operands = step->operands;
+    const fl_recurrence_operands *operands = step->operands;
     const fl_recurrent_kernels *kernels = &step->layer->kernels;
     const size_t cells = step->layer->sizes.cells;
     if (!operands->input_weights[gate]) {
@@ -28,8 +28,8 @@ static float *sum_gate(const fl_time_step *step, size_t item, int gate) {
 }
 
 void fl_float_step(const fl_time_step *step) {
-    const fl_layer *layer = step->layer;
-    const fl_layer_operands *operands = step->operands;
+    const fl_recurrence *layer = step->layer;
+    const fl_recurrence_operands *operands = step->operands;
     const fl_cell_activation activation = fl_cell_activation_for(layer->options.activation);
     const size_t cells = layer->sizes.cells;
     float *hidden = operands->projection ? step->hidden : operands->output_state->data;

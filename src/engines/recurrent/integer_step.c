@@ -7,8 +7,8 @@ static const fl_quant_clamp any_word = {0, INT16_MIN, INT16_MAX};
 // With a projection to fewer outputs than cells, TFLite takes the cells of a step as rows of that
 // shorter length, and so leaves the last cells without peepholes.
 static void add_peephole(const fl_time_step *step, int gate) {
-    const fl_layer *layer = step->layer;
-    const fl_layer_sizes *sizes = &layer->sizes;
+    const fl_recurrence *layer = step->layer;
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     const size_t length = fl_min_size(sizes->outputs, sizes->cells);
     const size_t stride = layer->options.time_major ? length : sizes->cells;
     for (size_t item = 0; item < sizes->batch; item++) {
@@ -49,8 +49,8 @@ static void normalize(const fl_time_step *step, int gate, int16_t *row) {
 
 // For the whole batch. NULL if the layer has no such gate.
 static int16_t *compute_gate(const fl_time_step *step, int gate) {
-    const fl_layer *layer = step->layer;
-    const fl_layer_sizes *sizes = &layer->sizes;
+    const fl_recurrence *layer = step->layer;
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     const fl_gate_scales *scales = &layer->scales.gates[gate];
     int16_t *values = fl_integer_gate(step, gate);
     if (gate < sizes->first_gate) {
@@ -95,9 +95,9 @@ static void squash_cells(const fl_time_step *step, int16_t *to, size_t count) {
 }
 
 void fl_integer_step(const fl_time_step *step) {
-    const fl_layer *layer = step->layer;
+    const fl_recurrence *layer = step->layer;
     const fl_recurrent_kernels *kernels = &layer->kernels;
-    const fl_layer_scales *scales = &layer->scales;
+    const fl_recurrence_scales *scales = &layer->scales;
     const size_t cells = layer->sizes.batch * layer->sizes.cells;
     const size_t outputs = layer->sizes.batch * layer->sizes.outputs;
     const fl_cell_gates gates = {

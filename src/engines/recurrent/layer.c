@@ -17,8 +17,8 @@ typedef struct scratch_layout {
     size_t products;
 } scratch_layout;
 
-static scratch_layout lay_out(const fl_layer *layer) {
-    const fl_layer_sizes *sizes = &layer->sizes;
+static scratch_layout lay_out(const fl_recurrence *layer) {
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     const size_t rows = layer->block_steps * sizes->batch;
     const size_t sums_bytes = layer->products[FL_INPUT_PRODUCT].columns * sizeof(float);
     const size_t row_bytes = fl_max_size(sizes->cells, sizes->outputs) * sizeof(float);
@@ -47,8 +47,8 @@ fl_cell_activation fl_cell_activation_for(TfLiteFusedActivation activation) {
     }
 }
 
-static void describe_weights(fl_layer *layer, const fl_layer_operands *operands) {
-    const fl_layer_sizes *sizes = &layer->sizes;
+static void describe_weights(fl_recurrence *layer, const fl_recurrence_operands *operands) {
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     const int first = sizes->first_gate;
     const size_t count = (size_t)(sizes->end_gate - first);
     fl_gate_weights *weights = layer->weights;
@@ -75,12 +75,13 @@ static void describe_weights(fl_layer *layer, const fl_layer_operands *operands)
     }
 }
 
-fl_status fl_layer_plan(fl_env *env, fl_layer *layer, const fl_layer_options *options,
-                        const fl_layer_operands *operands) {
-    const fl_layer_sizes *sizes = &layer->sizes;
+fl_status fl_recurrence_plan(fl_env *env, fl_recurrence *layer,
+                             const fl_recurrence_options *options,
+                             const fl_recurrence_operands *operands) {
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     fl_product_problem problem = {.symmetric_inputs = !options->asymmetric_inputs};
     layer->options = *options;
-    FL_TRY(fl_layer_measure(&env->error, options, operands, &layer->sizes));
+    FL_TRY(fl_recurrence_measure(&env->error, options, operands, &layer->sizes));
     FL_TRY(fl_choose_arithmetic(&env->error, operands->input, operands->input_weights[FL_CELL_GATE],
                                 &problem.arithmetic));
     if (problem.arithmetic == FL_ARITHMETIC_Q8) {
@@ -92,7 +93,7 @@ fl_status fl_layer_plan(fl_env *env, fl_layer *layer, const fl_layer_options *op
         fl_min_size(sizes->steps, fl_divide_up(BLOCK_ROWS, fl_max_size(sizes->batch, 1)));
 
     size_t scratch = 0;
-    for (int i = 0; i < FL_LAYER_PRODUCTS; i++) {
+    for (int i = 0; i < FL_PRODUCT_COUNT; i++) {
         problem.most_rows = (i < FL_RECURRENT_PRODUCT ? layer->block_steps : 1) * sizes->batch;
         problem.clamp =
             i == FL_PROJECTION_PRODUCT ? fl_clip(options->projection_clip) : FL_NO_CLAMP;
@@ -105,11 +106,12 @@ fl_status fl_layer_plan(fl_env *env, fl_layer *layer, const fl_layer_options *op
 }
 
 // `count` steps of a tensor that is laid out as the input is, from step `first` on.
-static fl_rows rows_of(const fl_layer *layer, const fl_tensor *tensor, size_t first, size_t count) {
-    const fl_layer_sizes *sizes = &layer->sizes;
+static fl_step_rows rows_of(const fl_recurrence *layer, const fl_tensor *tensor, size_t first,
+                            size_t count) {
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     const size_t width = fl_width_of(tensor);
     const size_t step_stride = layer->options.time_major ? sizes->batch * width : width;
-    return (fl_rows){
+    return (fl_step_rows){
         .data = (const char *)tensor->data + first * step_stride * fl_type_size(tensor->type),
         .type = tensor->type,
         .zero_point = tensor->quant.zero_point,
@@ -121,10 +123,10 @@ static fl_rows rows_of(const fl_layer *layer, const fl_tensor *tensor, size_t fi
 }
 
 static void multiply_inputs(const fl_time_step *step, size_t first, size_t count) {
-    const fl_layer *layer = step->layer;
+    const fl_recurrence *layer = step->layer;
     const fl_product *product = &layer->products[FL_INPUT_PRODUCT];
     void *sums = step->env->scratch;
-    fl_rows rows = rows_of(layer, step->operands->input, first, count);
+    fl_step_rows rows = rows_of(layer, step->operands->input, first, count);
     fl_product_run(step->env, product, &rows, sums, step->product_scratch);
     if (step->operands->aux_input) {
         rows = rows_of(layer, step->operands->aux_input, first, count);
@@ -136,23 +138,23 @@ static void multiply_inputs(const fl_time_step *step, size_t first, size_t count
 }
 
 static void multiply_state(const fl_time_step *step) {
-    const fl_layer *layer = step->layer;
-    const fl_layer_sizes *sizes = &layer->sizes;
+    const fl_recurrence *layer = step->layer;
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     const fl_tensor *state = step->operands->output_state;
     if (layer->weights[FL_RECURRENT_PRODUCT].count == 0) {
         memset(step->recurrent_sums, 0,
                fl_sums_at(sizes, sizes->batch, sizes->first_gate) * sizeof(float));
         return;
     }
-    const fl_rows rows = {state->data,  state->type, state->quant.zero_point, 1,
-                          sizes->batch, 0,           sizes->outputs};
+    const fl_step_rows rows = {state->data,  state->type, state->quant.zero_point, 1,
+                               sizes->batch, 0,           sizes->outputs};
     fl_product_run(step->env, &layer->products[FL_RECURRENT_PRODUCT], &rows, step->recurrent_sums,
                    step->product_scratch);
 }
 
 static void emit_state(const fl_time_step *step, size_t time) {
-    const fl_layer_operands *operands = step->operands;
-    const fl_rows rows = rows_of(step->layer, operands->output, time, 1);
+    const fl_recurrence_operands *operands = step->operands;
+    const fl_step_rows rows = rows_of(step->layer, operands->output, time, 1);
     const size_t size = fl_type_size(rows.type);
     const size_t bytes = step->layer->sizes.outputs * size;
     for (size_t item = 0; item < rows.batch; item++) {
@@ -162,7 +164,7 @@ static void emit_state(const fl_time_step *step, size_t time) {
 }
 
 static fl_status run_block(fl_time_step *step, size_t first, size_t count) {
-    const fl_layer *layer = step->layer;
+    const fl_recurrence *layer = step->layer;
     const size_t step_sums = layer->sizes.batch * layer->products[FL_INPUT_PRODUCT].columns;
     multiply_inputs(step, first, count);
     for (size_t i = 0; i < count; i++) {
@@ -181,12 +183,13 @@ static fl_status run_block(fl_time_step *step, size_t first, size_t count) {
     return fl_env_poll(step->env);
 }
 
-fl_status fl_layer_run(fl_env *env, fl_layer *layer, const fl_layer_operands *operands) {
-    const fl_layer_sizes *sizes = &layer->sizes;
+fl_status fl_recurrence_run(fl_env *env, fl_recurrence *layer,
+                            const fl_recurrence_operands *operands) {
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     if (sizes->batch == 0) {
         return FL_OK;
     }
-    for (int i = 0; i < FL_LAYER_PRODUCTS; i++) {
+    for (int i = 0; i < FL_PRODUCT_COUNT; i++) {
         if (layer->weights[i].count > 0) {
             fl_product_refresh(env, &layer->products[i], &layer->weights[i]);
         }
@@ -217,8 +220,8 @@ fl_status fl_layer_run(fl_env *env, fl_layer *layer, const fl_layer_operands *op
     return FL_OK;
 }
 
-void fl_layer_release(fl_env *env, fl_layer *layer) {
-    for (int i = 0; i < FL_LAYER_PRODUCTS; i++) {
+void fl_recurrence_release(fl_env *env, fl_recurrence *layer) {
+    for (int i = 0; i < FL_PRODUCT_COUNT; i++) {
         fl_product_release(env, &layer->products[i]);
     }
 }

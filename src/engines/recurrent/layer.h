@@ -10,16 +10,16 @@
 
 enum fl_gate { FL_INPUT_GATE, FL_FORGET_GATE, FL_CELL_GATE, FL_OUTPUT_GATE, FL_GATE_COUNT };
 
-typedef struct fl_layer_options {
+typedef struct fl_recurrence_options {
     TfLiteFusedActivation activation;
     float cell_clip;  // For both, 0 is none.
     float projection_clip;
     bool time_major;
     bool asymmetric_inputs;
-} fl_layer_options;
+} fl_recurrence_options;
 
 // Whatever the layer lacks is NULL.
-typedef struct fl_layer_operands {
+typedef struct fl_recurrence_operands {
     const fl_tensor *input;  // [batch, width], or with an axis of steps before or after the batch.
     const fl_tensor *aux_input;
     const fl_tensor *input_weights[FL_GATE_COUNT];
@@ -40,16 +40,16 @@ typedef struct fl_layer_operands {
     const fl_tensor *output;
     size_t output_offset;  // Within each of its rows.
     bool backward;
-} fl_layer_operands;
+} fl_recurrence_operands;
 
-typedef struct fl_layer_sizes {
+typedef struct fl_recurrence_sizes {
     size_t steps;
     size_t batch;
     size_t cells;
     size_t outputs;
     int first_gate;
     int end_gate;
-} fl_layer_sizes;
+} fl_recurrence_sizes;
 
 // How an integer gate brings each of its terms to the scale of their sum.
 typedef struct fl_gate_scales {
@@ -66,7 +66,7 @@ typedef struct fl_gate_scales {
     int32_t recurrent_zero_point;
 } fl_gate_scales;
 
-typedef struct fl_layer_scales {
+typedef struct fl_recurrence_scales {
     bool is_narrow;
     fl_gate_scales gates[FL_GATE_COUNT];
     int cell_fraction_bits;
@@ -75,26 +75,26 @@ typedef struct fl_layer_scales {
     fl_quant_clamp hidden_clamp;
     fl_multiplier projection;
     fl_quant_clamp projection_clamp;
-} fl_layer_scales;
+} fl_recurrence_scales;
 
-enum fl_layer_product {
+enum fl_recurrence_product {
     FL_INPUT_PRODUCT,
     FL_AUX_PRODUCT,
     FL_RECURRENT_PRODUCT,
     FL_PROJECTION_PRODUCT,
-    FL_LAYER_PRODUCTS,
+    FL_PRODUCT_COUNT,
 };
 
 // Zeroed before the first plan. It keeps its packed weights when the input is resized.
-typedef struct fl_layer {
-    fl_layer_options options;
-    fl_layer_sizes sizes;
-    fl_layer_scales scales;
+typedef struct fl_recurrence {
+    fl_recurrence_options options;
+    fl_recurrence_sizes sizes;
+    fl_recurrence_scales scales;
     fl_recurrent_kernels kernels;
-    fl_product products[FL_LAYER_PRODUCTS];
-    fl_gate_weights weights[FL_LAYER_PRODUCTS];  // With a count of 0 where there is no product.
-    size_t block_steps;                          // Whose inputs are multiplied at once.
-} fl_layer;
+    fl_product products[FL_PRODUCT_COUNT];
+    fl_gate_weights weights[FL_PRODUCT_COUNT];  // With a count of 0 where there is no product.
+    size_t block_steps;                         // Whose inputs are multiplied at once.
+} fl_recurrence;
 
 // The length of its rows, or 0 if it is NULL.
 static inline size_t fl_width_of(const fl_tensor *tensor) {
@@ -102,14 +102,16 @@ static inline size_t fl_width_of(const fl_tensor *tensor) {
 }
 
 // Checks the types and the shapes of all but the output.
-fl_status fl_layer_measure(fl_error *error, const fl_layer_options *options,
-                           const fl_layer_operands *operands, fl_layer_sizes *sizes);
+fl_status fl_recurrence_measure(fl_error *error, const fl_recurrence_options *options,
+                                const fl_recurrence_operands *operands, fl_recurrence_sizes *sizes);
 
 // `operands` must stay in place for the runs that follow.
-fl_status fl_layer_plan(fl_env *env, fl_layer *layer, const fl_layer_options *options,
-                        const fl_layer_operands *operands);
-fl_status fl_layer_run(fl_env *env, fl_layer *layer, const fl_layer_operands *operands);
-void fl_layer_release(fl_env *env, fl_layer *layer);
+fl_status fl_recurrence_plan(fl_env *env, fl_recurrence *layer,
+                             const fl_recurrence_options *options,
+                             const fl_recurrence_operands *operands);
+fl_status fl_recurrence_run(fl_env *env, fl_recurrence *layer,
+                            const fl_recurrence_operands *operands);
+void fl_recurrence_release(fl_env *env, fl_recurrence *layer);
 
 fl_cell_activation fl_cell_activation_for(TfLiteFusedActivation activation);
 

@@ -51,8 +51,8 @@ fl_status fl_expect_weights(fl_error *error, const fl_tensor *weights, fl_arithm
 // What the checks of one layer share.
 typedef struct survey {
     fl_error *error;
-    const fl_layer_operands *operands;
-    const fl_layer_sizes *sizes;
+    const fl_recurrence_operands *operands;
+    const fl_recurrence_sizes *sizes;
     fl_arithmetic arithmetic;
 } survey;
 
@@ -72,7 +72,7 @@ static fl_status check_vector(const survey *layer, const fl_tensor *vector, size
 }
 
 static fl_status check_recurrent(const survey *layer, const fl_tensor *weights) {
-    const fl_layer_sizes *sizes = layer->sizes;
+    const fl_recurrence_sizes *sizes = layer->sizes;
     if (weights && weights->shape.rank == 1 && sizes->cells == sizes->outputs) {
         return check_vector(layer, weights, sizes->cells, 0);
     }
@@ -98,7 +98,7 @@ static fl_status check_presence(const survey *layer, int gate, const char *part,
 }
 
 static fl_status check_gate(const survey *layer, int gate) {
-    const fl_layer_operands *all = layer->operands;
+    const fl_recurrence_operands *all = layer->operands;
     const size_t cells = layer->sizes->cells;
     const bool exists = all->input_weights[gate] != NULL;
     FL_TRY(check_presence(layer, gate, "recurrent weights", all->recurrent_weights[gate], exists));
@@ -121,8 +121,8 @@ static fl_status check_gate(const survey *layer, int gate) {
 }
 
 static fl_status check_projection(const survey *layer) {
-    const fl_layer_operands *all = layer->operands;
-    const fl_layer_sizes *sizes = layer->sizes;
+    const fl_recurrence_operands *all = layer->operands;
+    const fl_recurrence_sizes *sizes = layer->sizes;
     if (!all->projection && all->projection_bias) {
         return FL_FAIL(layer->error, "the projection has a bias, but no weights");
     }
@@ -145,10 +145,10 @@ static fl_status check_state(const survey *layer, const fl_tensor *state, size_t
                            layer->arithmetic == FL_ARITHMETIC_Q8 ? integer : FL_TYPE(Float32));
 }
 
-static fl_layer_sizes find_sizes(const fl_layer_operands *operands, bool time_major) {
+static fl_recurrence_sizes find_sizes(const fl_recurrence_operands *operands, bool time_major) {
     const fl_shape *input = &operands->input->shape;
     const bool is_sequence = input->rank == 3;
-    fl_layer_sizes sizes = {
+    fl_recurrence_sizes sizes = {
         .steps = is_sequence ? (size_t)input->dims[!time_major] : 1,
         .batch = (size_t)input->dims[is_sequence && time_major],
         .cells = (size_t)operands->input_weights[FL_CELL_GATE]->shape.dims[0],
@@ -161,8 +161,9 @@ static fl_layer_sizes find_sizes(const fl_layer_operands *operands, bool time_ma
     return sizes;
 }
 
-fl_status fl_layer_measure(fl_error *error, const fl_layer_options *options,
-                           const fl_layer_operands *operands, fl_layer_sizes *sizes) {
+fl_status fl_recurrence_measure(fl_error *error, const fl_recurrence_options *options,
+                                const fl_recurrence_operands *operands,
+                                fl_recurrence_sizes *sizes) {
     if (!(options->cell_clip >= 0 && options->projection_clip >= 0)) {
         return FL_FAIL(error, "the clips are %g and %g, but must be 0 or more",
                        (double)options->cell_clip, (double)options->projection_clip);

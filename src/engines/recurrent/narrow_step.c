@@ -63,7 +63,7 @@ static const int16_t *compute_gate(const fl_time_step *step, int gate) {
 
 // The sums may pass int32, so the multiplier keeps only 15 bits.
 static int8_t project(const fl_time_step *step, const int16_t *hidden, size_t output) {
-    const fl_layer_scales *scales = &step->layer->scales;
+    const fl_recurrence_scales *scales = &step->layer->scales;
     const fl_tensor *bias = step->operands->projection_bias;
     const size_t cells = step->layer->sizes.cells;
     const int8_t *weights = (const int8_t *)step->operands->projection->data + output * cells;
@@ -81,8 +81,8 @@ static int8_t project(const fl_time_step *step, const int16_t *hidden, size_t ou
 }
 
 void fl_narrow_step(const fl_time_step *step) {
-    const fl_layer *layer = step->layer;
-    const fl_layer_sizes *sizes = &layer->sizes;
+    const fl_recurrence *layer = step->layer;
+    const fl_recurrence_sizes *sizes = &layer->sizes;
     const size_t count = sizes->batch * sizes->cells;
     const fl_cell_gates gates = {
         .forget = compute_gate(step, FL_FORGET_GATE),

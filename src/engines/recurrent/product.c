@@ -169,7 +169,7 @@ void fl_product_refresh(fl_env *env, fl_product *product, const fl_gate_weights 
 }
 
 // Makes a row into int16 values less their zero point, and returns their scale if it is dynamic.
-static float stage_row(const fl_product *product, const fl_rows *rows, const void *from,
+static float stage_row(const fl_product *product, const fl_step_rows *rows, const void *from,
                        int16_t *to) {
     for (size_t i = product->depth; i < product->padded_depth; i++) {
         to[i] = 0;
@@ -187,7 +187,7 @@ static float stage_row(const fl_product *product, const fl_rows *rows, const voi
     return 1;
 }
 
-static void set_up_rows(const fl_product *product, const fl_rows *rows, char *scratch) {
+static void set_up_rows(const fl_product *product, const fl_step_rows *rows, char *scratch) {
     const size_t size = fl_type_size(rows->type);
     const void **pointers = (const void **)scratch;
     float *scales = (float *)(scratch + product->row_scales_at);
@@ -241,7 +241,7 @@ static void multiply_groups(void *context, size_t begin, size_t end, int thread)
     product->kernel.run(&gemm);
 }
 
-void fl_product_run(fl_env *env, const fl_product *product, const fl_rows *rows, void *result,
+void fl_product_run(fl_env *env, const fl_product *product, const fl_step_rows *rows, void *result,
                     void *scratch) {
     product_job job = {product, rows->steps * rows->batch, result, scratch};
     const size_t work = job.row_count * product->depth * GROUP_COLUMNS;

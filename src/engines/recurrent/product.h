@@ -4,6 +4,7 @@
 #define FL_ENGINES_RECURRENT_PRODUCT_H
 
 #include "base/env.h"
+#include "base/scratch.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/stage/stage.h"
 #include "values/tensor.h"
@@ -27,7 +28,7 @@ typedef struct fl_product_problem {
 } fl_product_problem;
 
 // The left operand: a row for each batch item of each step. The strides are in elements.
-typedef struct fl_rows {
+typedef struct fl_step_rows {
     const void *data;
     TfLiteType type;
     int32_t zero_point;  // Of 8-bit elements.
@@ -35,7 +36,7 @@ typedef struct fl_rows {
     size_t batch;
     size_t step_stride;
     size_t item_stride;
-} fl_rows;
+} fl_step_rows;
 
 // Zeroed before the first plan.
 typedef struct fl_product {
@@ -63,14 +64,6 @@ typedef struct fl_product {
     size_t workspace_bytes;
 } fl_product;
 
-// Adds an array to a block of `*bytes`, on a cache line, and returns its offset.
-static inline size_t fl_claim(size_t *bytes, size_t count, size_t size) {
-    const size_t offset = *bytes;
-    const size_t end = fl_size_add(offset, fl_size_mul(count, size));
-    *bytes = fl_size_add(end, FL_CACHE_LINE - 1) / FL_CACHE_LINE * FL_CACHE_LINE;
-    return offset;
-}
-
 // Packs constant weights. The caller reserves product->scratch_bytes for the run.
 fl_status fl_product_plan(fl_env *env, fl_product *product, const fl_product_problem *problem,
                           const fl_gate_weights *weights);
@@ -79,7 +72,7 @@ fl_status fl_product_plan(fl_env *env, fl_product *product, const fl_product_pro
 void fl_product_refresh(fl_env *env, fl_product *product, const fl_gate_weights *weights);
 
 // The rows of the result are dense, and those of one step adjacent.
-void fl_product_run(fl_env *env, const fl_product *product, const fl_rows *rows, void *result,
+void fl_product_run(fl_env *env, const fl_product *product, const fl_step_rows *rows, void *result,
                     void *scratch);
 
 void fl_product_release(fl_env *env, fl_product *product);

@@ -33,8 +33,8 @@ static fl_quant_clamp quantize_clip(float clip, float scale, int32_t most) {
     return steps > 0 ? (fl_quant_clamp){0, -steps, steps} : (fl_quant_clamp){0, -most - 1, most};
 }
 
-static fl_status plan_gate(fl_error *error, fl_layer_scales *all, const fl_layer_operands *operands,
-                           int gate) {
+static fl_status plan_gate(fl_error *error, fl_recurrence_scales *all,
+                           const fl_recurrence_operands *operands, int gate) {
     float sum = 1.0F / (1 << (15 - FL_GATE_BITS));
     if (operands->norms[gate]) {
         FL_TRY(fl_check_tensor_quantized(error, operands->intermediates[gate]));
@@ -53,8 +53,9 @@ static fl_status plan_gate(fl_error *error, fl_layer_scales *all, const fl_layer
     return FL_OK;
 }
 
-static fl_status plan_usual(fl_error *error, fl_layer *layer, const fl_layer_operands *operands) {
-    fl_layer_scales *scales = &layer->scales;
+static fl_status plan_usual(fl_error *error, fl_recurrence *layer,
+                            const fl_recurrence_operands *operands) {
+    fl_recurrence_scales *scales = &layer->scales;
     const fl_tensor *hidden = operands->intermediates[HIDDEN];
     const int32_t zero_point = hidden->quant.zero_point;
     FL_TRY(fl_check_tensor_quantized(error, hidden));
@@ -74,8 +75,9 @@ static fl_status plan_usual(fl_error *error, fl_layer *layer, const fl_layer_ope
     return FL_OK;
 }
 
-static fl_status plan_narrow(fl_error *error, fl_layer *layer, const fl_layer_operands *operands) {
-    fl_layer_scales *scales = &layer->scales;
+static fl_status plan_narrow(fl_error *error, fl_recurrence *layer,
+                             const fl_recurrence_operands *operands) {
+    fl_recurrence_scales *scales = &layer->scales;
     if (!operands->norms[FL_FORGET_GATE] || !operands->projection ||
         scales->cell_fraction_bits != 15) {
         return FL_FAIL(error,
@@ -108,8 +110,9 @@ static fl_status plan_narrow(fl_error *error, fl_layer *layer, const fl_layer_op
     return FL_OK;
 }
 
-fl_status fl_plan_scales(fl_error *error, fl_layer *layer, const fl_layer_operands *operands) {
-    fl_layer_scales *scales = &layer->scales;
+fl_status fl_plan_scales(fl_error *error, fl_recurrence *layer,
+                         const fl_recurrence_operands *operands) {
+    fl_recurrence_scales *scales = &layer->scales;
     const int count = operands->intermediate_count;
     if (count != USUAL_INTERMEDIATES && count != NARROW_INTERMEDIATES) {
         return FL_FAIL(error, "an int8 LSTM needs %d or %d intermediate tensors, but has %d",

@@ -78,11 +78,34 @@ FL_ALWAYS_INLINE void finish(const fl_gemm *gemm, size_t row, size_t column, uin
     }
 }
 
+FL_ALWAYS_INLINE void unfold(int8_t *restrict to, const uint8_t *restrict from, size_t count,
+                             size_t bits) {
+    const size_t bytes = COLUMNS * bits / 8;
+    for (size_t at = 0; at < count; at += COLUMNS, from += bytes) {
+        for (size_t i = 0; i < COLUMNS; i++) {
+            const int8_t raised = (int8_t)(from[i % bytes] << (8 - (i / bytes + 1) * bits));
+            to[at + i] = (int8_t)(raised >> (8 - bits));
+        }
+    }
+}
+
+// The panel that starts at column `first`. A folded one comes by way of the scratch.
+static const int8_t *integer_panel(const fl_gemm *gemm, size_t first) {
+    const size_t bytes = fl_gemm_stored_bytes(panel_size(gemm), gemm->folded_bits);
+    const void *panel = (const char *)gemm->panels + first / COLUMNS * bytes;
+    if (gemm->folded_bits == 4) {
+        unfold(gemm->scratch, panel, panel_size(gemm), 4);
+    } else if (gemm->folded_bits == 2) {
+        unfold(gemm->scratch, panel, panel_size(gemm), 2);
+    }
+    return gemm->folded_bits ? gemm->scratch : panel;
+}
+
 FL_ALWAYS_INLINE void gemm_integer(const fl_gemm *gemm, fl_arithmetic arithmetic) {
     for (size_t first = 0; first < gemm->column_count; first += COLUMNS) {
+        const int8_t *panel = integer_panel(gemm, first);
         for (size_t row = 0; row < gemm->row_count; row++) {
-            const int8_t *weights =
-                (const int8_t *)gemm->panels + first / COLUMNS * panel_size(gemm);
+            const int8_t *weights = panel;
             int64_t sums[COLUMNS] = {0};
             for (size_t segment = 0; segment < gemm->segment_count; segment++) {
                 const int16_t *left =

@@ -43,6 +43,7 @@ typedef struct fl_gemm {
     const void *panels;
     size_t column_count;
     int32_t weight_zero_point;
+    size_t folded_bits;  // 4 or 2 if the panels are folded, and otherwise 0.
     const void *bias;
     const float *scales;
     const float *row_scales;       // NULL except in FL_ARITHMETIC_DYNAMIC.
@@ -92,13 +93,14 @@ size_t fl_gemm_panel_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *
 void fl_gemm_pack_panel(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights, size_t first,
                         size_t count, void *panel);
 
-// Between a packed panel of `count` int8 weights, which all fit in 4 or 2 `bits`, and a half or a
-// quarter of its bytes. They come back greater by fl_gemm_fold_bias, and so never negative.
-void fl_gemm_fold_panel(uint8_t *to, const int8_t *from, size_t count, size_t bits);
-void fl_gemm_unfold_panel(int8_t *to, const uint8_t *from, size_t count, size_t bits);
+// Folds a packed panel of `count` int8 weights, which all fit in 4 or 2 `bits` and have no zero
+// point. Each step's weights are cut into 2 or 4 parts, and a byte takes one weight from each, the
+// first in its lowest bits. So unfolding crosses no lanes.
+void fl_gemm_fold_panel(const fl_gemm_kernel *kernel, uint8_t *to, const int8_t *from, size_t count,
+                        size_t bits);
 
-static inline int32_t fl_gemm_fold_bias(size_t bits) {
-    return 1 << (bits - 1);
+static inline size_t fl_gemm_stored_bytes(size_t panel_bytes, size_t folded_bits) {
+    return folded_bits ? panel_bytes / (8 / folded_bits) : panel_bytes;
 }
 
 // The product by the panel from column `first` on, once that is in the scratch as floats.

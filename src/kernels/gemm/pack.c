@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "kernels/blocks/blocks.h"
 #include "kernels/gemm/gemm.h"
 
 size_t fl_gemm_panel_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights) {
@@ -8,53 +9,43 @@ size_t fl_gemm_panel_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *
     return fl_size_mul(depth, kernel->columns * weights->element_size);
 }
 
-// Moves `size` bytes from each of `count` columns, for each of `steps` steps along the depth.
-FL_ALWAYS_INLINE void interleave(char *to, size_t to_step, const char *from, size_t from_step,
-                                 size_t column_stride, size_t steps, size_t count, size_t size) {
-    for (size_t step = 0; step < steps; step++) {
-        for (size_t column = 0; column < count; column++) {
-            memcpy(to + step * to_step + column * size,
-                   from + step * from_step + column * column_stride, size);
+// Interleaves each two rows of bytes.
+static void zip_rows(char *restrict to, const char *restrict from, fl_loop pairs, size_t count) {
+    for (size_t pair = 0; pair < pairs.count; pair++) {
+        const char *upper = from + (ptrdiff_t)pair * pairs.from_step;
+        const char *lower = upper + pairs.from_step / 2;
+        char *row = to + (ptrdiff_t)pair * pairs.to_step;
+        for (size_t i = 0; i < count; i++) {
+            row[2 * i] = upper[i];
+            row[2 * i + 1] = lower[i];
         }
     }
 }
 
+// Weights that vary are packed for each run, so the usual layouts move by rows or by squares.
 static void pack_segment(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights,
                          const char *from, size_t count, char *to) {
     const size_t size = weights->element_size;
     const size_t group = kernel->depth_group;
-    const size_t to_step = kernel->columns * group * size;
-    const size_t column_stride = weights->column_stride * size;
     const size_t depth_stride = weights->depth_stride * size;
-
-    // Adjacent columns of floats are in the panel's order already.
-    enum { RUN = 4 * sizeof(float) };
-    if (group == 1 && size == sizeof(float) && weights->column_stride == 1) {
-        const size_t runs = count * size / RUN;
-        const size_t length = weights->segment_length;
-        interleave(to, to_step, from, depth_stride, RUN, length, runs, RUN);
-        interleave(to + runs * RUN, to_step, from + runs * RUN, depth_stride, sizeof(float), length,
-                   count % (RUN / sizeof(float)), sizeof(float));
-        return;
-    }
-
-    // Where the weights of a group are adjacent, they move as one word.
-    size_t done = 0;
-    if (group == 1 || weights->depth_stride == 1) {
-        const size_t steps = weights->segment_length / group;
-        if (group * size == 4) {
-            interleave(to, to_step, from, group * depth_stride, column_stride, steps, count, 4);
-            done = steps * group;
-        } else if (group * size == 2) {
-            interleave(to, to_step, from, group * depth_stride, column_stride, steps, count, 2);
-            done = steps * group;
-        }
+    const fl_loop columns = {count, (ptrdiff_t)(group * size),
+                             (ptrdiff_t)(weights->column_stride * size)};
+    const fl_loop steps = {weights->segment_length / group,
+                           (ptrdiff_t)kernel->columns * columns.to_step,
+                           (ptrdiff_t)(group * depth_stride)};
+    size_t done = steps.count * group;
+    if (weights->depth_stride == 1) {
+        fl_transpose_plane(to, from, &(fl_plane){group * size, columns, steps});
+    } else if (weights->column_stride == 1 && group == 1) {
+        fl_move_plane(to, from, &(fl_plane){count * size, steps, {.count = 1}});
+    } else if (weights->column_stride == 1 && group == 2 && size == 1) {
+        zip_rows(to, from, steps, count);
+    } else {
+        done = 0;
     }
     for (size_t k = done; k < weights->segment_length; k++) {
-        for (size_t column = 0; column < count; column++) {
-            memcpy(to + k / group * to_step + (column * group + k % group) * size,
-                   from + k * depth_stride + column * column_stride, size);
-        }
+        fl_move_plane(to + k / group * (size_t)steps.to_step + k % group * size,
+                      from + k * depth_stride, &(fl_plane){size, columns, {.count = 1}});
     }
 }
 
@@ -76,30 +67,26 @@ void fl_gemm_pack_panel(const fl_gemm_kernel *kernel, const fl_gemm_weights *wei
     }
 }
 
-// Each byte has one weight from each half, or quarter, of the panel, so no lanes are crossed.
-void fl_gemm_fold_panel(uint8_t *to, const int8_t *from, size_t count, size_t bits) {
-    const size_t bytes = count * bits / 8;
-    memset(to, 0, bytes);
-    for (size_t shift = 0; shift < 8; shift += bits, from += bytes) {
-        for (size_t i = 0; i < bytes; i++) {
-            to[i] |= (uint8_t)((unsigned)(from[i] + fl_gemm_fold_bias(bits)) << shift);
-        }
-    }
-}
-
-FL_ALWAYS_INLINE void unfold(int8_t *restrict to, const uint8_t *restrict from, size_t bytes,
-                             size_t bits) {
+FL_ALWAYS_INLINE void fold_step(uint8_t *restrict to, const int8_t *restrict from, size_t bytes,
+                                size_t bits) {
     for (size_t i = 0; i < bytes; i++) {
+        unsigned byte = 0;
         for (size_t part = 0; part < 8 / bits; part++) {
-            to[part * bytes + i] = (int8_t)(from[i] >> (part * bits) & ((1 << bits) - 1));
+            byte |= ((uint8_t)from[part * bytes + i] & ((1U << bits) - 1)) << (part * bits);
         }
+        to[i] = (uint8_t)byte;
     }
 }
 
-void fl_gemm_unfold_panel(int8_t *to, const uint8_t *from, size_t count, size_t bits) {
-    if (bits == 4) {
-        unfold(to, from, count / 2, 4);
-    } else {
-        unfold(to, from, count / 4, 2);
+void fl_gemm_fold_panel(const fl_gemm_kernel *kernel, uint8_t *to, const int8_t *from, size_t count,
+                        size_t bits) {
+    const size_t step = kernel->columns * kernel->depth_group;
+    const size_t bytes = fl_gemm_stored_bytes(step, bits);
+    for (size_t at = 0; at < count; at += step, to += bytes) {
+        if (bits == 4) {
+            fold_step(to, from + at, bytes, 4);
+        } else {
+            fold_step(to, from + at, bytes, 2);
+        }
     }
 }

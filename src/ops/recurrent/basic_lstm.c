@@ -91,7 +91,8 @@ static void multiply(fl_call *call, void *sums) {
         }
     }
     const fl_gate_weights weights = describe_weights(call);
-    const fl_rows rows = {joined->data, joined->type, BYTE_ZERO_POINT, 1, batch, 0, weights.depth};
+    const fl_step_rows rows = {joined->data, joined->type, BYTE_ZERO_POINT, 1, batch, 0,
+                               weights.depth};
     fl_product_refresh(call->env, &state->product, &weights);
     fl_product_run(call->env, &state->product, &rows, sums,
                    (char *)call->env->scratch + state->product_at);

@@ -30,8 +30,8 @@ static const spelling spellings[] = {
 };
 
 typedef struct layers_state {
-    fl_layer_operands operands[DIRECTIONS];
-    fl_layer layers[DIRECTIONS];
+    fl_recurrence_operands operands[DIRECTIONS];
+    fl_recurrence layers[DIRECTIONS];
 } layers_state;
 
 static const spelling *spelling_of(const fl_call *call) {
@@ -53,7 +53,7 @@ static int take_gates(const fl_call *call, int place, const fl_tensor *gates[FL_
     return place;
 }
 
-static void take_weights(const fl_call *call, const places *at, fl_layer_operands *layer) {
+static void take_weights(const fl_call *call, const places *at, fl_recurrence_operands *layer) {
     const bool is_lstm = spelling_of(call)->is_lstm;
     int place = take_gates(call, at->weights, layer->input_weights);
     place = take_gates(call, place, layer->recurrent_weights);
@@ -71,7 +71,7 @@ static void take_weights(const fl_call *call, const places *at, fl_layer_operand
 
 // Without weights of its own, the auxiliary input is that of the backward direction.
 static fl_status take_aux_input(const fl_call *call, const fl_tensor *aux,
-                                fl_layer_operands *layer) {
+                                fl_recurrence_operands *layer) {
     if (aux) {
         fl_shape shape = layer->input->shape;
         shape.dims[2] = aux->shape.dims[2];
@@ -85,10 +85,10 @@ static fl_status take_aux_input(const fl_call *call, const fl_tensor *aux,
     return FL_OK;
 }
 
-static fl_status take_operands(const fl_call *call, int direction, fl_layer_operands *layer) {
+static fl_status take_operands(const fl_call *call, int direction, fl_recurrence_operands *layer) {
     const spelling *op = spelling_of(call);
     const places *at = &op->places[direction];
-    *layer = (fl_layer_operands){
+    *layer = (fl_recurrence_operands){
         .input = call->inputs[INPUT],
         .output_state = call->inputs[at->states],
         .cell_state = op->is_lstm ? call->inputs[at->states + 1] : NULL,
@@ -118,10 +118,10 @@ static fl_status layers_shape(fl_call *call) {
     }
     size_t width = 0;
     for (int direction = 0; direction < directions; direction++) {
-        fl_layer_operands operands;
-        fl_layer_sizes sizes;
+        fl_recurrence_operands operands;
+        fl_recurrence_sizes sizes;
         FL_TRY(take_operands(call, direction, &operands));
-        FL_TRY(fl_layer_measure(call->error, &params->layer, &operands, &sizes));
+        FL_TRY(fl_recurrence_measure(call->error, &params->layer, &operands, &sizes));
         width = sizes.outputs + (params->merges_outputs ? width : 0);
         fl_shape *output = &call->outputs[params->merges_outputs ? 0 : direction]->shape;
         *output = *input;
@@ -134,12 +134,12 @@ static fl_status layers_plan(fl_call *call) {
     const fl_recurrent_params *params = call->params;
     layers_state *state = call->state;
     for (int direction = 0; direction < spelling_of(call)->directions; direction++) {
-        fl_layer_operands *operands = &state->operands[direction];
+        fl_recurrence_operands *operands = &state->operands[direction];
         FL_TRY(take_operands(call, direction, operands));
         if (direction == BACKWARD && params->merges_outputs) {
             operands->output_offset = state->layers[FORWARD].sizes.outputs;
         }
-        FL_TRY(fl_layer_plan(call->env, &state->layers[direction], &params->layer, operands));
+        FL_TRY(fl_recurrence_plan(call->env, &state->layers[direction], &params->layer, operands));
     }
     return FL_OK;
 }
@@ -147,7 +147,8 @@ static fl_status layers_plan(fl_call *call) {
 static fl_status layers_run(fl_call *call) {
     layers_state *state = call->state;
     for (int direction = 0; direction < spelling_of(call)->directions; direction++) {
-        FL_TRY(fl_layer_run(call->env, &state->layers[direction], &state->operands[direction]));
+        FL_TRY(
+            fl_recurrence_run(call->env, &state->layers[direction], &state->operands[direction]));
     }
     return FL_OK;
 }
@@ -155,7 +156,7 @@ static fl_status layers_run(fl_call *call) {
 static void layers_release(fl_call *call) {
     layers_state *state = call->state;
     for (int direction = 0; direction < DIRECTIONS; direction++) {
-        fl_layer_release(call->env, &state->layers[direction]);
+        fl_recurrence_release(call->env, &state->layers[direction]);
     }
 }
 

@@ -7,7 +7,7 @@
 #include "graph/op.h"
 
 typedef struct fl_recurrent_params {
-    fl_layer_options layer;
+    fl_recurrence_options layer;
     bool merges_outputs;
     int32_t rank;        // Of an SVDF.
     uint64_t variables;  // A bit for each input that may be written.

@@ -170,8 +170,8 @@ static fl_status svdf_run(fl_call *call) {
         return FL_OK;
     }
     const fl_gate_weights weights = describe_weights(call);
-    const fl_rows rows = {input->data, input->type,  input->quant.zero_point, 1, batch,
-                          0,           weights.depth};
+    const fl_step_rows rows = {input->data, input->type,  input->quant.zero_point, 1, batch,
+                               0,           weights.depth};
     char *scratch = call->env->scratch;
     fl_product_refresh(call->env, &state->product, &weights);
     fl_product_run(call->env, &state->product, &rows, scratch, scratch + state->product_at);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "engines/copy/blocks.h"
+#include "kernels/blocks/blocks.h"
 #include "ops/stablehlo/slices.h"
 #include "ops/stablehlo/stablehlo.h"
 

@@ -1,8 +1,8 @@
-// The inner loops of the copy and gather engines. They move blocks of bytes, with a loop of its
+// The inner loops of copying, gathering and packing. They move blocks of bytes, with a loop of its
 // own for each size of cell, and check nothing. Source and destination do not overlap.
 
-#ifndef FL_ENGINES_COPY_BLOCKS_H
-#define FL_ENGINES_COPY_BLOCKS_H
+#ifndef FL_KERNELS_BLOCKS_BLOCKS_H
+#define FL_KERNELS_BLOCKS_BLOCKS_H
 
 #include "base/common.h"
 

@@ -1,4 +1,4 @@
-#include "engines/copy/blocks.h"
+#include "kernels/blocks/blocks.h"
 
 #include <string.h>
 
