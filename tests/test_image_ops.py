@@ -7,6 +7,7 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from tests.casekit.runners import Refused
+from tests.litertkit import Node, Operand, Result, assert_as_litert
 from tests.modelkit import Interpreter, Model
 from tests.test_math_ops import compute, scaled
 
@@ -47,6 +48,15 @@ def test_nearest_resizing(size, channels, dtype):
     op = "RESIZE_NEAREST_NEIGHBOR"
     got = compute(op, x, np.int32(size), to=dtype, options=options, threads=3)
     np.testing.assert_array_equal(got, x[:, rows][:, :, columns])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16"])
+def test_nearest_resizing_picks_the_pixels_of_litert_where_rounding_decides(dtype):
+    pixels = np.random.default_rng(0).integers(0, 256, (1, 480, 26, 1)).astype(dtype)
+    operands = [Operand(pixels, scale=1), Operand(np.array([224, 22], np.int32), constant=True)]
+    options = schema.ResizeNearestNeighborOptionsT()
+    node = Node("RESIZE_NEAREST_NEIGHBOR", operands, [Result(dtype, scale=1)], options)
+    assert_as_litert(node, 0)
 
 
 def test_a_norm_does_not_overflow():

@@ -10,6 +10,8 @@
 
 enum fl_resize_operand { FL_RESIZE_IMAGES, FL_RESIZE_SIZE };
 
+enum fl_nearest_function { FL_NEAREST_TENSORFLOW, FL_NEAREST_BUILTIN };
+
 typedef struct fl_resize_params {
     bool align_corners;
     bool half_pixel_centers;

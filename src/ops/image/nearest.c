@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernels/blocks/blocks.h"
 #include "ops/image/image.h"
 
 typedef struct nearest_job {
@@ -11,37 +12,23 @@ typedef struct nearest_job {
     float row_step;
 } nearest_job;
 
+// TFLite's kernel for 8-bit images steps in fixed point, and so rounds some places the other way.
+static size_t place_in_fixed_point(const fl_call *call, int axis, size_t output) {
+    enum { BITS = 16 };
+    const uint64_t inputs = (uint64_t)call->inputs[FL_RESIZE_IMAGES]->shape.dims[axis];
+    const uint64_t step = (inputs << BITS) / (uint64_t)call->outputs[0]->shape.dims[axis] + 1;
+    return (size_t)(output * step >> BITS);
+}
+
 static size_t nearest(const fl_call *call, int axis, float step, size_t output) {
     const fl_resize_params *params = call->params;
-    const float place = ((float)output + (params->half_pixel_centers ? 0.5F : 0)) * step;
     const size_t last = (size_t)call->inputs[FL_RESIZE_IMAGES]->shape.dims[axis] - 1;
+    if (call->function == FL_NEAREST_BUILTIN && fl_type_size(call->outputs[0]->type) == 1 &&
+        !params->align_corners && !params->half_pixel_centers) {
+        return fl_min_size(place_in_fixed_point(call, axis, output), last);
+    }
+    const float place = ((float)output + (params->half_pixel_centers ? 0.5F : 0)) * step;
     return fl_min_size((size_t)(params->align_corners ? roundf(place) : place), last);
-}
-
-FL_ALWAYS_INLINE void pick_pixels(char *to, const char *from, const size_t *columns, size_t width,
-                                  size_t pixel_bytes) {
-    for (size_t x = 0; x < width; x++) {
-        memcpy(to + x * pixel_bytes, from + columns[x], pixel_bytes);
-    }
-}
-
-static void pick_row(const nearest_job *job, char *to, const char *from, size_t width) {
-    switch (job->pixel_bytes) {
-    case 1:
-        pick_pixels(to, from, job->columns, width, 1);
-        break;
-    case 3:
-        pick_pixels(to, from, job->columns, width, 3);
-        break;
-    case sizeof(float):
-        pick_pixels(to, from, job->columns, width, sizeof(float));
-        break;
-    case 3 * sizeof(float):
-        pick_pixels(to, from, job->columns, width, 3 * sizeof(float));
-        break;
-    default:
-        pick_pixels(to, from, job->columns, width, job->pixel_bytes);
-    }
 }
 
 static void resize_rows(void *context, size_t begin, size_t end, int thread) {
@@ -61,7 +48,8 @@ static void resize_rows(void *context, size_t begin, size_t end, int thread) {
         if (source == previous) {
             memcpy(to, to - row_bytes, row_bytes);
         } else {
-            pick_row(job, to, (const char *)input->data + source * input_row_bytes, width);
+            fl_pick_blocks(to, (const char *)input->data + source * input_row_bytes, job->columns,
+                           width, job->pixel_bytes);
         }
         previous = source;
     }
