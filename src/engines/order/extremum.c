@@ -20,6 +20,28 @@ void fl_extremum_plan(fl_isa isa, fl_extremum *search, fl_order order, const fl_
     };
 }
 
+// Searches several lines side by side: without branches, and in 32-bit lanes, so that the compiler
+// vectorises it. The steps are those from one line to the next, and along each.
+FL_ALWAYS_INLINE void search_float_lines(const fl_extremum *search, const float *from, size_t lines,
+                                         size_t across, size_t along, int64_t *positions) {
+    const float sign = search->order == FL_LARGEST_FIRST ? 1 : -1;
+    float best[FL_BLOCK];
+    int32_t places[FL_BLOCK];
+    for (size_t i = 0; i < lines; i++) {
+        best[i] = sign * from[i * across];
+        places[i] = 0;
+    }
+    for (size_t place = 1; place < search->length; place++) {
+        for (size_t i = 0; i < lines; i++) {
+            const float value = sign * from[i * across + place * along];
+            const bool wins = !(value <= best[i]) & !isnan(value);
+            places[i] = wins ? (int32_t)place : places[i];
+            best[i] = wins ? value : best[i];
+        }
+    }
+    fl_widen(kTfLiteInt32, positions, places, lines);
+}
+
 // ---- Along adjacent elements.
 
 static size_t search_keys(const fl_extremum *search, TfLiteType type, const char *row) {
@@ -36,6 +58,16 @@ static size_t search_keys(const fl_extremum *search, TfLiteType type, const char
         }
     }
     return position;
+}
+
+// Without a branch to mispredict, and in a form that the compiler vectorises.
+static size_t find_first(const float *values, int32_t count, float wanted) {
+    int32_t from_end = 1;
+    for (int32_t i = 0; i < count; i++) {
+        const int32_t distance = -(values[i] == wanted) & (count - i);
+        from_end = distance > from_end ? distance : from_end;
+    }
+    return (size_t)(count - from_end);
 }
 
 // A vector kernel finds the best of each piece, and only the winning piece is read again.
@@ -55,21 +87,13 @@ static size_t search_floats(const fl_extremum *search, const float *row) {
             position = first;
         }
     }
-    while (position + 1 < search->length && row[position] != best) {
-        position++;
-    }
-    return position;
+    const size_t length = fl_min_size(PIECE, search->length - position);
+    return position + find_first(row + position, (int32_t)length, best);
 }
 
-// Flipping these bits makes the best byte the largest.
 static size_t search_bytes(const fl_extremum *search, TfLiteType type, const uint8_t *row) {
-    const uint8_t flips =
-        (type == kTfLiteInt8 ? 0x80 : 0) ^ (search->order == FL_SMALLEST_FIRST ? 0xFF : 0);
-    uint8_t best = 0;
-    for (size_t i = 0; i < search->length; i++) {
-        const uint8_t key = row[i] ^ flips;
-        best = key > best ? key : best;
-    }
+    const uint8_t flips = fl_byte_flips(search->order, type);
+    const uint8_t best = fl_best_byte_key(row, search->length, flips);
     return (size_t)((const uint8_t *)memchr(row, best ^ flips, search->length) - row);
 }
 
@@ -89,6 +113,7 @@ static void store_positions(const fl_tensor *to, size_t first, const int64_t *po
 }
 
 static void search_rows(void *context, size_t begin, size_t end, int thread) {
+    enum { SHORT_ROW = 32 };
     (void)thread;
     const search_job *job = context;
     const fl_tensor *input = job->input;
@@ -96,9 +121,14 @@ static void search_rows(void *context, size_t begin, size_t end, int thread) {
     for (size_t first = begin; first < end; first += FL_BLOCK) {
         const size_t count = fl_min_size(FL_BLOCK, end - first);
         int64_t positions[FL_BLOCK];
-        for (size_t i = 0; i < count; i++) {
-            const char *row = (const char *)input->data + (first + i) * row_bytes;
-            positions[i] = (int64_t)search_row(job->search, input->type, row);
+        const char *rows = (const char *)input->data + first * row_bytes;
+        if (input->type == kTfLiteFloat32 && job->search->length <= SHORT_ROW) {
+            search_float_lines(job->search, (const float *)rows, count, job->search->length, 1,
+                               positions);
+        } else {
+            for (size_t i = 0; i < count; i++) {
+                positions[i] = (int64_t)search_row(job->search, input->type, rows + i * row_bytes);
+            }
         }
         store_positions(job->positions, first, positions, count);
     }
@@ -121,27 +151,6 @@ static void search_key_columns(const fl_extremum *search, TfLiteType type, const
     }
 }
 
-// Without branches, and in 32-bit lanes, so that the compiler vectorises it.
-static void search_float_columns(const fl_extremum *search, const float *band, size_t columns,
-                                 int64_t *positions) {
-    const float sign = search->order == FL_LARGEST_FIRST ? 1 : -1;
-    float best[FL_BLOCK];
-    int32_t rows[FL_BLOCK];
-    for (size_t i = 0; i < columns; i++) {
-        best[i] = sign * band[i];
-        rows[i] = 0;
-    }
-    for (size_t row = 1; row < search->length; row++) {
-        for (size_t i = 0; i < columns; i++) {
-            const float value = sign * band[row * search->inner + i];
-            const bool wins = !(value <= best[i]) & !isnan(value);
-            rows[i] = wins ? (int32_t)row : rows[i];
-            best[i] = wins ? value : best[i];
-        }
-    }
-    fl_widen(kTfLiteInt32, positions, rows, columns);
-}
-
 static void search_bands(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const search_job *job = context;
@@ -155,7 +164,7 @@ static void search_bands(void *context, size_t begin, size_t end, int thread) {
         const void *band = (const char *)job->input->data + start * fl_type_size(type);
         int64_t positions[FL_BLOCK];
         if (type == kTfLiteFloat32) {
-            search_float_columns(search, band, columns, positions);
+            search_float_lines(search, band, columns, 1, search->inner, positions);
         } else {
             search_key_columns(search, type, band, columns, positions);
         }

@@ -16,4 +16,18 @@ typedef enum fl_order {
 // values have equal keys. NaN comes last in either order, with the key 0.
 void fl_order_keys(fl_order order, TfLiteType type, fl_block *keys, const void *from, size_t count);
 
+// Flipping these bits of an int8 or a uint8 makes the best the largest.
+static inline uint8_t fl_byte_flips(fl_order order, TfLiteType type) {
+    return (type == kTfLiteInt8 ? 0x80 : 0) ^ (order == FL_SMALLEST_FIRST ? 0xFF : 0);
+}
+
+static inline uint8_t fl_best_byte_key(const uint8_t *bytes, size_t count, uint8_t flips) {
+    uint8_t best = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t key = bytes[i] ^ flips;
+        best = key > best ? key : best;
+    }
+    return best;
+}
+
 #endif
