@@ -4,9 +4,9 @@
 // input, and the panels packed from the gradient of the output, a chunk of pixels at a time.
 
 #include "engines/conv/drivers.h"
-#include "engines/copy/blocks.h"
 #include "engines/copy/copy.h"
 #include "engines/layer/drivers.h"
+#include "kernels/blocks/blocks.h"
 
 enum {
     TILE_ROWS = 96,
