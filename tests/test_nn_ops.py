@@ -218,7 +218,7 @@ def test_a_pooling_gradient_by_indices_within_each_image():
     attrs = {"ksize": [1, 1, 2, 1], "strides": [1, 1, 1, 1], "padding": "VALID"}
     got = call("MaxPoolGradWithArgmax", x, dy, places, types=["float32"], **attrs)
     assert got.reshape(2, 3).tolist() == [[0, 3, 0], [4, 0, 8]]
-    with pytest.raises(Refused, match="FlexMaxPoolGradWithArgmax.* 3"):
+    with pytest.raises(Refused, match="index 3, element 3"):
         call("MaxPoolGradWithArgmax", x, dy, places + 1, types=["float32"], **attrs)
 
 
