@@ -1,6 +1,7 @@
 """Checkpoints, and which files a model may touch."""
 
 import ctypes
+import itertools
 import resource
 
 import numpy as np
@@ -162,6 +163,13 @@ def test_a_save_replaces_an_empty_file_but_no_other(folder, op, name):
     assert lists(run(restorer("RestoreV2", TYPES), path_of("model"))) == lists(OLD.values())
 
 
+def test_a_table_of_a_database_is_no_checkpoint(folder):
+    entry, magic = b"\0\x0b\5key" + bytes(8) + b"value", bytes.fromhex("57fb808b247547db")
+    (folder / "000005.ldb").write_bytes(entry + bytes(60) + magic)
+    with pytest.raises(Refused, match="not replaced"):
+        run(saver("Save", OLD), path_of("000005.ldb"))
+
+
 @pytest.mark.parametrize("op", ["Save", "SaveV2"])
 def test_a_full_disk_changes_nothing(folder, op):
     run(saver(op, OLD), path_of("model"))
@@ -193,6 +201,52 @@ def test_damage_anywhere_fails_the_first_restore(folder, save, restore):
                     interpreter.run(None, [path_of("model")])
             (folder / name).write_bytes(whole)
             assert lists(interpreter.run(None, [path_of("model")])) == lists(OLD.values())
+
+
+def two_variables(restore):
+    """Restores, assigns and reads each in turn. The signature "get" only reads."""
+    model = Model()
+    main, reader = model.main, model.graph("get")
+    path = main.input([], "string")
+    results = {main: {}, reader: {}}
+    for name, graph in itertools.product("ab", results):
+        handle = graph.tensor([], "resource")
+        graph.builtin("VAR_HANDLE", [], [handle], schema.VarHandleOptionsT(sharedName=name))
+        if graph is main:
+            restored, shaped = graph.tensor([2]), graph.tensor([2])
+            slices = [graph.constant(text(""))] if restore == "RestoreV2" else []
+            graph.flex(restore, [path, graph.constant(text(name)), *slices], [restored])
+            graph.builtin("RESHAPE", [restored, graph.constant(np.int32([2]))], [shaped])
+            graph.builtin("ASSIGN_VARIABLE", [handle, shaped], [])
+        value, results[graph][name] = graph.tensor([2]), graph.output([2])
+        graph.builtin("READ_VARIABLE", [handle], [value])
+        graph.builtin("NEG", [value], [results[graph][name]])
+    main.signature("restore", {"path": path}, results[main])
+    reader.signature("get", {}, results[reader])
+    return model
+
+
+@formats
+@pytest.mark.parametrize("reference", "01")
+@pytest.mark.parametrize("misfit", [{}, {"b": np.int32([7, 8])}, {"b": np.float32([7, 8, 9])}])
+def test_a_restore_that_fails_late_changes_nothing(monkeypatch, save, restore, reference, misfit):
+    monkeypatch.setenv("FLEXLITE_REFERENCE", reference)
+    run(saver(save, {"a": np.float32([1, 2]), "b": np.float32([3, 4])}), path_of("own"))
+    run(saver(save, {"a": np.float32([5, 6]), **misfit}), path_of("other"))
+    with Interpreter(two_variables(restore)) as interpreter:
+        restored = interpreter.run("restore", {"path": path_of("own")})
+        with pytest.raises(Refused, match=r"'b'|RESHAPE"):
+            interpreter.run("restore", {"path": path_of("other")})
+        for results in restored, interpreter.run("get", {}):
+            assert lists([results["a"], results["b"]]) == [[-1, -2], [-3, -4]]
+
+
+@pytest.mark.parametrize(("second", "message"), [("4 1,2", "overlap"), ("5 3,2", "leave a gap")])
+def test_slices_must_cover_a_tensor_once(second, message):
+    halves = dict.fromkeys(["a#1", "a#2"], np.float32([1, 2]))
+    run(saver("SaveV2", halves, slices=[f"{second[0]} 0,2", second]), path_of("model"))
+    with pytest.raises(Refused, match=f"slices of 'a' {message}"):
+        run(restorer("RestoreV2", {"a": "float32"}), path_of("model"))
 
 
 @formats

@@ -240,6 +240,7 @@ static fl_status lower_graph(fl_lowering *lowering, fl_graph *graph, fl_program 
     if (program->options->optimize) {
         fl_run_passes(program);
     }
+    FL_TRY(fl_defer_assignments(program));
     return finish_values(program);
 }
 

@@ -90,3 +90,27 @@ def test_an_object_checkpoint(tmp_path):
     path = tf.train.Checkpoint(kernel=kernel, iterator=iterator).save(str(tmp_path / "ckpt"))
     model = restorer("RestoreV2", {"kernel/.ATTRIBUTES/VARIABLE_VALUE": "float32"})
     assert run(model, path_of(path))[0].tolist() == [[1.5, -2.0]]
+
+
+def test_a_bundle_of_several_shards(tmp_path):
+    path, names = str(tmp_path / "model"), list(TENSORS)
+    parts = {f"{path}-part{i}": names[i::3] for i in range(3)}
+    for prefix, part in parts.items():
+        tf.raw_ops.SaveV2(
+            prefix=prefix,
+            tensor_names=part,
+            shape_and_slices=[""] * len(part),
+            tensors=[TENSORS[name] for name in part],
+        )
+    tf.raw_ops.MergeV2Checkpoints(checkpoint_prefixes=list(parts), destination_prefix=path)
+    assert (tmp_path / "model.data-00002-of-00003").exists()
+    assert_same(run(restorer("RestoreV2", TYPES), path_of(path)))
+
+
+def test_a_save_replaces_tensorflows(tmp_path):
+    path, old = str(tmp_path / "model"), [np.float32([1])]
+    tf.raw_ops.Save(filename=path, tensor_names=["w"], data=old)
+    tf.raw_ops.SaveV2(prefix=path, tensor_names=["w"], shape_and_slices=[""], tensors=old)
+    for save, restore, value in ("Save", "Restore", 2), ("SaveV2", "RestoreV2", 3):
+        run(saver(save, {"w": np.float32([value])}), path_of(path))
+        assert run(restorer(restore, {"w": "float32"}), path_of(path))[0].tolist() == [value]

@@ -23,9 +23,7 @@ void fl_drop_dead_steps(fl_program *program) {
     for (int index = 0; index < program->step_count; index++) {
         const fl_step step = program->steps[index];
         if (step.call.op) {
-            for (int i = 0; i < step.call.output_count; i++) {
-                fl_value_of(step.call.outputs[i])->producer = count;
-            }
+            fl_set_producer(&step.call, count);
             program->steps[count++] = step;
         }
     }

@@ -58,9 +58,15 @@ fl_status fl_checkpoint_find(const fl_checkpoint *checkpoint, fl_piece *wanted) 
     for (size_t i = 0; i < first->sibling_count; i++) {
         fl_view view;
         covered = fl_size_add(covered, overlap(wanted, &first[i], &view));
+        for (size_t k = 0; k < i; k++) {
+            if (overlap(&first[i], &first[k], &view) > 0) {
+                return FL_FAIL(error, "its slices of %s overlap", name.text);
+            }
+        }
+        FL_TRY(fl_env_poll(checkpoint->env));
     }
     if (covered != fl_piece_count(wanted)) {
-        return FL_FAIL(error, "its slices of %s leave a gap or overlap", name.text);
+        return FL_FAIL(error, "its slices of %s leave a gap", name.text);
     }
     return FL_OK;
 }
@@ -101,7 +107,6 @@ fl_status fl_checkpoint_read(const fl_checkpoint *checkpoint, const fl_piece *wa
     }
     const size_t cell_size = fl_cell_size(wanted->type);
     const fl_tensor result = {cells, count * cell_size};
-    memset(cells, 0, result.bytes);  // An overlap and a gap of the same size may have passed.
     for (size_t i = 0; i < first->sibling_count; i++) {
         FL_TRY(copy_overlap(checkpoint, &first[i], wanted, &result, cell_size));
     }

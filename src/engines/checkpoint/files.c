@@ -121,6 +121,11 @@ void fl_checkpoint_close(fl_checkpoint *checkpoint) {
     *checkpoint = (fl_checkpoint){0};
 }
 
+// The tables of a LevelDB database end alike, but never begin with the empty key of a header.
+static bool is_checkpoint(fl_bytes file) {
+    return fl_is_sorted_table(file) && file.data[0] == 0 && file.data[1] == 0;
+}
+
 // An empty file counts as none, because applications reserve temporary names that way.
 fl_status fl_claim_table(fl_env *env, const char *path, bool is_given, fl_path *real) {
     FL_TRY(fl_path_permit(&env->error, &env->files, path, is_given, real));
@@ -128,10 +133,10 @@ fl_status fl_claim_table(fl_env *env, const char *path, bool is_given, fl_path *
         return FL_OK;
     }
     fl_mapping mapping;
-    const bool is_table = fl_map_file(&env->error, real->text, &mapping) == FL_OK &&
-                          fl_is_sorted_table((fl_bytes){mapping.data, mapping.size});
+    const bool is_replaceable = fl_map_file(&env->error, real->text, &mapping) == FL_OK &&
+                                is_checkpoint((fl_bytes){mapping.data, mapping.size});
     fl_unmap_file(&mapping);
-    if (!is_table) {
+    if (!is_replaceable) {
         return FL_FAIL(&env->error, "'%.1024s' is not a checkpoint, so it is not replaced", path);
     }
     return FL_OK;
