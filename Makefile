@@ -4,6 +4,7 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 60
+OTHER_PYTHONS ?=
 TORCH_VENV ?= .venv-torch
 TORCH_MODELS ?= build/torch
 CLIENTS_VENV ?= .venv-clients
@@ -23,7 +24,7 @@ define build
 endef
 
 .PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch test-clients \
-	fuzz lint format docs size clean
+	test-wheel fuzz lint format docs size clean
 
 all:
 	$(call build,build,,flexlite tensorflowlite_c flexlite_static flexlite_delegate flexlite-run)
@@ -75,6 +76,9 @@ test-clients: $(CLIENTS_VENV)/ready
 	$(call build,build,-DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(CLIENTS_VENV))/bin/python,\
 		tensorflowlite_c flexlite_python read_digit)
 	$(CLIENTS_VENV)/bin/pytest -q -rPf --show-capture=stdout tests/clients
+
+test-wheel:
+	sh tests/package/install.sh $(PYTHON) $(OTHER_PYTHONS)
 
 fuzz: SANITIZERS = address,undefined
 fuzz: build/cases/ready

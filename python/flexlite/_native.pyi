@@ -28,7 +28,7 @@ class Engine:
     def invoke(self, graph: int, loans: list[tuple[int, NDArray[Any], bool]] = ..., /) -> None:
         """A loan is a tensor, the array that it lives in for this call, and if that is written."""
 
-    def reset_variables(self) -> None: ...
+    def reset_variables(self, graph: int, /) -> None: ...
     def write(self, graph: int, tensor: int, value: object, /) -> bool:
         """Does nothing and returns False unless the value can be copied as it is."""
 
@@ -45,8 +45,9 @@ class Engine:
         """Its inputs and outputs, and the numbers of its tensors, its nodes and all subgraphs."""
 
     def tensor(self, graph: int, tensor: int, /) -> tuple[Any, ...]:
-        """The fields of _tensors.Tensor."""
+        """The fields of _engine.Tensor."""
 
     def node(self, graph: int, node: int, /) -> tuple[bytes, _Ints, _Ints]: ...
     def signatures(self) -> tuple[tuple[bytes, int, _Ports, _Ports], ...]: ...
     def model_bytes(self) -> bytes: ...
+    def has_weight_files(self) -> bool: ...

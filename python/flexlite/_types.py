@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -75,6 +76,8 @@ def _encode_string(item: object) -> bytes:
         return item.encode()
     if isinstance(item, bytes):
         return item
+    if isinstance(item, os.PathLike):
+        return os.fsencode(item)
     raise ValueError(f"Cannot set tensor: Got {type(item).__name__} but expected str or bytes.")
 
 

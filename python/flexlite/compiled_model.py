@@ -17,8 +17,11 @@ from flexlite.options import (
     CpuOptions,
     Environment,
     EnvironmentOptions,
+    GpuOptions,
     HardwareAccelerator,
+    IntelOpenVinoOptions,
     Options,
+    QualcommOptions,
 )
 from flexlite.tensor_buffer import TensorBuffer
 
@@ -28,8 +31,11 @@ __all__ = [
     "CpuOptions",
     "Environment",
     "EnvironmentOptions",
+    "GpuOptions",
     "HardwareAccelerator",
+    "IntelOpenVinoOptions",
     "Options",
+    "QualcommOptions",
     "TensorBuffer",
 ]
 

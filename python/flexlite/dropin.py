@@ -4,18 +4,21 @@
     python -m flexlite.dropin -m module [ARGUMENT...]
 
 Importing this module first does the same. Nothing on the disk changes, and the other modules of
-an installed LiteRT, such as its schema, stay its own.
+an installed LiteRT, such as its schema, stay its own. The workers of multiprocessing follow, but
+programs that are started in other ways do not.
 """
 
 from __future__ import annotations
 
 import importlib
 import importlib.machinery
+import multiprocessing.spawn
 import os
 import runpy
 import sys
 from collections.abc import Sequence
 from types import ModuleType
+from typing import Any
 
 _ALIASES = {
     "tflite_runtime.interpreter": "flexlite.interpreter",
@@ -57,7 +60,20 @@ class _StandIns:
             sys.modules[name] = importlib.import_module(_ALIASES[name])
 
 
+class _ImportsThisModule:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return exec, ("import flexlite.dropin", {})
+
+
+def _follow_into_workers() -> None:
+    """A process that multiprocessing spawns unpickles this data before it imports the program."""
+    prepare = multiprocessing.spawn.get_preparation_data
+    extra = {"flexlite": _ImportsThisModule()}
+    multiprocessing.spawn.get_preparation_data = lambda name: {**prepare(name), **extra}
+
+
 def _install() -> None:
+    _follow_into_workers()
     sys.meta_path.insert(0, _StandIns(_ALIASES))
     sys.meta_path.append(_StandIns(_PACKAGES))  # Last, so only for a package that is not installed.
     for name in _ALIASES:

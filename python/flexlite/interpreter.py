@@ -166,7 +166,7 @@ class Interpreter:
 
     def reset_all_variables(self) -> None:
         """Clears the state of the fused recurrent ops. Resource variables keep theirs."""
-        self._engine.reset_variables()
+        self._engine.reset_variables(0)
 
     def get_input_details(self) -> list[dict[str, Any]]:
         return [self._get_tensor_details(index, 0) for index in self._engine.graph(0)[0]]

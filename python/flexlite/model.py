@@ -6,16 +6,26 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flexlite import _engine, _types
-from flexlite._engine import Content, Path, Signature, Tensor
+from flexlite._engine import Content, Ints, Path, Signature, Tensor
 from flexlite._types import Array
 
 _MAIN_KEY = "main"
 _DEFAULT_KEY = "serving_default"
+
+
+class Port(NamedTuple):
+    """An input or an output, as the model declares it. A dimension that may vary is -1."""
+
+    type: str
+    shape: Ints
+
+    def __repr__(self) -> str:
+        return f"{self.type}{list(self.shape)}"
 
 
 def _scales(tensor: Tensor) -> tuple[Array, Array] | None:
@@ -30,8 +40,13 @@ def _scales(tensor: Tensor) -> tuple[Array, Array] | None:
 
 def _quantize(array: Array, tensor: Tensor, scales: Array, zero_points: Array) -> Array:
     dtype = _types.dtype_of(tensor.type)
-    steps = np.nan_to_num(np.rint(array / scales.astype(np.float64))) + zero_points
+    steps = np.nan_to_num(np.rint(array.astype(np.float64) / scales)) + zero_points
     return np.asarray(np.clip(steps, np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)
+
+
+def _dequantize(array: Array, scales: Array, zero_points: Array) -> Array:
+    # Widened first, since NumPy 1 would subtract a single zero point in the array's own type.
+    return np.asarray((array.astype(np.float64) - zero_points) * scales, np.float32)
 
 
 def _cast(name: str, array: Array, tensor: Tensor) -> Array:
@@ -63,7 +78,8 @@ class Model:
     resized to fit them. The result is an array or, if there are several, a dict by name.
 
     Threads may share a Model, and take turns. It works in a forked child, and it pickles with the
-    model's bytes, but without the state that calls have left in it.
+    model's bytes, but without the state that calls have left in it. One whose weights are in
+    separate files pickles as its path, which must lead to the same files where it is unpickled.
 
     Args:
         source: The path of the model, or its bytes.
@@ -72,6 +88,8 @@ class Model:
         threads: How many each call may use. Results do not depend on it.
         quantize: Floats given for a quantised input are quantised, and quantised outputs come
             back as float32.
+        streaming: The fused recurrent ops go on from where the last call left them, as they do in
+            an Interpreter, instead of starting anew. Resource variables always keep their values.
         file_directory: The model may read and write files under it. By default that is the
             directory in the environment variable FLEXLITE_FILE_DIR, or none.
         memory_limit: In bytes. 0 means the machine's memory.
@@ -84,6 +102,7 @@ class Model:
         signature: str | None = None,
         threads: int = 1,
         quantize: bool = False,
+        streaming: bool = False,
         file_directory: Path | None = None,
         memory_limit: int = 0,
     ) -> None:
@@ -92,10 +111,13 @@ class Model:
         engine = self._engine = _engine.open_engine(
             source, threads, memory_limit=memory_limit, file_directory=file_directory
         )
+        is_whole = not engine.has_weight_files()
+        self._path = None if isinstance(source, Content) or is_whole else os.path.abspath(source)
         self._options: dict[str, Any] = {
             "signature": signature,
             "threads": threads,
             "quantize": quantize,
+            "streaming": streaming,
             "file_directory": file_directory,
             "memory_limit": memory_limit,
         }
@@ -121,6 +143,20 @@ class Model:
             for key, signature in self._signatures.items()
         }
 
+    @property
+    def inputs(self) -> dict[str, Port]:
+        """Those of the signature that calling the Model runs, in their order."""
+        signature = self._find(self._default)
+        return self._describe(signature, signature.inputs)
+
+    @property
+    def outputs(self) -> dict[str, Port]:
+        signature = self._find(self._default)
+        return self._describe(signature, signature.outputs)
+
+    def __contains__(self, signature: str) -> bool:
+        return signature in self._signatures
+
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._call(self._default, args, kwargs)
 
@@ -130,13 +166,16 @@ class Model:
         return _BoundSignature(self, signature)
 
     def __repr__(self) -> str:
-        calls = (f"{key}({', '.join(s.inputs)})" for key, s in self._signatures.items())
+        calls = []
+        for key, signature in self._signatures.items():
+            inputs = self._describe(signature, signature.inputs)
+            calls.append(f"{key}({', '.join(f'{name}: {port}' for name, port in inputs.items())})")
         return f"<flexlite.Model {', '.join(calls)}>"
 
-    def __getstate__(self) -> tuple[bytes, dict[str, Any]]:
-        return self._engine.model_bytes(), self._options
+    def __getstate__(self) -> tuple[str | bytes, dict[str, Any]]:
+        return self._path or self._engine.model_bytes(), self._options
 
-    def __setstate__(self, state: tuple[bytes, dict[str, Any]]) -> None:
+    def __setstate__(self, state: tuple[str | bytes, dict[str, Any]]) -> None:
         source, options = state
         Model.__init__(self, source, **options)
 
@@ -144,6 +183,10 @@ class Model:
         if key not in self._signatures:
             raise ValueError(f"The model has no signature '{key}'. It has {[*self._signatures]}.")
         return self._signatures[key]
+
+    def _describe(self, signature: Signature, ports: dict[str, int]) -> dict[str, Port]:
+        tensors = {name: self._ports[signature.graph, index] for name, index in ports.items()}
+        return {name: Port(tensor.type, tensor.shape_signature) for name, tensor in tensors.items()}
 
     def _call(self, key: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         signature = self._find(key)
@@ -163,7 +206,7 @@ class Model:
         if self._options["quantize"]:
             for name, index in signature.outputs.items():
                 if scaled := _scales(self._ports[graph, index]):
-                    results[name] = np.asarray((results[name] - scaled[1]) * scaled[0], np.float32)
+                    results[name] = _dequantize(results[name], *scaled)
         return next(iter(results.values())) if len(results) == 1 else results
 
     def _convert(self, name: str, value: object, tensor: Tensor) -> Array:
@@ -186,6 +229,8 @@ class Model:
         for index, array in arrays.items():
             engine.resize(graph, index, array.shape)
         engine.allocate(graph)
+        if not self._options["streaming"]:
+            engine.reset_variables(graph)
         for index, array in arrays.items():
             _engine.write(engine, graph, index, array)
         engine.invoke(graph)

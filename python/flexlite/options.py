@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
+import types
 from typing import Self
 
 
@@ -35,19 +36,32 @@ class CpuOptions:
     xnnpack_weight_cache_path: str = ""
 
 
-class Options:
-    """Those for other hardware are taken, and not used."""
+class GpuOptions(types.SimpleNamespace):
+    """Takes any settings and uses none, as do the next two."""
 
+
+class QualcommOptions(types.SimpleNamespace):
+    pass
+
+
+class IntelOpenVinoOptions(types.SimpleNamespace):
+    pass
+
+
+class Options:
     def __init__(
         self,
         hardware_accelerators: HardwareAccelerator = HardwareAccelerator.CPU,
         cpu_options: CpuOptions | None = None,
-        gpu_options: object = None,
-        qualcomm_options: object = None,
-        intel_openvino_options: object = None,
+        gpu_options: GpuOptions | None = None,
+        qualcomm_options: QualcommOptions | None = None,
+        intel_openvino_options: IntelOpenVinoOptions | None = None,
     ) -> None:
         self.hardware_accelerators = hardware_accelerators
         self.cpu_options = cpu_options or CpuOptions()
+        self.gpu_options = gpu_options or GpuOptions()
+        self.qualcomm_options = qualcomm_options or QualcommOptions()
+        self.intel_openvino_options = intel_openvino_options or IntelOpenVinoOptions()
 
     @classmethod
     def create(cls) -> Self:

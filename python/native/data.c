@@ -41,7 +41,7 @@ PyObject *engine_write(Engine *self, PyObject *const *args, Py_ssize_t count) {
     // First, since it may run Python code, and so let another thread in.
     if (PyObject_GetBuffer(args[2], &buffer, PyBUF_ND | PyBUF_FORMAT) != 0) {
         PyErr_Clear();
-        Py_RETURN_FALSE;
+        return Py_NewRef(Py_False);
     }
     TfLiteTensor *tensor = find_operand(self, args, count, 3);
     const bool is_plain =

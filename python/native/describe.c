@@ -11,7 +11,7 @@ static void set_item(PyObject **tuple, int index, PyObject *item) {
 
 PyObject *tuple_of(const TfLiteIntArray *ints) {
     if (!ints) {
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
     PyObject *tuple = PyTuple_New(ints->size);
     for (int i = 0; tuple && i < ints->size; i++) {
@@ -29,18 +29,19 @@ static PyObject *describe_graph(Engine *self, fl_graph *graph, PyObject *unused)
 
 static PyObject *describe_scales(const TfLiteQuantization *quantization) {
     if (quantization->type != kTfLiteAffineQuantization) {
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
     const TfLiteAffineQuantization *affine = quantization->params;
-    return Py_BuildValue("y#Ni", (const char *)affine->scale->data,
-                         (Py_ssize_t)((size_t)affine->scale->size * sizeof(float)),
-                         tuple_of(affine->zero_point), affine->quantized_dimension);
+    PyObject *scales =
+        PyBytes_FromStringAndSize((const char *)affine->scale->data,
+                                  (Py_ssize_t)((size_t)affine->scale->size * sizeof(float)));
+    return Py_BuildValue("NNi", scales, tuple_of(affine->zero_point), affine->quantized_dimension);
 }
 
 static PyObject *describe_blocks(const TfLiteQuantization *quantization) {
     if (quantization->type != kTfLiteBlockwiseQuantization &&
         quantization->type != kTfLiteBlockwiseQuantizationV2) {
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
     const TfLiteBlockwiseQuantization *blocks = quantization->params;
     return Py_BuildValue("iiii", blocks->scale, blocks->zero_point, blocks->quantized_dimension,
@@ -49,7 +50,7 @@ static PyObject *describe_blocks(const TfLiteQuantization *quantization) {
 
 static PyObject *describe_sparsity(const TfLiteSparsity *sparsity) {
     if (!sparsity) {
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
     }
     PyObject *levels = PyTuple_New(sparsity->dim_metadata_size);
     for (int i = 0; levels && i < sparsity->dim_metadata_size; i++) {
@@ -154,4 +155,10 @@ PyObject *engine_model_bytes(Engine *self, PyObject *const *args, Py_ssize_t cou
     const fl_mapping *file = &self->interpreter->model->bytes;
     return check_arguments(count, 0) ? PyBytes_FromStringAndSize(file->data, (Py_ssize_t)file->size)
                                      : NULL;
+}
+
+PyObject *engine_has_weight_files(Engine *self, PyObject *const *args, Py_ssize_t count) {
+    (void)args;
+    const fl_weight_files *files = &self->interpreter->model->weight_files;
+    return check_arguments(count, 0) ? PyBool_FromLong(files->group_count > 0) : NULL;
 }

@@ -4,8 +4,13 @@
 #ifndef FL_PYTHON_ENGINE_H
 #define FL_PYTHON_ENGINE_H
 
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
+
+// The headers of later Pythons turn these into code that is wrong in 3.11, even for the stable ABI.
+// So they do with the '#' formats of Py_BuildValue.
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
 
 #include "api/handles.h"
 
@@ -51,6 +56,7 @@ engine_method engine_reset_variables;
 engine_method engine_write, engine_write_bytes, engine_read, engine_read_bytes, engine_view;
 
 // describe.c
-engine_method engine_graph, engine_tensor, engine_node, engine_signatures, engine_model_bytes;
+engine_method engine_graph, engine_tensor, engine_node, engine_signatures;
+engine_method engine_model_bytes, engine_has_weight_files;
 
 #endif

@@ -148,23 +148,15 @@ static PyObject *engine_view_count(Engine *self, PyObject *const *args, Py_ssize
     { #name, (PyCFunction)(void (*)(void))engine_##name, METH_FASTCALL }
 
 static PyMethodDef engine_methods[] = {
-    METHOD(apply_delegate),
-    METHOD(resize),
-    METHOD(allocate),
-    METHOD(invoke),
-    METHOD(reset_variables),
-    METHOD(write),
-    METHOD(write_bytes),
-    METHOD(read),
-    METHOD(read_bytes),
-    METHOD(view),
-    METHOD(view_count),
-    METHOD(graph),
-    METHOD(tensor),
-    METHOD(node),
-    METHOD(signatures),
-    METHOD(model_bytes),
-    {0},
+    METHOD(apply_delegate),   METHOD(resize),
+    METHOD(allocate),         METHOD(invoke),
+    METHOD(reset_variables),  METHOD(write),
+    METHOD(write_bytes),      METHOD(read),
+    METHOD(read_bytes),       METHOD(view),
+    METHOD(view_count),       METHOD(graph),
+    METHOD(tensor),           METHOD(node),
+    METHOD(signatures),       METHOD(model_bytes),
+    METHOD(has_weight_files), {0},
 };
 
 static PyType_Slot engine_slots[] = {

@@ -4,7 +4,6 @@
 #include "engine.h"
 #include "graph/storage.h"
 #include "runtime/delegation.h"
-#include "tensorflow/lite/c/c_api_experimental.h"
 
 // Taking the GIL from a busy thread costs 5 ms, so it is not done often.
 enum { SIGNAL_CHECK_MILLISECONDS = 100 };
@@ -163,10 +162,11 @@ PyObject *engine_invoke(Engine *self, PyObject *const *args, Py_ssize_t count) {
 }
 
 PyObject *engine_reset_variables(Engine *self, PyObject *const *args, Py_ssize_t count) {
-    (void)args;
-    if (!check_arguments(count, 0) || !check_idle(self)) {
-        return NULL;
+    fl_graph *graph = check_arguments(count, 1) ? find_graph(self, args[0]) : NULL;
+    for (int i = 0; graph && i < fl_graph_tensor_count(graph); i++) {
+        if (graph->context.tensors[i].is_variable) {
+            fl_public_reset(graph, i);
+        }
     }
-    TfLiteInterpreterResetVariableTensors(self->interpreter);
-    Py_RETURN_NONE;
+    return none_if(graph);
 }

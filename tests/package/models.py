@@ -34,6 +34,17 @@ def passthrough(shape: list[int], dtype: str, **fields: object) -> bytes:
     return bytes(model)
 
 
+def running_sum() -> bytes:
+    """A fused recurrent op that adds its input, tensor 0, to its state. The sum is tensor 5."""
+    model = Model()
+    graph = model.main
+    one = np.float32([[1]])
+    operands = [graph.input([1, 1]), graph.constant(one), graph.constant(one)]
+    operands += [graph.constant(np.float32([0])), graph.tensor([1, 1], isVariable=True)]
+    graph.builtin("RNN", operands, [graph.output([1, 1])], schema.RNNOptionsT())
+    return bytes(model)
+
+
 def countdown() -> bytes:
     """Loops as many times as its input says, and so for ever if that is infinite."""
     model = Model()

@@ -40,6 +40,20 @@ def test_a_script_with_its_neighbours_and_arguments(tmp_path, imports):
         assert result.stdout == "flexlite.interpreter 5 --fast\n", result.stderr
 
 
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_workers_of_multiprocessing_follow(tmp_path, method):
+    (tmp_path / "app.py").write_text(f"""import multiprocessing
+from tflite_runtime.interpreter import Interpreter
+def work():
+    print(Interpreter.__module__)
+if __name__ == "__main__":
+    worker = multiprocessing.get_context({method!r}).Process(target=work)
+    worker.start()
+    worker.join()""")
+    result = python("-m", "flexlite.dropin", tmp_path / "app.py", timeout=120)
+    assert result.stdout == "flexlite.interpreter\n", result.stderr
+
+
 def test_importing_it_leaves_the_rest_of_litert():
     imports = """import ai_edge_litert.interpreter, flexlite.dropin
 from ai_edge_litert import interpreter, schema_py_generated

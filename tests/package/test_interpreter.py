@@ -8,13 +8,12 @@ import time
 import ml_dtypes
 import numpy as np
 import pytest
-from ai_edge_litert import schema_py_generated as schema
 
 import flexlite
 from flexlite.interpreter import InterpreterWithCustomOps
 from tests.casekit.build import BUILD
 from tests.modelkit import Model
-from tests.package.models import DIGIT, DIGITS, arithmetic, countdown, passthrough
+from tests.package.models import DIGIT, DIGITS, arithmetic, countdown, passthrough, running_sum
 
 ROW = np.float32([[1, 2, 3]])
 
@@ -106,14 +105,8 @@ def test_content_that_changes_afterwards_does_no_harm():
 
 
 def test_reset_clears_recurrent_state():
-    model = Model()
-    graph = model.main
-    one = np.float32([[1]])
-    operands = [graph.input([1, 1]), graph.constant(one), graph.constant(one)]
-    operands += [graph.constant(np.float32([0])), graph.tensor([1, 1], isVariable=True)]
-    graph.builtin("RNN", operands, [graph.output([1, 1])], schema.RNNOptionsT())
-    interpreter = allocated(bytes(model))
-    interpreter.set_tensor(0, one)
+    interpreter = allocated(running_sum())
+    interpreter.set_tensor(0, np.float32([[1]]))
     sums = []
     for step in range(3):
         if step == 2:

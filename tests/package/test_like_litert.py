@@ -201,7 +201,16 @@ def run_on_host_memory(array):
     return action
 
 
+def options_for_other_hardware(module, _):
+    options = module.Options(gpu_options=module.GpuOptions(enforce_f32=True))
+    options.qualcomm_options.vtcm_size = 4
+    options.intel_openvino_options.enable_weight_sharing = True
+    model = module.CompiledModel.from_buffer(arithmetic(), options=options)
+    return options.gpu_options.enforce_f32, run_by_name(module, model)
+
+
 COMPILED_USES = {
+    "other_hardware": options_for_other_hardware,
     "signatures": lambda _, m: (m.get_signature_list(), m.get_signature_by_index(0)),
     "indices": lambda _, m: (m.get_num_signatures(), m.get_signature_index("other")),
     "details": lambda _, m: (

@@ -15,7 +15,8 @@ from ai_edge_litert import schema_py_generated as schema
 
 from flexlite import Model
 from tests.casekit.build import ROOT
-from tests.package.models import DIGIT, DIGITS, arithmetic, countdown, passthrough
+from tests.package.models import DIGIT, DIGITS, arithmetic, countdown, passthrough, running_sum
+from tests.test_weight_files import BIAS, RESULT, WEIGHTS, X, layer
 
 
 def quantized():
@@ -25,14 +26,28 @@ def quantized():
 
 def test_inputs_by_position_or_name_of_any_batch():
     model = Model(arithmetic())
-    assert repr(model) == "<flexlite.Model both(a, b)>"
     assert model([[5, 6, 7]], [[1, 2, 3]])["difference"].tolist() == [[4, 4, 4]]
     results = model["both"](np.ones((2, 3)), b=[[2, 2, 2]])
     assert results["product"].dtype == np.float32
     assert results["product"].tolist() == [[2, 2, 2]] * 2
 
 
+def test_it_says_what_it_takes_and_gives():
+    model = Model(arithmetic())
+    assert repr(model) == "<flexlite.Model both(a: float32[-1, 3], b: float32[-1, 3])>"
+    assert model.inputs == dict.fromkeys("ab", ("float32", (-1, 3)))
+    assert model.outputs["product"].shape == (1, 3)
+    assert "both" in model and "one" not in model
+
+
+@pytest.mark.parametrize(("streaming", "sums"), [(False, [2, 2, 2]), (True, [2, 4, 6])])
+def test_recurrent_state_lasts_only_on_request(streaming, sums):
+    model = Model(running_sum(), streaming=streaming)
+    assert [model([[2]]).item() for _ in sums] == sums
+
+
 def test_python_strings():
+    assert Model(passthrough([], "string"))(ROOT).item() == bytes(ROOT)
     assert Model(passthrough([1], "string"))(["é", "a\0"]).tolist() == ["é".encode(), b"a\0"]
     assert Model(passthrough([1], "string"))([]).shape == (0,)
     assert Model(passthrough([], "string"))("one").item() == b"one"
@@ -69,6 +84,20 @@ def test_a_pickle_needs_no_file(tmp_path):
     data = pickle.dumps(Model(path, quantize=True)["main"])
     path.unlink()
     assert pickle.loads(data)([1.0, 2.0]).tolist() == [1, 2]
+
+
+def test_a_pickle_refers_to_weight_files(tmp_path, monkeypatch):
+    (tmp_path / "model.tflite").write_bytes(bytes(layer(offset=0)))
+    (tmp_path / "weights.bin").write_bytes(WEIGHTS.tobytes())
+    (tmp_path / "bias.bin").write_bytes(BIAS.tobytes())
+    monkeypatch.chdir(tmp_path)
+    model = Model("model.tflite")
+    monkeypatch.chdir("/")
+    data = pickle.dumps(model)
+    assert pickle.loads(data)(X).tolist() == RESULT.tolist()
+    (tmp_path / "bias.bin").unlink()
+    with pytest.raises(ValueError, match=r"bias\.bin.*No such file"):
+        pickle.loads(data)
 
 
 def test_threads_take_turns():
