@@ -147,6 +147,18 @@ def test_a_huge_window_visits_only_the_input():
         np.testing.assert_array_equal(got, np.broadcast_to(want, x.shape))
 
 
+@pytest.mark.parametrize(
+    ("shape", "axes", "message"), [([2, 3], [0, -2], "axis 0 is named twice"), ([], [0], "axis 0")]
+)
+def test_only_tflite_forgives_needless_axes(shape, axes, message):
+    x, model = np.ones(shape, np.float32), Model()
+    np.testing.assert_array_equal(reduce("SUM", x, axes), x.sum(0))
+    inputs = [model.main.input(shape), model.main.constant(np.int32(axes))]
+    model.main.flex("Sum", inputs, [model.main.output([])])
+    with pytest.raises(Refused, match=message):
+        run(model, x)
+
+
 def flex_pool(op, x, **attrs):
     model = Model()
     inputs = [model.main.input(x.shape, x.dtype.name)]

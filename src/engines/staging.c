@@ -26,16 +26,6 @@ static size_t cell_count(const fl_view *view) {
     return count;
 }
 
-static bool is_in_order(const fl_view *view) {
-    bool in_order = true;
-    int64_t stride = 1;
-    for (int axis = view->rank - 1; axis >= 0; axis--) {
-        in_order &= view->axes[axis].length == 1 || view->axes[axis].stride == stride;
-        stride *= view->axes[axis].length;
-    }
-    return in_order || stride == 0;
-}
-
 static fl_tensor describe_copy(const fl_view *view, TfLiteType type, const fl_tensor *tensor) {
     return (fl_tensor){
         .bytes = cell_count(view) * fl_type_size(type),
@@ -46,7 +36,7 @@ static fl_tensor describe_copy(const fl_view *view, TfLiteType type, const fl_te
 }
 
 static bool has_form(const fl_form *form, const fl_tensor *tensor) {
-    return tensor->type == form->type && is_in_order(&form->view);
+    return tensor->type == form->type && fl_view_is_dense(&form->view);
 }
 
 fl_tensor fl_describe_staged(const fl_form *form, const fl_tensor *tensor) {
@@ -78,7 +68,7 @@ static fl_status reorder(fl_env *env, const fl_form *form, const fl_tensor *own,
 
 static fl_status transfer(fl_env *env, fl_pool *pool, const fl_form *form, const fl_tensor *own,
                           const fl_tensor *staged) {
-    if (is_in_order(&form->view)) {
+    if (fl_view_is_dense(&form->view)) {
         convert(form, own, staged);
         return FL_OK;
     }

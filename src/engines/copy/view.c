@@ -25,6 +25,16 @@ void fl_view_init_like(fl_view *view, const fl_view *like) {
     make_dense(view);
 }
 
+bool fl_view_is_dense(const fl_view *view) {
+    bool in_order = true;
+    int64_t stride = 1;
+    for (int axis = view->rank - 1; axis >= 0; axis--) {
+        in_order &= view->axes[axis].length == 1 || view->axes[axis].stride == stride;
+        stride *= view->axes[axis].length;
+    }
+    return in_order || stride == 0;
+}
+
 void fl_view_narrow(fl_view *view, int axis, int64_t start, int64_t length, int64_t step) {
     const int64_t stride = view->axes[axis].stride;
     view->offset += start * stride;

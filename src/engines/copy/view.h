@@ -27,6 +27,9 @@ void fl_view_init(fl_view *view, const fl_shape *shape);
 // All of a tensor that has the lengths of `like` as its dimensions.
 void fl_view_init_like(fl_view *view, const fl_view *like);
 
+// Whether its cells, from the offset on, are adjacent and in order.
+bool fl_view_is_dense(const fl_view *view);
+
 // Keeps `length` positions of `axis`, `step` apart, from `start` on. They must all exist.
 void fl_view_narrow(fl_view *view, int axis, int64_t start, int64_t length, int64_t step);
 

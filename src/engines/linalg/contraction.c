@@ -84,14 +84,7 @@ static size_t span_of(const labelled *tensor, const fl_subscripts *order) {
 
 static bool lies_in_order(const labelled *tensor, const fl_subscripts *order) {
     const fl_view view = view_of(tensor, order);
-    int64_t stride = 1;
-    for (int axis = view.rank - 1; axis >= 0; axis--) {
-        if (view.axes[axis].length > 1 && view.axes[axis].stride != stride) {
-            return false;
-        }
-        stride *= view.axes[axis].length;
-    }
-    return true;
+    return fl_view_is_dense(&view);
 }
 
 static fl_status use_interim(fl_env *env, fl_tensor *interim, TfLiteType type, fl_shape shape) {

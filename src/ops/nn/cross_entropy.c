@@ -53,18 +53,11 @@ static fl_status sparse_shape(fl_call *call) {
     return FL_OK;
 }
 
-static fl_form broadcast_form(const fl_tensor *tensor, const fl_shape *shape) {
-    fl_form form = {.type = fl_computing_type(tensor->type)};
-    fl_view_init(&form.view, &tensor->shape);
-    while (form.view.rank < shape->rank) {
-        fl_view_repeat(&form.view, 0, 1);
-    }
-    for (int axis = 0; axis < shape->rank; axis++) {
-        if (form.view.axes[axis].length == 1) {
-            form.view.axes[axis] = (fl_view_axis){shape->dims[axis], 0};
-        }
-    }
-    return form;
+static fl_status plan_form(fl_call *call, int index, const fl_tensor *tensor,
+                           const fl_shape *shape) {
+    fl_form *form = &((entropy_state *)call->state)->staging.forms[index];
+    *form = (fl_form){fl_computing_type(tensor->type), .is_result = index < STAGED_LOGITS};
+    return fl_view_broadcast(call->error, &form->view, &tensor->shape, shape);
 }
 
 static fl_status plan_pairs(fl_env *env, fl_binary_plan *plan, fl_binary_function function,
@@ -81,11 +74,10 @@ static fl_status entropy_plan(fl_call *call) {
         return FL_OK;
     }
     entropy_state *state = call->state;
-    fl_form *forms = state->staging.forms;
-    forms[STAGED_LOSS] = broadcast_form(call->outputs[LOSS], &call->outputs[LOSS]->shape);
-    forms[STAGED_GRADIENT] = broadcast_form(gradient, &gradient->shape);
-    forms[STAGED_LOSS].is_result = forms[STAGED_GRADIENT].is_result = true;
-    forms[STAGED_LOGITS] = broadcast_form(call->inputs[LOGITS], &gradient->shape);
+    const fl_form *forms = state->staging.forms;
+    FL_TRY(plan_form(call, STAGED_LOSS, call->outputs[LOSS], &call->outputs[LOSS]->shape));
+    FL_TRY(plan_form(call, STAGED_GRADIENT, gradient, &gradient->shape));
+    FL_TRY(plan_form(call, STAGED_LOGITS, call->inputs[LOGITS], &gradient->shape));
     state->staging.count = is_sparse(call) ? STAGED_LABELS : STAGED_LABELS + 1;
 
     const fl_tensor rows = fl_describe_staged(&forms[STAGED_GRADIENT], gradient);
@@ -96,7 +88,7 @@ static fl_status entropy_plan(fl_call *call) {
     if (is_sparse(call)) {
         return FL_OK;
     }
-    forms[STAGED_LABELS] = broadcast_form(call->inputs[LABELS], &gradient->shape);
+    FL_TRY(plan_form(call, STAGED_LABELS, call->inputs[LABELS], &gradient->shape));
     FL_TRY(plan_pairs(call->env, &state->multiply, FL_BINARY_MUL, &rows));
     FL_TRY(plan_pairs(call->env, &state->subtract, FL_BINARY_SUB, &rows));
     const fl_tensor loss = fl_describe_staged(&forms[STAGED_LOSS], call->outputs[LOSS]);

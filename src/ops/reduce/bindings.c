@@ -7,6 +7,11 @@ static const fl_attr reduce_attrs[] = {
     {0},
 };
 
+static fl_status adapt_reduction(fl_call *call) {
+    ((fl_reduce_params *)call->params)->has_strict_axes = true;
+    return FL_OK;
+}
+
 static const fl_attr cumsum_attrs[] = {
     {"exclusive", FL_ATTR_BOOL, FL_PARAM(fl_cumsum_params, exclusive),
      FL_OPTION(TfLiteCumsumParams, exclusive)},
@@ -96,22 +101,26 @@ static const fl_attr unit_beta_attrs[] = {
     {0},
 };
 
+#define REDUCTION(name, which)                                                      \
+    FL_TENSORFLOW(name, &fl_op_reduce), .function = (which), .attrs = reduce_attrs, \
+                                        .adapt = adapt_reduction
+
 const fl_binding fl_reduce_bindings[] = {
     {FL_BUILTIN(Sum, 2, &fl_op_reduce), .function = FL_REDUCE_SUM, .attrs = reduce_attrs},
-    {FL_TENSORFLOW("Sum", &fl_op_reduce), .function = FL_REDUCE_SUM, .attrs = reduce_attrs},
+    {REDUCTION("Sum", FL_REDUCE_SUM)},
     {FL_BUILTIN(Mean, 3, &fl_op_reduce), .function = FL_REDUCE_MEAN, .attrs = reduce_attrs},
-    {FL_TENSORFLOW("Mean", &fl_op_reduce), .function = FL_REDUCE_MEAN, .attrs = reduce_attrs},
+    {REDUCTION("Mean", FL_REDUCE_MEAN)},
     {FL_BUILTIN(ReduceProd, 2, &fl_op_reduce), .function = FL_REDUCE_PRODUCT,
      .attrs = reduce_attrs},
-    {FL_TENSORFLOW("Prod", &fl_op_reduce), .function = FL_REDUCE_PRODUCT, .attrs = reduce_attrs},
+    {REDUCTION("Prod", FL_REDUCE_PRODUCT)},
     {FL_BUILTIN(ReduceMax, 3, &fl_op_reduce), .function = FL_REDUCE_MAX, .attrs = reduce_attrs},
-    {FL_TENSORFLOW("Max", &fl_op_reduce), .function = FL_REDUCE_MAX, .attrs = reduce_attrs},
+    {REDUCTION("Max", FL_REDUCE_MAX)},
     {FL_BUILTIN(ReduceMin, 3, &fl_op_reduce), .function = FL_REDUCE_MIN, .attrs = reduce_attrs},
-    {FL_TENSORFLOW("Min", &fl_op_reduce), .function = FL_REDUCE_MIN, .attrs = reduce_attrs},
+    {REDUCTION("Min", FL_REDUCE_MIN)},
     {FL_BUILTIN(ReduceAny, 1, &fl_op_reduce), .function = FL_REDUCE_ANY, .attrs = reduce_attrs},
-    {FL_TENSORFLOW("Any", &fl_op_reduce), .function = FL_REDUCE_ANY, .attrs = reduce_attrs},
+    {REDUCTION("Any", FL_REDUCE_ANY)},
     {FL_BUILTIN(ReduceAll, 1, &fl_op_reduce), .function = FL_REDUCE_ALL, .attrs = reduce_attrs},
-    {FL_TENSORFLOW("All", &fl_op_reduce), .function = FL_REDUCE_ALL, .attrs = reduce_attrs},
+    {REDUCTION("All", FL_REDUCE_ALL)},
     {FL_BUILTIN(Cumsum, 1, &fl_op_cumsum), .attrs = cumsum_attrs},
     {FL_TENSORFLOW("Cumsum", &fl_op_cumsum), .attrs = cumsum_attrs},
 

@@ -20,14 +20,17 @@ static const struct {
     [FL_REDUCE_ALL] = {FL_FOLD_MIN, FL_TYPE(Bool)},
 };
 
-// An axis may be named twice. As in TFLite, a scalar is its own result whatever the axes say.
 static fl_status read_axes(fl_call *call, unsigned *axes) {
     const int rank = call->inputs[INPUT]->shape.rank;
-    const size_t count = rank > 0 ? fl_tensor_count(call->inputs[AXES]) : 0;
+    const bool is_strict = ((const fl_reduce_params *)call->params)->has_strict_axes;
+    const size_t count = rank > 0 || is_strict ? fl_tensor_count(call->inputs[AXES]) : 0;
     *axes = 0;
     for (size_t i = 0; i < count; i++) {
         int axis;
         FL_TRY(fl_resolve_axis(call->error, fl_tensor_int(call->inputs[AXES], i), rank, &axis));
+        if (is_strict && (*axes & 1U << axis)) {
+            return FL_FAIL(call->error, "axis %d is named twice", axis);
+        }
         *axes |= 1U << axis;
     }
     return FL_OK;

@@ -19,6 +19,7 @@ typedef enum fl_reduce_function {
 
 typedef struct fl_reduce_params {
     bool keep_dims;
+    bool has_strict_axes;  // Otherwise one may be named twice, and a scalar ignores them.
 } fl_reduce_params;
 
 typedef struct fl_cumsum_params {
