@@ -91,7 +91,7 @@ PyObject *engine_write_bytes(Engine *self, PyObject *const *args, Py_ssize_t cou
 
 static TfLiteTensor *find_readable(Engine *self, PyObject *const *args, Py_ssize_t count) {
     fl_graph *graph = check_arguments(count, 2) ? find_graph(self, args[0]) : NULL;
-    TfLiteTensor *tensor = find_tensor(graph, args[1]);
+    TfLiteTensor *tensor = graph ? find_tensor(graph, args[1]) : NULL;
     if (!tensor ||
         (tensor->data_is_stale &&
          !check_status(self, fl_make_readable(graph, fl_graph_index_of(graph, tensor))))) {

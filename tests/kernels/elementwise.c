@@ -50,7 +50,8 @@ static void check_unary(const kernel_pair *kernels, fl_unary_function function) 
     const bool has_absolute_error = function == FL_UNARY_HARD_SWISH || function == FL_UNARY_GELU ||
                                     function == FL_UNARY_GELU_BY_TANH;
     const float absolute = has_absolute_error ? 2 * FLT_EPSILON : FLT_MIN;
-    expect_close(got, want, count, absolute, (function == FL_UNARY_ERFC ? 6 : 3) * FLT_EPSILON);
+    expect_close(got, want, count, absolute,
+                 (function == FL_UNARY_ERFC ? 6.0F : 3.0F) * FLT_EPSILON);
 
     // In place, and cut where threads might cut it, the bits are the same.
     const size_t cut = random_size(0, count);
