@@ -155,6 +155,30 @@ def test_an_empty_match_never_touches_the_last_match():
     assert replace("b*", "-", "abbéb", "") == ["-a-é-", "-"]
 
 
+def test_a_loop_that_may_take_nothing_prefers_what_re2_does():
+    """Each depends on one of the ways in which RE2 rewrites a pattern or its program."""
+    for pattern, text, want in [
+        (r"a(?:(?:|b{2,})*){2}", "aabb", "<a><abb>"),
+        (r"a(?:|a+a)*", "aaab", "<aaa>b"),
+        (r"a(?:|a|a)*", "aab", "<aa>b"),
+        (r"a(?:|a(?:){1,2}?)*", "aab", "<a><a>b"),
+        (r"(?:(?:(?:a*|b){0,}){1})*", "ba", "<>b<a>"),
+        (r"a(?:(?:(?:a{0,2}){0,})*?)*", "aab", "<aa>b"),
+    ]:
+        assert replace(pattern, r"<\0>", text) == [want], pattern
+
+
+def test_a_pattern_may_have_more_states_than_are_remembered():
+    """The automaton has to tell the last 12 characters apart, and š and ǡ share a place in it."""
+    rng = np.random.default_rng(3)
+    texts = ["".join(rng.choice([*"ašǡ" * 90, "c"], 400)) for _ in range(40)]
+    pattern = "[aš][ašǡ]{11}c"
+    assert replace(pattern, "-", *texts) == [re.sub(pattern, "-", text) for text in texts]
+    x = strings([text.encode() for text in texts])
+    got = compute("StaticRegexFullMatch", x, to="bool", pattern=".*[aš].{11}")
+    assert got == [text[-12] in "aš" for text in texts]
+
+
 @pytest.mark.parametrize(("pattern", "rewritten"), [("(a*)*b", "a"), ("a*b|a", "x")])
 def test_patterns_that_are_slow_elsewhere_end_on_long_texts(pattern, rewritten):
     """One takes exponential time by backtracking, and one quadratic time by searching afresh."""

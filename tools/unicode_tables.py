@@ -12,6 +12,8 @@ from pathlib import Path
 
 TABLES = Path(__file__).resolve().parents[1] / "src/text/unicode"
 CODE_POINTS = 0x110000
+# TensorFlow changes case by this version, so its vocabularies hold later letters unchanged.
+CASE_VERSION = 13.0
 
 CaseMap = dict[int, list[int]]
 
@@ -94,9 +96,15 @@ def case_tables(data: Path) -> str:
         for codes, fields in records(data / "CaseFolding.txt")
         if fields[0] in ("C", "S")
     }
+    ages = records(data / "DerivedAge.txt")
+    later = {code for codes, (age,) in ages if float(age) > CASE_VERSION for code in codes}
+
+    def known(mapping: CaseMap) -> CaseMap:
+        return {code: to for code, to in mapping.items() if later.isdisjoint([code, *to])}
+
     maps = {
-        "lower": case_map(simple, 12) | case_map(special, 0),
-        "upper": case_map(simple, 11) | case_map(special, 2),
+        "lower": known(case_map(simple, 12) | case_map(special, 0)),
+        "upper": known(case_map(simple, 11) | case_map(special, 2)),
         "folded": folded,
     }
     return "\n".join(case_table(name, mapping) for name, mapping in maps.items())

@@ -102,6 +102,29 @@ def test_random_patterns_replace_alike(replace_global):
             )
 
 
+def loop_body(rng, depth):
+    def item():
+        group = (
+            f"{rng.choice(['(', '(?:', '(?:', '(?:'])}{loop_body(rng, depth - 1)})" if depth else ""
+        )
+        text = group if group and rng.random() < 0.7 else rng.choice(["a", "a", "b", ".", r"\b"])
+        return text + (rng.choice(REPEATS) if rng.random() < 0.6 else "")
+
+    branches = range(rng.randint(1, 3))
+    return "|".join("".join(item() for _ in range(rng.choice([0, 1, 1, 2]))) for _ in branches)
+
+
+def test_loops_that_may_take_nothing_prefer_the_same_matches():
+    rng = random.Random(11)
+    x = strings([b"", b"aab", b"abab", b"bba a", b"aaabb"])
+    with Twins("RegexReplace", "string " * 3, "string") as twins:
+        for _ in range(3000):
+            text = (
+                f"{rng.choice(['', 'a'])}(?:{loop_body(rng, rng.randint(1, 2))}){rng.choice('*+')}"
+            )
+            assert twins.agree(input=x, pattern=strings(text.encode()), rewrite=strings(rb"<\0>"))
+
+
 def test_random_patterns_match_alike():
     rng = random.Random(2)
     with Twins("RegexFullMatch", "string string", "bool") as twins:
@@ -127,9 +150,7 @@ def test_the_same_jumbles_are_patterns_and_rewrites():
 
 
 def characters(known):
-    """TensorFlow's ICU has Unicode 13. This leaves out the cased letters that came later."""
-    later = [0x2C2F, 0x2C5F, 0xA7C0, 0xA7C1, *range(0xA7D0, 0xA7DA), *range(0x10570, 0x105C0)]
-    codes = set(range(1, 0x20000)) - set(range(0xD800, 0xE000)) - set(later)
+    codes = set(range(1, 0x20000)) - set(range(0xD800, 0xE000))
     return [chr(code).encode() for code in sorted(codes) if known(chr(code))]
 
 

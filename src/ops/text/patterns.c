@@ -123,14 +123,10 @@ static fl_status match_run(fl_call *call) {
     const regex_state *state = call->state;
     FL_TRY(update_regex(call));
     const size_t count = fl_tensor_count(call->inputs[INPUT]);
-    uint8_t *matches = call->outputs[0]->data;
+    bool *matches = call->outputs[0]->data;
     for (size_t i = 0; i < count; i++) {
         const fl_string string = fl_strings_get(call->inputs[INPUT], i);
-        const fl_span *spans;
-        fl_regex_start(state->regex,
-                       &(fl_regex_query){string.data, string.length, .spans = 1, .whole = true});
-        FL_TRY(fl_regex_next(state->regex, &spans));
-        matches[i] = spans != NULL;
+        FL_TRY(fl_regex_matches_whole(state->regex, string.data, string.length, &matches[i]));
     }
     return FL_OK;
 }

@@ -1,315 +1,150 @@
-// Writes the program while it reads the pattern. There is no tree: the code of what an operator
-// applies to is the end of the program so far, and is moved or copied where it lies.
+// From a pattern to a program. Each part of the tree is written knowing where it goes on to, so the
+// parts are written from right to left, and each before its children.
 
-#include "text/regex/parser.h"
-#include "text/unicode/unicode.h"
+#include "text/regex/tree.h"
 
-enum { NONE = -1 };
-
-// The code from `start` to the end of the program.
-typedef struct fragment {
-    int32_t start;
-    bool may_be_empty;
-    int32_t copies;  // The largest product of nested counts within it.
-} fragment;
-
-typedef struct repetition {
-    int32_t least;
-    int32_t most;  // NONE if there is no bound.
-    bool is_lazy;
-} repetition;
-
-static fl_status lengthen(fl_regex *regex, int32_t extra) {
-    if (extra > FL_MAX_REGEX_INSTRUCTIONS - regex->length) {
+fl_status fl_regex_append(fl_regex *regex, fl_regex_instruction instruction) {
+    if (regex->length == FL_MAX_REGEX_INSTRUCTIONS) {
         return FL_FAIL(&regex->env->error, "it needs more than the limit of %d instructions",
                        FL_MAX_REGEX_INSTRUCTIONS);
     }
-    fl_regex_instruction *code = fl_grow(&regex->env->memory, regex->code,
-                                         (size_t)regex->length + (size_t)extra, sizeof *code);
+    fl_regex_instruction *code =
+        fl_grow(&regex->env->memory, regex->code, (size_t)regex->length + 1, sizeof *code);
     if (!code) {
         return FL_NO_MEMORY;
     }
     regex->code = code;
-    regex->length += extra;
+    regex->has_assertions |= instruction.opcode == FL_REGEX_ASSERT;
+    code[regex->length++] = instruction;
     return FL_OK;
 }
 
-static fl_status insert(fl_regex *regex, int32_t place, fl_regex_instruction instruction) {
-    const size_t after = (size_t)(regex->length - place);
-    FL_TRY(lengthen(regex, 1));
-    memmove(regex->code + place + 1, regex->code + place, after * sizeof instruction);
-    regex->code[place] = instruction;
+// All the functions that write take `*entry` as the place to go on to, and leave their own there.
+static fl_status write_node(fl_regex *regex, const fl_regex_node *node, int32_t *entry);
+
+static fl_status write_step(fl_regex *regex, fl_regex_instruction instruction, int32_t *entry) {
+    instruction.next = *entry;
+    *entry = regex->length;
+    return fl_regex_append(regex, instruction);
+}
+
+static fl_status reserve_forks(fl_regex *regex, int32_t count) {
+    for (int32_t i = 0; i < count; i++) {
+        FL_TRY(fl_regex_append(regex, (fl_regex_instruction){FL_REGEX_FORK}));
+    }
     return FL_OK;
 }
 
-static fl_status emit(fl_regex *regex, fl_regex_opcode opcode, int32_t operand) {
-    return insert(regex, regex->length, (fl_regex_instruction){opcode, operand});
+static int32_t link_fork(fl_regex *regex, int32_t fork, fl_repetition count, int32_t once_more,
+                         int32_t onwards) {
+    const bool is_lazy = count.flags & FL_LAZY;
+    regex->code[fork].next = is_lazy ? onwards : once_more;
+    regex->code[fork].operand = is_lazy ? once_more : onwards;
+    return fork;
 }
 
-static fl_regex_instruction choice(repetition count, int32_t once_more, int32_t onwards) {
-    return count.is_lazy ? (fl_regex_instruction){FL_REGEX_FORK, onwards, once_more}
-                         : (fl_regex_instruction){FL_REGEX_FORK, once_more, onwards};
+// Where x may be empty, x* becomes (x+)?, which prefers what a backtracking matcher does.
+static fl_status write_operator(fl_regex *regex, fl_repetition count, const fl_regex_node *item,
+                                int32_t *entry) {
+    const bool loops = count.most == FL_UNBOUNDED;
+    const bool is_optional = count.least == 0;
+    const int32_t onwards = *entry;
+    const int32_t first_fork = regex->length;
+    FL_TRY(reserve_forks(regex, loops && is_optional && item->may_be_empty ? 2 : 1));
+    const int32_t last_fork = regex->length - 1;
+    *entry = loops ? last_fork : onwards;
+    FL_TRY(write_node(regex, item, entry));
+    link_fork(regex, last_fork, count, *entry, onwards);
+    if (is_optional) {
+        *entry = link_fork(regex, first_fork, count, *entry, onwards);
+    }
+    return FL_OK;
 }
 
-// x{2,4} becomes xx(x(x)?)? and x{2,} becomes xx+. Where x may be empty, x* becomes (x+)?, which
-// prefers the same match as a backtracking matcher.
-static fl_status repeat(fl_regex *regex, const fragment *item, repetition count) {
-    const int32_t size = regex->length - item->start;
-    const int32_t copies = count.most == NONE ? (int32_t)fl_max_int(count.least, 1) : count.most;
-    if (copies == 0) {
-        regex->length = item->start;
+// x{3,} becomes xxx+, and x{2,4} becomes xx(xx?)?.
+static fl_status write_repetition(fl_regex *regex, const fl_regex_node *node, int32_t *entry) {
+    const fl_repetition count = node->count;
+    const bool loops = count.most == FL_UNBOUNDED;
+    if (fl_is_operator(count)) {
+        return write_operator(regex, count, node->children, entry);
+    }
+    const int32_t onwards = *entry;
+    const int32_t first_fork = regex->length;
+    const int32_t forks = loops ? 0 : count.most - count.least - 1;
+    FL_TRY(reserve_forks(regex, forks));
+    if (count.most != count.least) {
+        fl_regex_node last = *node;
+        last.count.least = loops;
+        last.count.most = loops ? FL_UNBOUNDED : 1;
+        fl_merge_operators(&last);
+        FL_TRY(write_operator(regex, last.count, last.children, entry));
+    }
+    for (int32_t fork = first_fork + forks - 1; fork >= first_fork; fork--) {
+        FL_TRY(write_node(regex, node->children, entry));
+        *entry = link_fork(regex, fork, count, *entry, onwards);
+    }
+    for (int32_t copy = loops; copy < count.least; copy++) {
+        FL_TRY(write_node(regex, node->children, entry));
+    }
+    return FL_OK;
+}
+
+// a|b|c becomes (a|b)|c.
+static fl_status write_choice(fl_regex *regex, const fl_regex_node *node, int32_t *entry) {
+    const int32_t onwards = *entry;
+    int32_t fork = *entry = regex->length;
+    const fl_regex_node *branch;
+    for (branch = node->children; branch->sibling; branch = branch->sibling) {
+        FL_TRY(reserve_forks(regex, 1));
+    }
+    for (branch = node->children; branch; branch = branch->sibling, fork++) {
+        int32_t start = onwards;
+        FL_TRY(write_node(regex, branch, &start));
+        if (branch->sibling) {
+            regex->code[fork].next = fork + 1;
+            regex->code[fork].operand = start;
+        } else {
+            regex->code[fork - 1].next = start;
+        }
+    }
+    return FL_OK;
+}
+
+static fl_status write_group(fl_regex *regex, const fl_regex_node *node, int32_t *entry) {
+    FL_TRY(write_step(regex, (fl_regex_instruction){FL_REGEX_SAVE, 2 * node->group + 1}, entry));
+    const int32_t opening = regex->length;
+    FL_TRY(fl_regex_append(regex, (fl_regex_instruction){FL_REGEX_SAVE, 2 * node->group}));
+    FL_TRY(write_node(regex, node->children, entry));
+    regex->code[opening].next = *entry;
+    *entry = opening;
+    return FL_OK;
+}
+
+static fl_status write_node(fl_regex *regex, const fl_regex_node *node, int32_t *entry) {
+    FL_TRY(fl_env_poll(regex->env));
+    switch (node->kind) {
+    case FL_NODE_LEAF:
+        return write_step(regex, node->leaf, entry);
+    case FL_NODE_CHOICE:
+        return write_choice(regex, node, entry);
+    case FL_NODE_REPETITION:
+        return write_repetition(regex, node, entry);
+    case FL_NODE_GROUP:
+        return write_group(regex, node, entry);
+    default:
+        for (const fl_regex_node *item = node->children; item; item = item->sibling) {
+            FL_TRY(write_node(regex, item, entry));
+        }
         return FL_OK;
     }
-    // Each optional copy follows a choice, which is filled in last.
-    const bool is_optional = count.least == 0;
-    FL_TRY(is_optional ? insert(regex, item->start, choice(count, 0, 0)) : FL_OK);
-    for (int32_t copy = 1; copy < copies; copy++) {
-        FL_TRY(lengthen(regex, size + (copy >= count.least)));
-        memcpy(regex->code + regex->length - size, regex->code + item->start + is_optional,
-               (size_t)size * sizeof *regex->code);
-    }
-    if (count.most == NONE) {
-        FL_TRY(is_optional && !item->may_be_empty
-                   ? emit(regex, FL_REGEX_JUMP, -size - 1)
-                   : insert(regex, regex->length, choice(count, -size, 1)));
-    }
-    for (int32_t copy = count.least; copy < copies; copy++) {
-        const int32_t place = item->start + copy * size + copy - count.least;
-        regex->code[place] = choice(count, 1, regex->length - place);
-    }
-    return FL_OK;
 }
 
-// As in RE2, a number has no leading zero and at most nine digits.
-static bool take_number(fl_regex_parser *parser, int32_t *number) {
-    const char *from = parser->at;
-    *number = 0;
-    while (fl_peek(parser, 0) >= '0' && fl_peek(parser, 0) <= '9') {
-        if (parser->at > from && (*number == 0 || parser->at - from == 9)) {
-            return false;
-        }
-        *number = *number * 10 + (*parser->at++ - '0');
-    }
-    return parser->at > from;
-}
-
-static bool take_bounds(fl_regex_parser *parser, repetition *count) {
-    if (!fl_accept(parser, "{") || !take_number(parser, &count->least)) {
-        return false;
-    }
-    if (fl_accept(parser, ",}")) {
-        return true;
-    }
-    count->most = count->least;
-    return (!fl_accept(parser, ",") || take_number(parser, &count->most)) && fl_accept(parser, "}");
-}
-
-// A brace that starts no valid count is left to be a literal.
-static bool take_repetition(fl_regex_parser *parser, repetition *count) {
-    const char *from = parser->at;
-    *count = (repetition){.most = NONE};
-    if (fl_accept(parser, "+")) {
-        count->least = 1;
-    } else if (fl_accept(parser, "?")) {
-        count->most = 1;
-    } else if (!fl_accept(parser, "*") && !take_bounds(parser, count)) {
-        parser->at = from;
-        return false;
-    }
-    count->is_lazy = fl_accept(parser, "?") != ((parser->flags & FL_LAZY_BY_DEFAULT) != 0);
-    return true;
-}
-
-static fl_status apply_repetition(fl_regex_parser *parser, fragment *item, repetition count) {
-    repetition another;
-    if (item->start == NONE) {
-        return FL_FAIL(parser->error, "a repetition has nothing to repeat");
-    }
-    if (take_repetition(parser, &another)) {
-        return FL_FAIL(parser->error, "one repetition follows another");
-    }
-    if (count.most != NONE && count.most < count.least) {
-        return FL_FAIL(parser->error, "the counts {%d,%d} run backwards", count.least, count.most);
-    }
-    const int64_t copies = item->copies * fl_max_int(fl_max_int(count.least, count.most), 1);
-    if (copies > FL_MAX_REGEX_REPEAT) {
-        return FL_FAIL(parser->error, "it repeats a part more than the limit of %d times",
-                       FL_MAX_REGEX_REPEAT);
-    }
-    FL_TRY(repeat(parser->regex, item, count));
-    item->copies = (int32_t)copies;
-    item->may_be_empty |= count.least == 0;
-    return FL_OK;
-}
-
-// The like of "i" and "s-im".
-static fl_status parse_flags(fl_regex_parser *parser) {
-    static const char letters[] = "imsU";
-    bool clears = false;
-    while (fl_peek(parser, 0) != ':' && fl_peek(parser, 0) != ')') {
-        if (!clears && fl_accept(parser, "-")) {
-            clears = true;
-        }
-        const char *letter = memchr(letters, fl_peek(parser, 0), sizeof letters - 1);
-        if (!letter) {
-            return FL_FAIL(parser->error, "only ':', 'P<name>' or the flags imsU may follow '(?'");
-        }
-        const unsigned flag = 1U << (letter - letters);
-        parser->flags = clears ? parser->flags & ~flag : parser->flags | flag;
-        parser->at++;
-    }
-    return FL_OK;
-}
-
-// Nothing can refer to a name, so it is only checked.
-static fl_status parse_name(fl_regex_parser *parser) {
-    do {
-        const uint32_t code = parser->at < parser->end ? fl_take_character(parser) : 0;
-        const char *category = fl_categories.names[fl_property_of(&fl_categories, code)];
-        if (category[0] == '\0' || !strstr("Lu Ll Lt Lm Lo Nl Nd Mn Mc Pc", category)) {
-            return FL_FAIL(parser->error, "the name of a group must be a word, and end with '>'");
-        }
-    } while (!fl_accept(parser, ">"));
-    return FL_OK;
-}
-
-static fl_status parse_alternatives(fl_regex_parser *parser, fragment *whole);
-
-static fl_status parse_capture(fl_regex_parser *parser, fragment *item) {
-    const int32_t group = parser->regex->group_count++;
-    FL_TRY(emit(parser->regex, FL_REGEX_SAVE, 2 * group));
-    FL_TRY(parse_alternatives(parser, item));
-    item->start--;
-    return emit(parser->regex, FL_REGEX_SAVE, 2 * group + 1);
-}
-
-// From after the parenthesis. One that only sets flags leaves `item` as it is.
-static fl_status parse_group(fl_regex_parser *parser, fragment *item) {
-    const unsigned outer_flags = parser->flags;
-    bool captures = true;
-    if (fl_accept(parser, "?P<")) {
-        FL_TRY(parse_name(parser));
-    } else if (fl_accept(parser, "?")) {
-        FL_TRY(parse_flags(parser));
-        if (*parser->at++ == ')') {
-            return FL_OK;
-        }
-        captures = false;
-    }
-    if (++parser->depth > FL_MAX_REGEX_NESTING) {
-        return FL_FAIL(parser->error, "its groups nest deeper than the limit of %d",
-                       FL_MAX_REGEX_NESTING);
-    }
-    FL_TRY(captures ? parse_capture(parser, item) : parse_alternatives(parser, item));
-    parser->depth--;
-    parser->flags = outer_flags;
-    return fl_accept(parser, ")") ? FL_OK : FL_FAIL(parser->error, "a ')' is missing");
-}
-
-// 0 if none comes next.
-static int32_t take_assertion(fl_regex_parser *parser) {
-    static const struct {
-        const char *text;
-        fl_regex_condition plain;
-        fl_regex_condition multiline;
-    } assertions[] = {
-        {"^", FL_AT_TEXT_START, FL_AT_LINE_START},   {"$", FL_AT_TEXT_END, FL_AT_LINE_END},
-        {"\\A", FL_AT_TEXT_START, FL_AT_TEXT_START}, {"\\z", FL_AT_TEXT_END, FL_AT_TEXT_END},
-        {"\\b", FL_AT_WORD_EDGE, FL_AT_WORD_EDGE},   {"\\B", FL_OFF_WORD_EDGE, FL_OFF_WORD_EDGE},
-    };
-    for (size_t i = 0; i < FL_COUNT(assertions); i++) {
-        if (fl_accept(parser, assertions[i].text)) {
-            return (int32_t)(parser->flags & FL_MULTILINE ? assertions[i].multiline
-                                                          : assertions[i].plain);
-        }
-    }
-    return 0;
-}
-
-static fl_status emit_item(fl_regex *regex, fl_regex_instruction instruction, fragment *item) {
-    *item = (fragment){regex->length, instruction.opcode == FL_REGEX_ASSERT, 1};
-    return insert(regex, regex->length, instruction);
-}
-
-// From after \Q. A repetition will apply to the last literal alone.
-static fl_status parse_quoted(fl_regex_parser *parser, fragment *item, bool *has_prefix) {
-    while (parser->at < parser->end && !fl_accept(parser, "\\E")) {
-        fl_regex_instruction literal;
-        *has_prefix = item->start != NONE;
-        FL_TRY(fl_compile_literal(parser, fl_take_character(parser), &literal));
-        FL_TRY(emit_item(parser->regex, literal, item));
-    }
-    return FL_OK;
-}
-
-// `has_prefix` tells that text must be consumed before `item`.
-static fl_status parse_item(fl_regex_parser *parser, fragment *item, bool *has_prefix) {
-    if (fl_accept(parser, "(")) {
-        return parse_group(parser, item);
-    }
-    if (fl_accept(parser, "\\Q")) {
-        return parse_quoted(parser, item, has_prefix);
-    }
-    fl_regex_instruction instruction = {FL_REGEX_ASSERT, take_assertion(parser)};
-    if (instruction.operand == 0) {
-        instruction.opcode = FL_REGEX_BYTE;
-        FL_TRY(fl_accept(parser, "\\C") ? FL_OK : fl_parse_character(parser, &instruction));
-    }
-    return emit_item(parser->regex, instruction, item);
-}
-
-static void append_item(fragment *sequence, const fragment *item) {
-    sequence->may_be_empty &= item->may_be_empty;
-    sequence->copies = (int32_t)fl_max_int(sequence->copies, item->copies);
-}
-
-static fl_status parse_sequence(fl_regex_parser *parser, fragment *sequence) {
-    *sequence = (fragment){parser->regex->length, true, 1};
-    fragment last = {NONE, true, 1};  // Still open to a repetition.
-    while (parser->at < parser->end && *parser->at != '|' && *parser->at != ')') {
-        FL_TRY(fl_env_poll(parser->regex->env));
-        repetition count;
-        if (take_repetition(parser, &count)) {
-            FL_TRY(apply_repetition(parser, &last, count));
-            continue;
-        }
-        fragment next = {NONE};
-        bool has_prefix = false;
-        FL_TRY(parse_item(parser, &next, &has_prefix));
-        if (next.start != NONE) {
-            append_item(sequence, &last);
-            sequence->may_be_empty &= !has_prefix;
-            last = next;
-        }
-    }
-    append_item(sequence, &last);
-    return FL_OK;
-}
-
-static fl_status parse_alternatives(fl_regex_parser *parser, fragment *whole) {
-    fl_regex *regex = parser->regex;
-    *whole = (fragment){regex->length, false, 1};
-    int32_t exit =
-        NONE;  // The last jump to the end. For now each holds the place of the one before.
-    for (;;) {
-        fragment branch;
-        FL_TRY(parse_sequence(parser, &branch));
-        whole->may_be_empty |= branch.may_be_empty;
-        whole->copies = (int32_t)fl_max_int(whole->copies, branch.copies);
-        if (!fl_accept(parser, "|")) {
-            break;
-        }
-        const fl_regex_instruction fork = {FL_REGEX_FORK, 1, regex->length - branch.start + 2};
-        FL_TRY(insert(regex, branch.start, fork));
-        FL_TRY(emit(regex, FL_REGEX_JUMP, exit));
-        exit = regex->length - 1;
-    }
-    while (exit != NONE) {
-        const int32_t earlier = regex->code[exit].operand;
-        regex->code[exit].operand = regex->length - exit;
-        exit = earlier;
-    }
-    return FL_OK;
+static fl_status write_program(fl_regex *regex, const fl_regex_node *root) {
+    FL_TRY(write_step(regex, (fl_regex_instruction){FL_REGEX_MATCH}, &regex->start));
+    FL_TRY(write_node(regex, root, &regex->start));
+    FL_TRY(fl_regex_flatten(regex));
+    FL_TRY(fl_regex_create_scout(regex));
+    return fl_regex_create_matcher(regex);
 }
 
 static fl_status check_text(fl_error *error, const char *pattern, size_t length) {
@@ -327,15 +162,16 @@ static fl_status check_text(fl_error *error, const char *pattern, size_t length)
 }
 
 static fl_status compile(fl_regex *regex, const char *pattern, size_t length) {
-    fl_regex_parser parser = {regex, &regex->env->error, pattern, pattern + length};
-    fragment whole;
-    FL_TRY(check_text(parser.error, pattern, length));
-    FL_TRY(parse_capture(&parser, &whole));
-    if (parser.at < parser.end) {
-        return FL_FAIL(parser.error, "a ')' closes no group");
+    FL_TRY(check_text(&regex->env->error, pattern, length));
+    fl_regex_node *room = fl_alloc(&regex->env->memory, fl_regex_most_nodes(length), sizeof *room);
+    if (!room) {
+        return FL_NO_MEMORY;
     }
-    FL_TRY(emit(regex, FL_REGEX_MATCH, 0));
-    return fl_regex_create_matcher(regex);
+    fl_regex_node *root;
+    fl_status status = fl_regex_parse(regex, pattern, length, room, &root);
+    status = status == FL_OK ? write_program(regex, root) : status;
+    fl_free(&regex->env->memory, room);
+    return status;
 }
 
 fl_status fl_regex_compile(fl_env *env, const char *pattern, size_t length, fl_regex **regex) {
@@ -360,6 +196,7 @@ void fl_regex_free(fl_regex *regex) {
         fl_free(memory, regex->classes);
         fl_free(memory, regex->ranges);
         fl_free(memory, regex->matcher);
+        fl_regex_free_scout(regex);
         fl_free(memory, regex);
     }
 }

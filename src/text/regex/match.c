@@ -5,10 +5,12 @@
 // A search may run far past the end of its match, only to see the better threads fail. So that the
 // next search does not follow them again, it inherits them as doomed threads: they hold their
 // instructions against new ones, but nothing waits for them.
+//
+// Wherever there are no threads, the scout skips the text in which none would succeed.
 
 #include <string.h>
 
-#include "text/regex/program.h"
+#include "text/regex/steps.h"
 
 enum { POLL_INTERVAL = 256 };
 
@@ -31,14 +33,17 @@ typedef struct detour {
     uint32_t value;
 } detour;
 
-typedef struct fl_regex_matcher {
-    bool has_assertions;
-    bool may_be_empty;
-    bool may_start[UINT8_MAX + 1];  // By the first byte.
+// The numbers of the last lists that had to do with an instruction.
+typedef struct place_marks {
+    uint64_t visit;  // Its threads came by.
+    uint64_t hold;   // It inherited a thread that stands there.
+} place_marks;
 
+typedef struct fl_regex_matcher {
     fl_regex_query query;
     size_t thread_size;
-    size_t from;  // Where the next match may start.
+    size_t from;     // Where the next match may start.
+    size_t scouted;  // How far the scout has read.
     bool has_matched;
     fl_span spans[FL_REGEX_SPANS];
     thread_list inherited;  // The threads that outranked the last match, where it ended.
@@ -46,8 +51,8 @@ typedef struct fl_regex_matcher {
     thread_list present;
     thread_list next;
     detour *detours;
-    uint64_t visit;     // Counts the lists that were built.
-    uint64_t visits[];  // For each instruction, the last list whose threads came by it.
+    uint64_t visit;  // Counts the lists that were built.
+    place_marks marks[];
 } fl_regex_matcher;
 
 static thread *thread_at(const fl_regex_matcher *matcher, const thread_list *list, size_t index) {
@@ -64,22 +69,11 @@ static void add_thread(const fl_regex_matcher *matcher, thread_list *list, int32
     }
 }
 
-static bool is_in_word(int byte) {
-    return (byte >= '0' && byte <= '9') || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') ||
-           byte == '_';
-}
-
-static unsigned conditions_at(const fl_regex_matcher *matcher, size_t at) {
-    if (!matcher->has_assertions) {
-        return 0;
-    }
-    const bool is_first = at == 0;
-    const bool is_last = at == matcher->query.length;
-    const int before = is_first ? '\n' : matcher->query.text[at - 1];
-    const int after = is_last ? '\n' : matcher->query.text[at];
-    return (is_first ? FL_AT_TEXT_START : 0U) | (is_last ? FL_AT_TEXT_END : 0U) |
-           (before == '\n' ? FL_AT_LINE_START : 0U) | (after == '\n' ? FL_AT_LINE_END : 0U) |
-           (is_in_word(before) != is_in_word(after) ? FL_AT_WORD_EDGE : FL_OFF_WORD_EDGE);
+static unsigned conditions_at(const fl_regex *regex, size_t at) {
+    const fl_regex_query *query = &regex->matcher->query;
+    return regex->has_assertions
+               ? fl_conditions_between(fl_byte_kind_at(query, at - 1), fl_byte_kind_at(query, at))
+               : 0;
 }
 
 // Adds a thread for each instruction that `place` leads to without consuming anything.
@@ -88,32 +82,28 @@ static void spread(const fl_regex *regex, thread_list *list, int32_t place, size
     fl_regex_matcher *matcher = regex->matcher;
     detour *top = matcher->detours;
     for (;;) {
-        while (matcher->visits[place] != matcher->visit) {
-            matcher->visits[place] = matcher->visit;
+        while (matcher->marks[place].visit != matcher->visit) {
+            matcher->marks[place].visit = matcher->visit;
             const fl_regex_instruction *instruction = &regex->code[place];
             const int32_t operand = instruction->operand;
-            switch (instruction->opcode) {
-            case FL_REGEX_FORK:
-                *top++ = (detour){.target = place + instruction->other};
-                place += operand;
-                break;
-            case FL_REGEX_JUMP:
-                place += operand;
-                break;
-            case FL_REGEX_SAVE:
-                if ((size_t)operand < 2 * matcher->query.spans) {
-                    *top++ = (detour){true, operand, slots[operand]};
-                    slots[operand] = (uint32_t)at;
+            if (instruction->has_alternative) {
+                *top++ = (detour){.target = place + 1};
+            }
+            if (instruction->opcode <= FL_REGEX_MATCH) {
+                if (matcher->marks[place].hold != matcher->visit) {
+                    add_thread(matcher, list, place, 0, slots);
                 }
-                place++;
-                break;
-            case FL_REGEX_ASSERT:
-                place += (conditions & (unsigned)operand) != 0;
-                break;
-            default:
-                add_thread(matcher, list, place, 0, slots);
                 break;
             }
+            if (instruction->opcode == FL_REGEX_ASSERT && !(conditions & (unsigned)operand)) {
+                break;
+            }
+            if (instruction->opcode == FL_REGEX_SAVE &&
+                (size_t)operand < 2 * matcher->query.spans) {
+                *top++ = (detour){true, operand, slots[operand]};
+                slots[operand] = (uint32_t)at;
+            }
+            place = instruction->next;
         }
         for (; top > matcher->detours && top[-1].restores; top--) {
             slots[top[-1].target] = top[-1].value;
@@ -125,49 +115,20 @@ static void spread(const fl_regex *regex, thread_list *list, int32_t place, size
     }
 }
 
-static bool is_member(const fl_regex *regex, const fl_regex_class *set, uint32_t code) {
-    if (code <= FL_MAX_ASCII) {
-        return (set->ascii[code / 64] >> code % 64) & 1;
-    }
-    if (set->range_count == 0) {
-        return false;
-    }
-    const fl_code_range *range = regex->ranges + set->first_range;
-    for (size_t count = set->range_count; count > 1; count -= count / 2) {
-        range += range[count / 2].first <= code ? count / 2 : 0;
-    }
-    return code >= range->first && code <= range->last;
-}
-
-// How many bytes `instruction` takes where `next` stands. 0 if it fails.
-static uint32_t consume(const fl_regex *regex, const fl_regex_instruction *instruction,
-                        fl_character next) {
-    switch (instruction->opcode) {
-    case FL_REGEX_CHARACTER:
-        return next.code == (uint32_t)instruction->operand ? next.length : 0;
-    case FL_REGEX_CLASS:
-        return is_member(regex, &regex->classes[instruction->operand], next.code) ? next.length : 0;
-    default:
-        return instruction->opcode == FL_REGEX_BYTE;
-    }
-}
-
 // Moves the first `count` of the present threads over the byte at `at`.
 static void advance(const fl_regex *regex, size_t count, size_t at) {
     fl_regex_matcher *matcher = regex->matcher;
-    const char *text = matcher->query.text + at;
-    const fl_character character = (uint8_t)*text <= FL_MAX_ASCII
-                                       ? (fl_character){(uint8_t)*text, 1}
-                                       : fl_utf8_read_loosely(text, matcher->query.length - at);
-    const unsigned conditions = conditions_at(matcher, at + 1);
+    const fl_character character = fl_regex_character_at(&matcher->query, at);
+    const unsigned conditions = conditions_at(regex, at + 1);
     thread_list next = {matcher->next.threads};
     matcher->visit++;
     for (size_t i = 0; i < count; i++) {
         thread *moved = thread_at(matcher, &matcher->present, i);
+        const fl_regex_instruction *instruction = &regex->code[moved->place];
         const uint32_t bytes =
-            moved->pending ? moved->pending : consume(regex, &regex->code[moved->place], character);
+            moved->pending ? moved->pending : fl_regex_consume(regex, instruction, character);
         if (bytes == 1) {
-            spread(regex, &next, moved->place + 1, at + 1, conditions, moved->slots);
+            spread(regex, &next, instruction->next, at + 1, conditions, moved->slots);
         } else if (bytes > 1) {
             add_thread(matcher, &next, moved->place, bytes - 1, moved->slots);
         }
@@ -177,16 +138,15 @@ static void advance(const fl_regex *regex, size_t count, size_t at) {
     matcher->present = next;
 }
 
-// Takes note of a match that ends at `at`, and returns how many threads outrank it.
-static size_t note_match(const fl_regex *regex, size_t at, bool *found) {
+// Takes note of a match that ends here, and returns how many threads outrank it.
+static size_t note_match(const fl_regex *regex, bool *found) {
     fl_regex_matcher *matcher = regex->matcher;
     const thread_list *present = &matcher->present;
-    const bool has_arrived = matcher->visits[regex->length - 1] == matcher->visit;
-    if (!has_arrived || (matcher->query.whole && at < matcher->query.length)) {
+    if (matcher->marks[FL_PLACE_OF_MATCH].visit != matcher->visit) {
         return present->count;
     }
     size_t rank = 0;
-    while (thread_at(matcher, present, rank)->place != regex->length - 1) {
+    while (thread_at(matcher, present, rank)->place != FL_PLACE_OF_MATCH) {
         rank++;
     }
     const uint32_t *slots = thread_at(matcher, present, rank)->slots;
@@ -208,44 +168,40 @@ static void inherit_threads(fl_regex_matcher *matcher) {
     for (size_t i = 0; i < matcher->present.count; i++) {
         const thread *doomed = thread_at(matcher, &matcher->present, i);
         if (doomed->pending == 0) {
-            matcher->visits[doomed->place] = matcher->visit;
+            matcher->marks[doomed->place].hold = matcher->visit;
         }
     }
 }
 
-// Starts a thread at `at`, if a match can begin there. With no other threads, it first skips ahead
-// to such a place. Returns where the search then stands.
-static size_t start_thread(const fl_regex *regex, size_t at) {
+// Starts a thread at `*at`. With no others, it first skips ahead: to the end if nothing will match.
+static fl_status start_thread(const fl_regex *regex, size_t *at) {
     fl_regex_matcher *matcher = regex->matcher;
-    const uint8_t *text = (const uint8_t *)matcher->query.text;
-    const size_t length = matcher->query.length;
-    if (matcher->present.count == 0 && !matcher->may_be_empty && !matcher->query.whole) {
-        while (at < length && !matcher->may_start[text[at]]) {
-            at++;
-        }
+    if (matcher->present.count == 0 && *at >= matcher->scouted) {
+        fl_span stretch;
+        bool found;
+        FL_TRY(fl_regex_scout_ahead(regex, &matcher->query, *at, &stretch, &found));
+        matcher->scouted = stretch.end;
         matcher->visit++;
+        *at = found ? stretch.begin : stretch.end;
+        if (!found) {
+            return FL_OK;
+        }
     }
-    if (matcher->may_be_empty || (at < length && matcher->may_start[text[at]])) {
-        uint32_t slots[2 * FL_REGEX_SPANS] = {0};
-        spread(regex, &matcher->present, 0, at, conditions_at(matcher, at), slots);
-    }
-    return at;
+    uint32_t slots[2 * FL_REGEX_SPANS] = {0};
+    spread(regex, &matcher->present, regex->start, *at, conditions_at(regex, *at), slots);
+    return FL_OK;
 }
 
 // Goes on from the end of the last match.
 static fl_status search(const fl_regex *regex, bool *found) {
     fl_regex_matcher *matcher = regex->matcher;
-    const bool whole = matcher->query.whole;
     *found = false;
     inherit_threads(matcher);
     for (size_t at = matcher->spans[0].end, steps = 0;; at++, steps++) {
         FL_TRY(steps % POLL_INTERVAL == 0 ? fl_env_poll(regex->env) : FL_OK);
-        if (!*found && at >= matcher->from && (!whole || at == 0)) {
-            at = start_thread(regex, at);
-        }
-        const size_t count = note_match(regex, at, found);
-        if (at == matcher->query.length ||
-            (count == matcher->present.doomed && (*found || whole))) {
+        FL_TRY(!*found && at >= matcher->from ? start_thread(regex, &at) : FL_OK);
+        const size_t count = note_match(regex, found);
+        if (at == matcher->query.length || (*found && count == matcher->present.doomed)) {
             return FL_OK;
         }
         advance(regex, count, at);
@@ -256,7 +212,7 @@ void fl_regex_start(fl_regex *regex, const fl_regex_query *query) {
     fl_regex_matcher *matcher = regex->matcher;
     matcher->query = *query;
     matcher->thread_size = sizeof(thread) + query->spans * sizeof(fl_span);
-    matcher->from = 0;
+    matcher->from = matcher->scouted = 0;
     matcher->has_matched = false;
     matcher->spans[0] = (fl_span){0};
     matcher->inherited.count = 0;
@@ -267,7 +223,7 @@ static size_t step_at(const fl_regex_query *query, size_t at) {
     if (at == query->length) {
         return 1;
     }
-    const fl_character next = fl_utf8_read_loosely(query->text + at, query->length - at);
+    const fl_character next = fl_regex_character_at(query, at);
     return next.code == FL_MALFORMED ? 1 : next.length;
 }
 
@@ -291,61 +247,24 @@ fl_status fl_regex_next(fl_regex *regex, const fl_span **spans) {
     return FL_OK;
 }
 
-static void note_first_bytes(const fl_regex *regex, const fl_regex_instruction *instruction) {
-    fl_regex_matcher *matcher = regex->matcher;
-    if (instruction->opcode == FL_REGEX_CHARACTER) {
-        char bytes[FL_MAX_CHARACTER_BYTES];
-        fl_utf8_write((uint32_t)instruction->operand, bytes);
-        matcher->may_start[(uint8_t)bytes[0]] = true;
-    } else if (instruction->opcode == FL_REGEX_CLASS) {
-        const fl_regex_class *set = &regex->classes[instruction->operand];
-        const bool passes_ascii =
-            set->range_count > 0 &&
-            regex->ranges[set->first_range + set->range_count - 1].last > FL_MAX_ASCII;
-        for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {
-            matcher->may_start[byte] |=
-                byte <= FL_MAX_ASCII ? is_member(regex, set, byte) : passes_ascii;
-        }
-    } else {
-        memset(matcher->may_start, true, sizeof matcher->may_start);
-        matcher->may_be_empty |= instruction->opcode == FL_REGEX_MATCH;
-    }
-}
-
-// Sees what a first thread would become if every assertion held.
-static void study_start(fl_regex *regex) {
-    fl_regex_matcher *matcher = regex->matcher;
-    uint32_t slots[2] = {0};
-    fl_regex_start(regex, &(fl_regex_query){.spans = 1});
-    matcher->visit++;
-    spread(regex, &matcher->present, 0, 0, ~0U, slots);
-    for (size_t i = 0; i < matcher->present.count; i++) {
-        note_first_bytes(regex, &regex->code[thread_at(matcher, &matcher->present, i)->place]);
-    }
-}
-
 fl_status fl_regex_create_matcher(fl_regex *regex) {
     const size_t length = (size_t)regex->length;
     size_t stops = 0;
-    bool has_assertions = false;
     for (size_t i = 0; i < length; i++) {
         stops += regex->code[i].opcode <= FL_REGEX_MATCH;
-        has_assertions |= regex->code[i].opcode == FL_REGEX_ASSERT;
     }
     // An instruction may have one thread that stands before it, and one within its character.
     const size_t spans = fl_min_size(fl_regex_group_count(regex), FL_REGEX_SPANS);
     const size_t list_bytes = 2 * stops * (sizeof(thread) + spans * sizeof(fl_span));
-    const size_t bytes = length * (sizeof(uint64_t) + sizeof(detour)) + 3 * list_bytes;
+    const size_t bytes = length * (sizeof(place_marks) + 2 * sizeof(detour)) + 3 * list_bytes;
     fl_regex_matcher *matcher = fl_alloc(&regex->env->memory, 1, sizeof *matcher + bytes);
     if (!matcher) {
         return FL_NO_MEMORY;
     }
-    matcher->has_assertions = has_assertions;
-    matcher->detours = (detour *)(matcher->visits + length);
-    matcher->present.threads = (char *)(matcher->detours + length);
+    matcher->detours = (detour *)(matcher->marks + length);
+    matcher->present.threads = (char *)(matcher->detours + 2 * length);
     matcher->next.threads = matcher->present.threads + list_bytes;
     matcher->inherited.threads = matcher->next.threads + list_bytes;
     regex->matcher = matcher;
-    study_start(regex);
     return FL_OK;
 }

@@ -1,25 +1,18 @@
-// The reading of a pattern. compile.c knows its structure, and classes.c its characters.
+// The reading of a pattern. parse.c knows its structure, and classes.c its characters.
 
 #ifndef FL_TEXT_REGEX_PARSER_H
 #define FL_TEXT_REGEX_PARSER_H
 
 #include <string.h>
 
-#include "text/regex/program.h"
-
-// In the order of their letters, "imsU".
-enum fl_regex_flags {
-    FL_FOLDS_CASE = 1 << 0,
-    FL_MULTILINE = 1 << 1,
-    FL_DOT_TAKES_NEWLINE = 1 << 2,
-    FL_LAZY_BY_DEFAULT = 1 << 3,
-};
+#include "text/regex/tree.h"
 
 typedef struct fl_regex_parser {
     fl_regex *regex;
     fl_error *error;
     const char *at;  // The pattern is known to be UTF-8.
     const char *end;
+    fl_regex_node *room;  // For the next node.
     unsigned flags;
     int depth;
 } fl_regex_parser;

@@ -16,6 +16,9 @@ void fl_regex_free(fl_regex *regex);  // Takes NULL.
 // Group 0 is the whole match, and counts as one.
 size_t fl_regex_group_count(const fl_regex *regex);
 
+// The text has at most INT32_MAX bytes.
+fl_status fl_regex_matches_whole(fl_regex *regex, const char *text, size_t length, bool *matches);
+
 // Groups past these cannot be named in a rewrite, so they are not tracked.
 enum { FL_REGEX_SPANS = 10 };
 
@@ -29,7 +32,6 @@ typedef struct fl_regex_query {
     const char *text;
     size_t length;  // At most INT32_MAX.
     size_t spans;   // How many to report: at least 1, and no more than there are groups.
-    bool whole;     // Only a match of all the text counts.
 } fl_regex_query;
 
 void fl_regex_start(fl_regex *regex, const fl_regex_query *query);

@@ -47,6 +47,7 @@ typedef struct fl_case_map {
     size_t expansion_count;
 } fl_case_map;
 
+// These two know the letters of Unicode 13, as TensorFlow's do.
 extern const fl_case_map fl_lower_case;
 extern const fl_case_map fl_upper_case;
 extern const fl_case_map fl_folded_case;  // The simple folding, which has no expansions.
