@@ -87,16 +87,24 @@ def test_a_refused_import_leaves_the_table_to_a_good_one():
             interpreter.run(None, [words[:1], np.int64([0]), words, default])
 
 
+BY_NODE = {"use_node_name_sharing": True}
+
+
 @pytest.mark.parametrize(
     ("first", "second", "size"),
     [
         ({"shared_name": "a"}, {"shared_name": "a"}, 1),
         ({"shared_name": "a"}, {"shared_name": "b"}, 0),
         ({"shared_name": "a"}, {"shared_name": "a", "container": "c"}, 0),
+        ({"shared_name": "a"}, {"shared_name": "a", "container": "localhost"}, 1),
         ({}, {}, 0),
+        (BY_NODE, BY_NODE, 1),
+        (BY_NODE, {"shared_name": "MutableHashTableV2"}, 1),
+        (BY_NODE, BY_NODE | {"container": "c"}, 0),
     ],
 )
 def test_tables_are_shared_by_name(first, second, size):
+    """The sizes are those that TensorFlow's Flex delegate gives."""
     model = Model()
     graph = model.main
     a, b = (flex_table(graph, "MutableHashTableV2", "int64", "int64", **n) for n in (first, second))
@@ -130,10 +138,14 @@ def test_a_refusal_names_the_op_and_the_cause(op, arrays, cause):
         run(model, *arrays)
 
 
-def test_a_table_refuses_other_types_and_a_variable_is_no_table():
+def test_a_table_refuses_other_types_and_names_and_a_variable_is_no_table():
     model = Model()
     flex_table(model.main, "HashTableV2", "float32", "int64")
     with pytest.raises(Refused, match="a table cannot map float32 to int64"):
+        run(model)
+    model = Model()
+    flex_table(model.main, "HashTableV2", "int64", "int64", shared_name="_mine")
+    with pytest.raises(Refused, match="`shared_name` must not start with '_'"):
         run(model)
     model = Model()
     handle = model.main.tensor([], "resource")

@@ -29,6 +29,11 @@ void fl_key_set_init(fl_key_set *set, void *memory, size_t capacity);
 fl_key fl_key_of_integer(uint64_t integer);
 fl_key fl_key_of_text(fl_string text);
 
+// Starts to load what a search for `key` will read first.
+static inline void fl_key_set_prefetch(const fl_key_set *set, const fl_key *key) {
+    __builtin_prefetch(&set->slots[key->hash & set->slot_mask]);
+}
+
 // The number of `key`, or FL_NO_KEY.
 size_t fl_key_set_find(const fl_key_set *set, const fl_key *key);
 

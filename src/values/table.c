@@ -12,6 +12,31 @@ static fl_key key_at(const fl_tensor *keys, size_t index) {
                                        : fl_key_of_integer((uint64_t)fl_tensor_int(keys, index));
 }
 
+// A large table outgrows the caches, so keys are hashed a block ahead, and their misses overlap.
+enum { BLOCK = 32 };
+
+typedef struct key_reader {
+    const fl_key_set *set;
+    const fl_tensor *keys;
+    size_t count;
+    fl_key block[BLOCK];
+} key_reader;
+
+static void start_reading(key_reader *reader, const fl_table *table, const fl_tensor *keys) {
+    reader->set = &table->set;
+    reader->keys = keys;
+    reader->count = fl_tensor_count(keys);
+}
+
+// The keys must be asked for in order, and the set must have its memory.
+static const fl_key *read_key(key_reader *reader, size_t index) {
+    for (size_t i = 0; index % BLOCK == 0 && i < fl_min_size(BLOCK, reader->count - index); i++) {
+        reader->block[i] = key_at(reader->keys, index + i);
+        fl_key_set_prefetch(reader->set, &reader->block[i]);
+    }
+    return &reader->block[index % BLOCK];
+}
+
 static fl_table_value value_at(const fl_tensor *values, size_t index) {
     if (values->type == kTfLiteString) {
         return (fl_table_value){.text = fl_strings_get(values, index)};
@@ -100,8 +125,10 @@ fl_status fl_table_insert(fl_table *table, const fl_tensor *keys, const fl_tenso
                           fl_repeated_key rule) {
     const size_t count = fl_tensor_count(keys);
     FL_TRY(reserve(table, count));
+    key_reader reader;
+    start_reading(&reader, table, keys);
     for (size_t i = 0; i < count; i++) {
-        const fl_key key = key_at(keys, i);
+        const fl_key key = *read_key(&reader, i);
         const fl_table_value value = value_at(values, i);
         const size_t number = fl_key_set_find(&table->set, &key);
         if (number == FL_NO_KEY) {
@@ -117,21 +144,16 @@ fl_status fl_table_insert(fl_table *table, const fl_tensor *keys, const fl_tenso
     return FL_OK;
 }
 
-static size_t find_key(const fl_table *table, const fl_tensor *keys, size_t index) {
-    if (table->set.count == 0) {
-        return FL_NO_KEY;
-    }
-    const fl_key key = key_at(keys, index);
-    return fl_key_set_find(&table->set, &key);
-}
-
 void fl_table_find(const fl_table *table, const fl_tensor *keys, const fl_tensor *defaults,
                    size_t default_step, void *cells) {
     const size_t count = fl_tensor_count(keys);
     const size_t size =
         table->value_type == kTfLiteString ? sizeof(fl_string) : fl_type_size(table->value_type);
+    key_reader reader;
+    start_reading(&reader, table, keys);
     for (size_t i = 0; i < count; i++) {
-        const size_t number = find_key(table, keys, i);
+        const size_t number =
+            table->set.count > 0 ? fl_key_set_find(&table->set, read_key(&reader, i)) : FL_NO_KEY;
         const fl_table_value value =
             number == FL_NO_KEY ? value_at(defaults, i * default_step) : table->values[number];
         memcpy((char *)cells + i * size, &value, size);

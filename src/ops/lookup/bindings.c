@@ -8,17 +8,15 @@ static const fl_attr builtin_table_attrs[] = {
      FL_OPTION(TfLiteHashtableParams, key_dtype)},
     {"value_dtype", FL_ATTR_TYPE, FL_PARAM(fl_table_params, value_type),
      FL_OPTION(TfLiteHashtableParams, value_dtype)},
-    {"is_shared", FL_ATTR_BOOL, FL_PARAM(fl_table_params, is_shared), .fallback = true},
     {0},
 };
 
-// The Flex delegate names each node after its op, so all that share by node name share one table.
 static const fl_attr table_attrs[] = {
     {"key_dtype", FL_ATTR_TYPE, FL_PARAM(fl_table_params, key_type), .required = true},
     {"value_dtype", FL_ATTR_TYPE, FL_PARAM(fl_table_params, value_type), .required = true},
     {"container", FL_ATTR_TEXT, FL_PARAM(fl_table_params, container)},
     {"shared_name", FL_ATTR_TEXT, FL_PARAM(fl_table_params, name)},
-    {"use_node_name_sharing", FL_ATTR_BOOL, FL_PARAM(fl_table_params, is_shared)},
+    {"use_node_name_sharing", FL_ATTR_BOOL, FL_PARAM(fl_table_params, shares_node_name)},
     {0},
 };
 

@@ -17,8 +17,8 @@ typedef struct fl_table_params {
     TfLiteType value_type;
     fl_string container;
     fl_string name;
-    bool is_shared;  // Even without a name.
-    int32_t number;  // Names a builtin table.
+    bool shares_node_name;  // Where `name` is empty.
+    int32_t number;         // Names a builtin table.
 } fl_table_params;
 
 extern const fl_op fl_op_table;

@@ -30,19 +30,32 @@ static fl_status table_shape(fl_call *call) {
         return FL_FAIL(call->error, "a table cannot map %s to %s", fl_type_name(params->key_type),
                        fl_type_name(params->value_type));
     }
+    if (params->name.length > 0 && params->name.data[0] == '_') {
+        return FL_FAIL(call->error, "`shared_name` must not start with '_'");
+    }
     return single_shape(call);
 }
 
-// A table without a name gets one in a container that TensorFlow does not allow.
+static fl_string text_of(const char *literal) {
+    return (fl_string){literal, strlen(literal)};
+}
+
+// The Flex delegate names each node after its op. A table with no name at all gets one in the
+// empty container, which no model can name.
 static fl_status open_table(fl_call *call, int32_t *id) {
     const fl_table_params *params = call->params;
-    if (params->name.length > 0) {
-        return fl_resources_open(call->resources, &table_kind, params->container, params->name, id);
+    const int64_t own[] = {call->function, call->function == FL_TABLE_BUILTIN
+                                               ? params->number
+                                               : (int64_t)call->resources->count};
+    fl_string name = params->name;
+    if (name.length == 0 && params->shares_node_name) {
+        name = text_of(call->function == FL_TABLE_FIXED ? "HashTableV2" : "MutableHashTableV2");
     }
-    const int64_t name[] = {call->function, params->number,
-                            params->is_shared ? -1 : (int64_t)call->resources->count};
-    return fl_resources_open(call->resources, &table_kind, (fl_string){"?", 1},
-                             (fl_string){(const char *)name, sizeof name}, id);
+    const fl_string container =
+        params->container.length > 0 ? params->container : text_of("localhost");
+    return name.length > 0 ? fl_resources_open(call->resources, &table_kind, container, name, id)
+                           : fl_resources_open(call->resources, &table_kind, (fl_string){0},
+                                               (fl_string){(const char *)own, sizeof own}, id);
 }
 
 static fl_status get_table(fl_call *call, int64_t id, table_resource **table) {
