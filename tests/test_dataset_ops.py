@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
+from flatbuffers import flexbuffers
 
 from tests.casekit.runners import Refused
-from tests.modelkit import Function, Interpreter, Model, run
+from tests.modelkit import Function, Interpreter, Model, Type, run
 from tests.test_flex_plugin import flex, hosted, ints
 
 __all__ = ["hosted"]
@@ -44,6 +45,24 @@ class Pipeline:
         attrs = {"f" if op == "Map" else "predicate": name}
         return self.then(op + "Dataset", self.main.constant(np.float32(captured)), **attrs)
 
+    def parallel_double(self, calls):
+        graph, name = self.function()
+        graph.builtin("MUL", [graph.input([]), graph.input([])], [graph.output([])])
+        two = self.main.constant(np.float32(2))
+        return self.then("ParallelMapDatasetV2", two, number(self.main, calls), f=name)
+
+    def scan(self, states=1):
+        """Keeps a running sum from 10 on, and gives twice the sum before each element."""
+        graph, name = self.function()
+        total, element, factor = (graph.input([]) for _ in range(3))
+        graph.builtin("ADD", [total, element], [graph.output([])])
+        graph.builtin("MUL", [total, factor], [graph.output([])])
+        operands = (self.main.constant(np.float32(value)) for value in (10, 2))
+        return self.then("ScanDataset", *operands, f=name, Tstate=[Type("float32")] * states)
+
+    def twice(self):
+        return self.then("ConcatenateDataset", self.dataset)
+
     def unbatch(self):
         graph, name = self.function()
         graph.table.outputs = [flex(graph, "TensorSliceDataset", [graph.input([])], "variant")]
@@ -71,6 +90,9 @@ class Pipeline:
         (lambda p: p.count("Take", 2).count("Repeat", 2).count("Take", -1), [3, 1, 3, 1]),
         (lambda p: p.count("Take", 0).count("Repeat", -1), []),
         (lambda p: p.count("Skip", -1), []),
+        (lambda p: p.parallel_double(-1).twice().count("Take", 9), np.tile(X * 2, 2)[:9]),
+        (lambda p: p.count("Take", 3).scan().twice(), [20, 26, 28] * 2),
+        (lambda p: p.twice().count("Take", 2), X[:2]),
         (lambda p: p.batch(3).count("Skip", 1), X[3:]),
         (lambda p: p.batch(3, drop=True), X[:6]),
         (lambda p: p.count("Repeat", -1).batch(3).unbatch().count("Take", 8), [*X, 3]),
@@ -117,6 +139,8 @@ def long_chain(pipeline):
         (lambda p: p.batch(4).batch(2).finish(), r"cannot batch .*\[4\] with .*\[3\]"),
         (lambda p: p.unbatch().finish(), "is a scalar, which has no slices"),
         (lambda p: p.apply("Filter", "ADD", 1).finish(), "must give a scalar bool"),
+        (lambda p: p.parallel_double(0).finish(), "`num_parallel_calls` is 0"),
+        (lambda p: p.scan(3).finish(), "it has 3 types of state, 2 initial values"),
         (long_chain, "nested more than 64 deep"),
     ],
 )
@@ -125,6 +149,15 @@ def test_a_faulty_pipeline_is_refused_in_every_run(build, message):
         for _ in range(2):
             with pytest.raises(Refused, match=message):
                 interpreter.run(None, [X])
+
+
+def test_a_node_under_its_bare_name_says_how_to_keep_its_function():
+    pipeline = Pipeline()
+    mapped = pipeline.main.tensor([], "variant")
+    pipeline.main.custom("ScanDataset", [pipeline.dataset], [mapped], flexbuffers.Dumps({}))
+    pipeline.dataset = mapped
+    with pytest.raises(Refused, match=r"ScanDataset.*experimental_select_user_tf_ops"):
+        run(pipeline.finish(), X)
 
 
 def test_the_plug_in_says_that_it_cannot_call_a_subgraph(hosted):

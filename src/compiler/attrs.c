@@ -355,6 +355,11 @@ fl_status fl_attr_subgraph(fl_error *error, const fl_module *module, const fl_at
         *index = source->options ? option_int(source->options, place) : -1;
         return FL_OK;
     }
+    if (source->kind == FL_FROM_MAP) {
+        return FL_FAIL(error,
+                       "as a custom op it has lost the function that it calls; convert the model "
+                       "with this op in `target_spec.experimental_select_user_tf_ops`");
+    }
     const fl_attr_value function = fl_node_def_attr(&source->node_def, attr->name);
     if (function.kind != FL_ATTR_VALUE_FUNCTION) {
         return located(error, attr, FL_FAIL(error, "the NodeDef must have it as a function"));

@@ -34,6 +34,15 @@ def joined(dataset):
     return tf.strings.length(text)
 
 
+def loop_until_large(x):
+    result = 0.0
+    for row in SLICES(x):
+        if result > 2:
+            break
+        result += tf.reduce_sum(tf.abs(row))
+    return result
+
+
 @pytest.mark.parametrize(
     "pipeline",
     [
@@ -42,10 +51,12 @@ def joined(dataset):
         lambda x: total(SLICES(x).flat_map(SLICES).take_while(lambda value: value < 1)),
         lambda x: total(tf.data.Dataset.range(4).skip(1).prefetch(1).map(lambda i: x[i])),
         lambda x: joined(SLICES(tf.strings.as_string(x)).batch(2)),
+        lambda x: total(SLICES(x).map(lambda row: row * x[0], -1).concatenate(SLICES(x))),
+        loop_until_large,
     ],
 )
 def test_a_converted_pipeline_gives_the_same_result(pipeline):
-    function = tf.function(pipeline, autograph=False).get_concrete_function(
+    function = tf.function(pipeline, autograph=pipeline is loop_until_large).get_concrete_function(
         tf.TensorSpec([None, 3])
     )
     converter = tf.lite.TFLiteConverter.from_concrete_functions([function], tf.Module())
@@ -54,5 +65,7 @@ def test_a_converted_pipeline_gives_the_same_result(pipeline):
         tf.lite.OpsSet.SELECT_TF_OPS,
     ]
     converter.allow_custom_ops = True
+    # Under a bare name, a node would lose its function.
+    converter.target_spec.experimental_select_user_tf_ops = ["ScanDataset", "ParallelMapDatasetV2"]
     x = np.random.default_rng(1).normal(size=(5, 3)).astype(np.float32)
     np.testing.assert_allclose(run(converter.convert(), x)[0], function(x), 1e-5)

@@ -6,6 +6,12 @@ static const fl_attr function_attrs[] = {
     {0},
 };
 
+static const fl_attr scan_attrs[] = {
+    {"f", FL_ATTR_SUBGRAPH, FL_PARAM(fl_dataset_params, function)},
+    {"Tstate", FL_ATTR_TYPE, FL_PARAM(fl_dataset_params, state_types), .is_list = true},
+    {0},
+};
+
 static const fl_attr predicate_attrs[] = {
     {"predicate", FL_ATTR_SUBGRAPH, FL_PARAM(fl_dataset_params, function)},
     {0},
@@ -18,6 +24,10 @@ const fl_binding fl_dataset_bindings[] = {
 
     {FL_TENSORFLOW("MapDataset", &fl_op_dataset_apply), .function = FL_DATASET_MAP,
      .attrs = function_attrs},
+    {FL_TENSORFLOW("ParallelMapDatasetV2", &fl_op_dataset_parallel_map), .function = FL_DATASET_MAP,
+     .attrs = function_attrs, .sources = {FL_NEXT_INPUT, FL_LAST_INPUT}},
+    {FL_TENSORFLOW("ScanDataset", &fl_op_dataset_apply), .function = FL_DATASET_SCAN,
+     .attrs = scan_attrs},
     {FL_TENSORFLOW("FlatMapDataset", &fl_op_dataset_apply), .function = FL_DATASET_FLAT_MAP,
      .attrs = function_attrs},
     {FL_TENSORFLOW("FilterDataset", &fl_op_dataset_apply), .function = FL_DATASET_FILTER,
@@ -29,6 +39,7 @@ const fl_binding fl_dataset_bindings[] = {
     {FL_TENSORFLOW("SkipDataset", &fl_op_dataset_count), .function = FL_DATASET_SKIP},
     {FL_TENSORFLOW("RepeatDataset", &fl_op_dataset_count), .function = FL_DATASET_REPEAT},
     {FL_TENSORFLOW("BatchDatasetV2", &fl_op_dataset_count), .function = FL_DATASET_BATCH},
+    {FL_TENSORFLOW("ConcatenateDataset", &fl_op_dataset_chain), .function = FL_DATASET_CHAIN},
 
     // These only tune how TensorFlow runs a pipeline.
     {FL_TENSORFLOW("FinalizeDataset", &fl_op_dataset_unchanged)},

@@ -18,10 +18,10 @@ static fl_status describe(fl_call *call, fl_dataset **dataset, int first_operand
                               &(*dataset)->operands);
 }
 
-static fl_status describe_stage(fl_call *call, fl_dataset **dataset) {
+static fl_status describe_stage(fl_call *call, fl_dataset **dataset, int first_operand) {
     fl_buffer *source;
     FL_TRY(fl_dataset_open(call->error, call->inputs[SOURCE], &source));
-    FL_TRY(describe(call, dataset, SOURCE + 1));
+    FL_TRY(describe(call, dataset, first_operand));
     (*dataset)->source = fl_buffer_retain(source);
     return FL_OK;
 }
@@ -50,13 +50,46 @@ static fl_status source_run(fl_call *call) {
     return FL_OK;
 }
 
-static fl_status apply_run(fl_call *call) {
+static fl_status describe_function(fl_call *call, int state_count, int first_captured) {
     fl_dataset *dataset;
     fl_buffer *function;
     FL_TRY(fl_function_of(call, &function));
-    FL_TRY(describe_stage(call, &dataset));
+    FL_TRY(describe_stage(call, &dataset, first_captured));
     dataset->function = fl_buffer_retain(function);
-    return FL_OK;
+    return fl_tuple_of_inputs(call, SOURCE + 1, state_count, &dataset->state);
+}
+
+static fl_status apply_shape(fl_call *call) {
+    const fl_dataset_params *params = call->params;
+    const size_t count = params->state_types.count;
+    if (count >= (size_t)call->input_count || count > (size_t)params->function->output_count) {
+        return FL_FAIL(call->error,
+                       "it has %zu types of state, %d initial values and arguments, and a function "
+                       "with %d results",
+                       count, call->input_count - 1, params->function->output_count);
+    }
+    return fl_shape_scalar(call);
+}
+
+static fl_status apply_run(fl_call *call) {
+    const int count = (int)((const fl_dataset_params *)call->params)->state_types.count;
+    return describe_function(call, count, SOURCE + 1 + count);
+}
+
+// The calls are made one after another, which gives the order that TensorFlow keeps by default.
+static fl_status parallel_map_run(fl_call *call) {
+    enum { CALLS = SOURCE + 1, AUTOTUNE = -1 };
+    const int64_t calls = fl_tensor_int(call->inputs[CALLS], 0);
+    if (calls < 1 && calls != AUTOTUNE) {
+        return FL_FAIL(call->error,
+                       "`num_parallel_calls` is %" PRId64 ", but must be positive or -1", calls);
+    }
+    return describe_function(call, 0, CALLS + 1);
+}
+
+static fl_status chain_run(fl_call *call) {
+    fl_dataset *dataset;
+    return describe_stage(call, &dataset, SOURCE + 1);
 }
 
 static fl_status count_shape(fl_call *call) {
@@ -70,7 +103,7 @@ static fl_status count_shape(fl_call *call) {
 
 static fl_status count_run(fl_call *call) {
     fl_dataset *dataset;
-    FL_TRY(describe_stage(call, &dataset));
+    FL_TRY(describe_stage(call, &dataset, SOURCE + 1));
     if (dataset->kind == FL_DATASET_BATCH && fl_dataset_number(dataset, 0) < 1) {
         return FL_FAIL(call->error, "the batch size is %" PRId64 ", but must be positive",
                        fl_dataset_number(dataset, 0));
@@ -161,8 +194,19 @@ const fl_op fl_op_dataset_apply = {
     .outputs = FL_OPERANDS(DATASET),
     .params_size = sizeof(fl_dataset_params),
     .state_size = sizeof(fl_buffer *),
-    .shape = fl_shape_scalar,
+    .shape = apply_shape,
     .run = apply_run,
+    .release = fl_function_release,
+};
+
+const fl_op fl_op_dataset_parallel_map = {
+    .inputs = FL_OPERANDS(DATASET, NUMBER("num_parallel_calls"),
+                          {"other_arguments", FL_TYPES_ANY, FL_VARIADIC}),
+    .outputs = FL_OPERANDS(DATASET),
+    .params_size = sizeof(fl_dataset_params),
+    .state_size = sizeof(fl_buffer *),
+    .shape = fl_shape_scalar,
+    .run = parallel_map_run,
     .release = fl_function_release,
 };
 
@@ -172,6 +216,13 @@ const fl_op fl_op_dataset_count = {
     .outputs = FL_OPERANDS(DATASET),
     .shape = count_shape,
     .run = count_run,
+};
+
+const fl_op fl_op_dataset_chain = {
+    .inputs = FL_OPERANDS(DATASET, DATASET),
+    .outputs = FL_OPERANDS(DATASET),
+    .shape = fl_shape_scalar,
+    .run = chain_run,
 };
 
 const fl_op fl_op_dataset_unchanged = {

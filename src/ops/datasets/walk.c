@@ -4,6 +4,7 @@ static void release_dataset(fl_buffer *buffer) {
     const fl_dataset *dataset = fl_buffer_data(buffer);
     fl_buffer_release(dataset->source);
     fl_buffer_release(dataset->function);
+    fl_buffer_release(dataset->state);
     fl_buffer_release(dataset->operands);
 }
 
@@ -24,7 +25,8 @@ typedef struct stage {
     const fl_dataset *dataset;
     fl_consumer *next;
     uint64_t seen;
-    fl_buffer *pending;  // Of a batch: the items of its elements so far, one element after another.
+    // The state of a scan, or the items of a batch so far, one element after another.
+    fl_buffer *pending;
 } stage;
 
 static fl_status emit(stage *self, fl_buffer *element) {
@@ -123,6 +125,41 @@ static fl_status accept_for_function(fl_consumer *consumer, fl_buffer *element) 
     return status;
 }
 
+// The results of the function are the new state and then the element, which moves out.
+static fl_status make_scanned(stage *self, fl_list *element) {
+    const fl_list *results = fl_tuple(self->pending);
+    const size_t first = results->length - element->length;
+    for (size_t i = 0; i < element->length; i++) {
+        FL_TRY(fl_item_keep(self->consumer.call->pool, &element->items[i],
+                            &results->items[first + i]));
+    }
+    fl_list *state;
+    return fl_list_edit(&self->pending, first, &state);
+}
+
+static fl_status accept_for_scan(fl_consumer *consumer, fl_buffer *element) {
+    stage *self = (stage *)consumer;
+    const fl_dataset *dataset = self->dataset;
+    FL_TRY(fl_function_run(consumer->call, dataset->function, element, dataset->operands,
+                           &self->pending));
+    return emit_new(self, fl_tuple(self->pending)->length - fl_tuple(dataset->state)->length,
+                    make_scanned);
+}
+
+static fl_status walk_scan(stage *self) {
+    self->consumer.accept = accept_for_scan;
+    self->pending = fl_buffer_retain(self->dataset->state);
+    return fl_dataset_walk(self->dataset->source, &self->consumer);
+}
+
+static fl_status walk_chain(stage *self) {
+    fl_buffer *second;
+    FL_TRY(fl_dataset_open(self->consumer.call->error, fl_tuple(self->dataset->operands)->items,
+                           &second));
+    FL_TRY(fl_dataset_walk(self->dataset->source, self->next));
+    return self->next->is_sated ? FL_OK : fl_dataset_walk(second, self->next);
+}
+
 // A negative count stands for all, and as an unsigned number is never reached.
 static uint64_t count_of(const stage *self) {
     return (uint64_t)fl_dataset_number(self->dataset, 0);
@@ -208,6 +245,10 @@ static fl_status walk_stage(stage *self) {
         return emit(self, dataset->operands);
     case FL_DATASET_RANGE:
         return walk_range(self);
+    case FL_DATASET_SCAN:
+        return walk_scan(self);
+    case FL_DATASET_CHAIN:
+        return walk_chain(self);
     case FL_DATASET_REPEAT:
         return walk_repeats(self);
     case FL_DATASET_BATCH:

@@ -12,6 +12,7 @@ typedef struct fl_dataset {
     fl_dataset_kind kind;
     fl_buffer *source;
     fl_buffer *function;
+    fl_buffer *state;     // A tuple with which a scan starts.
     fl_buffer *operands;  // A tuple of the node's other inputs.
 } fl_dataset;
 
