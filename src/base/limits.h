@@ -18,6 +18,7 @@ enum {
     FL_MAX_MESSAGE = 4096,
     FL_MAX_PATH = 4096,
     FL_MAX_CHECKPOINT_KEY = 4096,   // The name of a tensor, with the ranges of its slice.
+    FL_MAX_TRANSIENTS = 1 << 23,    // TensorArrays that one Invoke makes.
     FL_MAX_IMAGE_PIXELS = 1 << 29,  // Of a decoded frame. A JPEG's count once for each component.
 
     FL_MAX_REGEX_BYTES = 1 << 18,

@@ -4,14 +4,17 @@
 
 #include "engines/convert.h"
 
+static int64_t read_int(TfLiteType type, const void *element) {
+    return type == kTfLiteInt32 ? *(const int32_t *)element : *(const int64_t *)element;
+}
+
 static double read_real(TfLiteType type, const void *element) {
+    if (fl_type_in(type, FL_TYPES_INDEX)) {
+        return (double)read_int(type, element);
+    }
     double value;
     fl_convert(kTfLiteFloat64, &value, type, element, 1);
     return value;
-}
-
-static int64_t read_int(TfLiteType type, const void *element) {
-    return type == kTfLiteInt32 ? *(const int32_t *)element : *(const int64_t *)element;
 }
 
 static double round_to(TfLiteType type, double value) {

@@ -16,7 +16,7 @@ typedef struct fl_transient {
 } fl_transient;
 
 // Their ids follow those of the named resources, and still fit the 24 bits that a delegate has.
-enum { FIRST_TRANSIENT = 1 << 23, MOST_TRANSIENTS = 1 << 23 };
+enum { FIRST_TRANSIENT = (1 << 24) - FL_MAX_TRANSIENTS };
 
 static fl_string copy_text(char *to, fl_string text) {
     if (text.length > 0) {
@@ -85,9 +85,9 @@ fl_status fl_resources_add_transient(fl_resources *resources, fl_buffer *buffer,
     while (place < resources->transient_count && resources->transients[place].buffer) {
         place++;
     }
-    if (place == MOST_TRANSIENTS) {
+    if (place == FL_MAX_TRANSIENTS) {
         return FL_FAIL(resources->memory->error, "one Invoke can make no more than %d resources",
-                       MOST_TRANSIENTS);
+                       FL_MAX_TRANSIENTS);
     }
     fl_transient *all = fl_grow(resources->memory, resources->transients, place + 1, sizeof *all);
     if (!all) {

@@ -95,9 +95,21 @@ void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
     }
 }
 
+static void count_in_floats(float *counts, const size_t *targets, size_t rows, bool only_once) {
+    for (size_t row = 0; row < rows; row++) {
+        if (targets[row] != FL_DROPPED_ROW) {
+            counts[targets[row]] = only_once ? 1 : counts[targets[row]] + 1;
+        }
+    }
+}
+
 void fl_scatter_count(fl_env *env, const fl_scatter *scatter, const fl_tensor *to, bool only_once) {
     const size_t count = fl_tensor_count(to);
     const size_t *targets = fl_scatter_targets(env);
+    if (to->type == kTfLiteFloat32 && scatter->rows <= 1 << FLT_MANT_DIG) {  // Every sum is exact.
+        count_in_floats(memset(to->data, 0, to->bytes), targets, scatter->rows, only_once);
+        return;
+    }
     int64_t *sums = memset((char *)env->scratch + results_offset(scatter), 0, count * sizeof *sums);
     for (size_t row = 0; row < scatter->rows; row++) {
         if (targets[row] != FL_DROPPED_ROW) {

@@ -163,10 +163,8 @@ static fl_status gradient_shape(fl_call *call) {
     fl_view view;
     fl_view_init(&view, &output->shape);
     FL_TRY(strided_slice_view(call, &view));
-    fl_shape sliced = {0};
-    for (int axis = 0; axis < view.rank; axis++) {
-        FL_TRY(fl_shape_append(call->error, &sliced, view.axes[axis].length));
-    }
+    fl_shape sliced;
+    FL_TRY(fl_shape_of_view(call->error, &view, &sliced));
     if (!fl_shape_equal(&sliced, &call->inputs[GRADIENT]->shape)) {
         return FL_FAIL(call->error, "`dy` must have the shape of the slice, %s",
                        fl_shape_text(&sliced).text);

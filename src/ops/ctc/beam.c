@@ -67,13 +67,13 @@ static size_t pop(fl_beam *beam) {
 }
 
 static fl_status reserve(fl_beam *beam, size_t **array, size_t count) {
-    size_t *grown = fl_grow(beam->memory, *array, count, sizeof *grown);
+    size_t *grown = fl_grow(&beam->env->memory, *array, count, sizeof *grown);
     *array = grown ? grown : *array;
     return grown ? FL_OK : FL_NO_MEMORY;
 }
 
 static fl_status add_prefix(fl_beam *beam, size_t parent, int32_t label, size_t *entry) {
-    prefix *all = fl_grow(beam->memory, beam->prefixes, beam->prefix_count + 1, sizeof *all);
+    prefix *all = fl_grow(&beam->env->memory, beam->prefixes, beam->prefix_count + 1, sizeof *all);
     if (!all) {
         return FL_NO_MEMORY;
     }
@@ -169,6 +169,7 @@ static void list_children(fl_beam *beam, size_t parent, bool listed) {
 
 static fl_status extend(fl_beam *beam, size_t parent, const double *logits, double norm) {
     fl_status status = FL_OK;
+    FL_TRY(fl_env_poll(beam->env));
     list_children(beam, parent, true);
     for (size_t label = 0; label + 1 < beam->classes && status == FL_OK; label++) {
         status = try_label(beam, parent, (int32_t)label, rounded(beam, logits[label] - norm));
@@ -224,11 +225,11 @@ size_t fl_beam_path(const fl_beam *beam, size_t rank, bool merges_repeats, int32
 }
 
 void fl_beam_release(fl_beam *beam) {
-    if (beam->memory) {
-        fl_free(beam->memory, beam->prefixes);
-        fl_free(beam->memory, beam->children);
-        fl_free(beam->memory, beam->heap);
-        fl_free(beam->memory, beam->ranked);
+    if (beam->env) {
+        fl_free(&beam->env->memory, beam->prefixes);
+        fl_free(&beam->env->memory, beam->children);
+        fl_free(&beam->env->memory, beam->heap);
+        fl_free(&beam->env->memory, beam->ranked);
     }
     *beam = (fl_beam){0};
 }

@@ -3,11 +3,11 @@
 #ifndef FL_OPS_CTC_BEAM_H
 #define FL_OPS_CTC_BEAM_H
 
-#include "base/memory.h"
+#include "base/env.h"
 
 // Zeroed before the first start. It keeps its memory from one search to the next.
 typedef struct fl_beam {
-    fl_memory *memory;
+    fl_env *env;
     size_t width;
     size_t classes;
     bool is_single;  // Sums are rounded to float32, so that near ties fall as in TensorFlow.

@@ -127,7 +127,7 @@ static void search_greedily(const fl_call *call, size_t item, size_t steps) {
 static fl_status search_beam(const fl_call *call, size_t item, size_t steps) {
     const fl_ctc_params *params = call->params;
     fl_beam *beam = call->state;
-    beam->memory = &call->env->memory;
+    beam->env = call->env;
     beam->width = (size_t)params->beam_width;
     beam->classes = size_along(call, CLASS_AXIS);
     beam->is_single = call->inputs[LOGITS]->type == kTfLiteFloat32;

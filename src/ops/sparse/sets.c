@@ -23,9 +23,7 @@ static int compare_members(const void *first, const void *second) {
     if (a->number != b->number) {
         return a->number < b->number ? -1 : 1;
     }
-    const size_t common = fl_min_size(a->text.length, b->text.length);
-    const int order = common > 0 ? memcmp(a->text.data, b->text.data, common) : 0;
-    return order != 0 ? order : (a->text.length > common) - (b->text.length > common);
+    return fl_string_compare(a->text, b->text);
 }
 
 static fl_shape groups_of(const fl_tensor *sets) {

@@ -106,7 +106,7 @@ static fl_status write_gram(void *context, size_t index, fl_text *text) {
             FL_TRY(fl_env_poll(call->env));
         }
     }
-    return FL_OK;
+    return fl_env_poll(call->env);
 }
 
 static fl_status ngrams_run(fl_call *call) {

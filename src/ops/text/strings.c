@@ -33,7 +33,7 @@ static fl_status write_joined(void *context, size_t index, fl_text *text) {
         FL_TRY(i > 0 ? fl_text_append(text, params->separator) : FL_OK);
         FL_TRY(fl_text_append(text, fl_strings_get(input, input->shape.rank > 0 ? index : 0)));
     }
-    return FL_OK;
+    return fl_env_poll(call->env);
 }
 
 static fl_status join_run(fl_call *call) {

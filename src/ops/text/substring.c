@@ -71,23 +71,11 @@ static fl_status write_substring(void *context, size_t index, fl_text *text) {
     return fl_text_append(text, (fl_string){string.data + begin, end - begin});
 }
 
-static void view_broadcast(fl_view *view, const fl_shape *from, const fl_shape *to) {
-    fl_view_init(view, from);
-    while (view->rank < to->rank) {
-        fl_view_repeat(view, 0, 1);
-    }
-    for (int axis = 0; axis < to->rank; axis++) {
-        if (view->axes[axis].length == 1) {
-            view->axes[axis] = (fl_view_axis){.length = to->dims[axis]};
-        }
-    }
-}
-
 static fl_status substring_run(fl_call *call) {
     const fl_shape *shape = &call->outputs[0]->shape;
     substring_job job = {call};
-    view_broadcast(&job.strings.view, &call->inputs[INPUT]->shape, shape);
-    view_broadcast(&job.spans.view, &call->inputs[POSITIONS]->shape, shape);
+    FL_TRY(fl_view_broadcast(call->error, &job.strings.view, &call->inputs[INPUT]->shape, shape));
+    FL_TRY(fl_view_broadcast(call->error, &job.spans.view, &call->inputs[POSITIONS]->shape, shape));
     return fl_write_strings(call->pool, call->outputs[0], write_substring, &job);
 }
 
