@@ -126,9 +126,9 @@ fl_status fl_regex_flatten(fl_regex *regex) {
     }
     self.stack = (int32_t *)(self.notes + length);
     self.met = self.stack + length;
-    regex->code = NULL;
+    regex->code = fl_alloc(memory, length, sizeof *graph);
     regex->length = 0;
-    const fl_status status = write_lists(&self, regex->start);
+    const fl_status status = regex->code ? write_lists(&self, regex->start) : FL_NO_MEMORY;
     fl_free(memory, self.notes);
     fl_free(memory, graph);
     return status;

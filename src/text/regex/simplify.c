@@ -145,7 +145,7 @@ static void regroup(simplifier *self, node *parent, int depth) {
     child = parent->children;
     if (parent->kind == FL_NODE_CHOICE) {
         take_out_prefixes(self, parent, depth);
-    } else if (parent->kind == FL_NODE_REPETITION && child->kind == FL_NODE_REPETITION &&
+    } else if (parent->kind == FL_NODE_REPETITION && child && child->kind == FL_NODE_REPETITION &&
                !parent->count.is_counted && !child->count.is_counted) {
         fl_merge_operators(parent);
     }
