@@ -132,16 +132,13 @@ static void pool_rows(void *context, size_t begin, size_t end, int thread) {
     }
 }
 
-static size_t most_taps(const fl_window *window) {
-    return (size_t)fl_min_int(window->size, window->input);
-}
-
 void fl_pooling_run(fl_env *env, const fl_pooling *pooling, const fl_tensor *input,
                     const fl_tensor *output) {
     enum { BYTES_PER_CYCLE = 32 };
     const size_t pixel_bytes = pooling->args.channels * fl_type_size(output->type);
     pooling_job job = {pooling, input, output};
-    const size_t taps = most_taps(&pooling->vertical) * most_taps(&pooling->horizontal);
+    const size_t taps =
+        fl_window_most_taps(&pooling->vertical) * fl_window_most_taps(&pooling->horizontal);
     const size_t tap_cycles =
         pooling->args.output_width * fl_divide_up(pixel_bytes, BYTES_PER_CYCLE);
     const size_t rows = pooling->images * (size_t)pooling->vertical.output;

@@ -28,4 +28,9 @@ static inline int64_t fl_window_start(const fl_window *window, size_t output) {
     return (int64_t)output * window->stride - window->pad_before;
 }
 
+// That fall within the input, for any one output.
+static inline size_t fl_window_most_taps(const fl_window *window) {
+    return (size_t)fl_min_int(window->size, window->input);
+}
+
 #endif

@@ -40,11 +40,10 @@ typedef struct fl_attr {
     fl_attr_kind kind;
     uint16_t param;  // These three are offsets plus 1, so that 0 means none.
     uint16_t option;
-    uint16_t
-        option_count;  // Where the options hold the length of a list, or of an array of subgraphs.
-    bool required;     // In a NodeDef.
-    bool positive;     // An FL_ATTR_INT must be 1 or more.
-    bool is_list;      // Any number of values, none if absent. Options point to theirs.
+    uint16_t option_count;  // Where the options hold the length of a list or an array.
+    bool required;          // In a NodeDef.
+    bool positive;          // An FL_ATTR_INT must be 1 or more.
+    bool is_list;           // Any number of values, none if absent. Options point to theirs.
     double fallback;
     union {
         const char *choices;  // Separated by '|', with '' for the empty text.

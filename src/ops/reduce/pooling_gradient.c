@@ -85,10 +85,6 @@ static void unpool_max_reals(const fl_unpooling *window) {
     }
 }
 
-static size_t most_taps(const fl_window *window) {
-    return (size_t)fl_min_int(window->size, window->input);
-}
-
 static fl_status gradient_plan(fl_call *call) {
     gradient_state *state = call->state;
     const fl_tensor *output = call->outputs[0];
@@ -107,7 +103,8 @@ static fl_status gradient_plan(fl_call *call) {
         fl_channels_init(&kernels, call->env->isa);
     }
     state->kernel = is_maximum(call) ? kernels.unpool_max : kernels.unpool_average;
-    const size_t taps = most_taps(&state->pooling.vertical) * most_taps(&state->pooling.horizontal);
+    const size_t taps = fl_window_most_taps(&state->pooling.vertical) *
+                        fl_window_most_taps(&state->pooling.horizontal);
     state->most_taps = fl_round_up(taps, FL_CACHE_LINE / sizeof(size_t));
     const size_t threads = (size_t)fl_threads_count(call->env->threads);
     return fl_env_reserve_scratch(call->env,
