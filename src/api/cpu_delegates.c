@@ -43,7 +43,8 @@ static TfLiteDelegate *create(int32_t threads) {
 }
 
 TfLiteDelegate *TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions *optional_options) {
-    return create(optional_options ? optional_options->num_threads : 0);
+    // The caller's struct may be of any release, and only its first field is the same in all.
+    return create(optional_options ? *(const int32_t *)optional_options : 0);
 }
 
 TfLiteDelegate *TfLiteXNNPackDelegateCreateWithThreadpool(

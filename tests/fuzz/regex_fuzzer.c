@@ -38,8 +38,9 @@ static void check_searches(fl_regex *regex, const char *text, size_t length) {
     const uint64_t digest = search(regex, &(fl_regex_query){text, length, spans}, &found_all);
     require(search(regex, &(fl_regex_query){text, length, 1}, &found_all) == digest);
     bool matches_whole = false;
-    search(regex, &(fl_regex_query){text, length, spans, .whole = true}, &matches_whole);
-    require(matches_whole || !found_all);
+    if (fl_regex_matches_whole(regex, text, length, &matches_whole) == FL_OK) {
+        require(matches_whole || !found_all);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

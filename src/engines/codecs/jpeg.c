@@ -231,7 +231,8 @@ static size_t read_rows(jpeg_job *job, jpeg_window window) {
     return window.height;
 }
 
-static fl_status read_picture(jpeg_job *job) {
+// Kept apart from its caller, whose setjmp would put its variables at risk.
+__attribute__((noinline)) static fl_status read_picture(jpeg_job *job) {
     const fl_jpeg_options *options = &job->decoding->jpeg;
     const fl_tensor *picture = &job->decoding->picture;
     jpeg_window window;

@@ -194,7 +194,8 @@ static fl_status prepare_picture(const png_job *job) {
                                header.width, (size_t)channels);
 }
 
-static fl_status read_picture(const png_job *job) {
+// Kept apart from its caller, whose setjmp would put its variables at risk.
+__attribute__((noinline)) static fl_status read_picture(const png_job *job) {
     const libpng *lib = &job->lib;
     fl_env *env = job->decoding->env;
     const fl_tensor *picture = &job->decoding->picture;
