@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import _thread
 import contextlib
 import enum
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -116,7 +116,7 @@ class Interpreter:
             )
         self._compresses_zero_points = experimental_compress_quantization_zero_points
         self._signatures = {found.key: found for found in _engine.signatures(self._engine)}
-        self._runner_lock = threading.Lock()
+        self._runner_lock = _thread.allocate_lock()  # threading takes 1 ms to import.
 
     def allocate_tensors(self) -> None:
         """Needed before the first invoke(), and after each resize."""

@@ -6,7 +6,7 @@ import pytest
 
 from tests.casekit.build import REPLAY
 from tests.casekit.flatten import flatten
-from tests.casekit.suites import ARCHIVES, PENDING, read_pending
+from tests.casekit.suites import ARCHIVES
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def flattened(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("ops", "threads"), [("missing", 1), ("all", 2)])
-def test_only_whole_models_that_are_pending_fail(flattened, monkeypatch, ops, threads):
+def test_only_a_function_that_goes_to_tensorflow_fails(flattened, monkeypatch, ops, threads):
     monkeypatch.setenv("FLEXLITE_TENSORFLOW_OPS", ops)
     command = [REPLAY, "-v", "--threads", str(threads), flattened]
     result = subprocess.run(command, capture_output=True, errors="replace", timeout=900)
@@ -25,9 +25,6 @@ def test_only_whole_models_that_are_pending_fail(flattened, monkeypatch, ops, th
     failures = [line.removeprefix("FAIL ") for line in lines if line.startswith("FAIL ")]
     total = len(list(flattened.glob("*/*.steps")))
     assert lines[-1] == f"{total - len(failures)} passed, {len(failures)} failed, 0 skipped"
-    for failure in failures:
-        name = failure.partition(":")[0]
-        assert name in read_pending(PENDING) and not name.startswith(("flex/", "delegate/")), (
-            failure
-        )
-        assert "does not have" in failure or "it names a function" in failure
+    names = [failure.partition(":")[0] for failure in failures]
+    assert names == (["converted/data_reduce"] if ops == "all" else [])
+    assert all("it names a function" in failure for failure in failures)
