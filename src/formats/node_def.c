@@ -85,7 +85,7 @@ static const struct {
 
 // The data is never NULL, so that even an absent string may go to printf or memcpy.
 static fl_bytes find_bytes(fl_bytes message, uint32_t number) {
-    const fl_bytes bytes = fl_proto_find(message, number, FL_WIRE_BYTES).bytes;
+    const fl_bytes bytes = fl_proto_bytes(message, number);
     return bytes.data ? bytes : (fl_bytes){(const uint8_t *)"", 0};
 }
 
@@ -236,14 +236,14 @@ size_t fl_attr_value_ints(const fl_attr_value *list, int64_t *items, size_t capa
 }
 
 ptrdiff_t fl_attr_value_dims(const fl_attr_value *shape, int64_t *dims, size_t capacity) {
-    if (fl_proto_find(shape->bytes, SHAPE_UNKNOWN_RANK, FL_WIRE_VARINT).bits != 0) {
+    if (fl_proto_int(shape->bytes, SHAPE_UNKNOWN_RANK) != 0) {
         return -1;
     }
     size_t rank = 0;
     fl_proto_reader reader = {.rest = shape->bytes};
     for (fl_proto_field dim; fl_proto_seek(&reader, SHAPE_DIM, FL_WIRE_BYTES, &dim); rank++) {
         if (rank < capacity) {
-            dims[rank] = (int64_t)fl_proto_find(dim.bytes, DIM_SIZE, FL_WIRE_VARINT).bits;
+            dims[rank] = (int64_t)fl_proto_int(dim.bytes, DIM_SIZE);
         }
     }
     return (ptrdiff_t)rank;

@@ -36,6 +36,14 @@ bool fl_proto_seek(fl_proto_reader *reader, uint32_t number, fl_wire_type type,
 // A field that is not repeated: its last occurrence, or zeros if it has none.
 fl_proto_field fl_proto_find(fl_bytes message, uint32_t number, fl_wire_type type);
 
+static inline fl_bytes fl_proto_bytes(fl_bytes message, uint32_t number) {
+    return fl_proto_find(message, number, FL_WIRE_BYTES).bytes;
+}
+
+static inline uint64_t fl_proto_int(fl_bytes message, uint32_t number) {
+    return fl_proto_find(message, number, FL_WIRE_VARINT).bits;
+}
+
 // Goes through the items of a repeated scalar field, whether packed, unpacked or both.
 typedef struct fl_proto_scalars {
     fl_proto_reader message;

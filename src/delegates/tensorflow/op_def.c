@@ -19,25 +19,17 @@ TF_Buffer *fl_op_def_find(const fl_tf_library *tf, const char *name) {
     return buffer;
 }
 
-static fl_bytes bytes_of(fl_bytes message, uint32_t number) {
-    return fl_proto_find(message, number, FL_WIRE_BYTES).bytes;
-}
-
-static uint64_t bits_of(fl_bytes message, uint32_t number) {
-    return fl_proto_find(message, number, FL_WIRE_VARINT).bits;
-}
-
 bool fl_op_def_next_arg(fl_proto_reader *reader, bool of_outputs, fl_arg_def *arg) {
     fl_proto_field field;
     if (!fl_proto_seek(reader, of_outputs ? OP_OUTPUT : OP_INPUT, FL_WIRE_BYTES, &field)) {
         return false;
     }
     *arg = (fl_arg_def){
-        .type = (int)bits_of(field.bytes, ARG_TYPE),
-        .type_attr = bytes_of(field.bytes, ARG_TYPE_ATTR),
-        .number_attr = bytes_of(field.bytes, ARG_NUMBER_ATTR),
-        .type_list_attr = bytes_of(field.bytes, ARG_LIST_ATTR),
-        .is_ref = bits_of(field.bytes, ARG_IS_REF) != 0,
+        .type = (int)fl_proto_int(field.bytes, ARG_TYPE),
+        .type_attr = fl_proto_bytes(field.bytes, ARG_TYPE_ATTR),
+        .number_attr = fl_proto_bytes(field.bytes, ARG_NUMBER_ATTR),
+        .type_list_attr = fl_proto_bytes(field.bytes, ARG_LIST_ATTR),
+        .is_ref = fl_proto_int(field.bytes, ARG_IS_REF) != 0,
     };
     return true;
 }
@@ -48,13 +40,13 @@ bool fl_op_def_next_attr(fl_proto_reader *reader, fl_attr_def *attr) {
         return false;
     }
     *attr = (fl_attr_def){
-        .name = bytes_of(field.bytes, ATTR_NAME),
-        .type = bytes_of(field.bytes, ATTR_TYPE),
-        .default_value = bytes_of(field.bytes, ATTR_DEFAULT),
+        .name = fl_proto_bytes(field.bytes, ATTR_NAME),
+        .type = fl_proto_bytes(field.bytes, ATTR_TYPE),
+        .default_value = fl_proto_bytes(field.bytes, ATTR_DEFAULT),
     };
     return true;
 }
 
 bool fl_op_def_is_stateful(fl_bytes message) {
-    return bits_of(message, OP_IS_STATEFUL) != 0;
+    return fl_proto_int(message, OP_IS_STATEFUL) != 0;
 }

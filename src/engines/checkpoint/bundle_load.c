@@ -8,10 +8,6 @@ struct loader {
     uint64_t shards;
 };
 
-static uint64_t number(fl_bytes message, uint32_t field) {
-    return fl_proto_find(message, field, FL_WIRE_VARINT).bits;
-}
-
 static fl_status find_shard(struct loader *loader, uint64_t shard, fl_checkpoint_file **file) {
     fl_checkpoint *checkpoint = loader->checkpoint;
     size_t place = 1;
@@ -44,14 +40,14 @@ static bool checksum(const fl_piece *piece, uint32_t *crc) {
 }
 
 static fl_status load_piece(struct loader *loader, fl_bytes entry, fl_piece *piece) {
-    const uint64_t offset = number(entry, FL_ENTRY_OFFSET);
-    const uint64_t size = number(entry, FL_ENTRY_SIZE);
+    const uint64_t offset = fl_proto_int(entry, FL_ENTRY_OFFSET);
+    const uint64_t size = fl_proto_int(entry, FL_ENTRY_SIZE);
     piece->stored = (fl_bytes){0};
     if (piece->type == kTfLiteNoType || size == 0) {
         return fl_checkpoint_add_piece(loader->checkpoint, piece);
     }
     fl_checkpoint_file *file;
-    FL_TRY(find_shard(loader, number(entry, FL_ENTRY_SHARD), &file));
+    FL_TRY(find_shard(loader, fl_proto_int(entry, FL_ENTRY_SHARD), &file));
     const fl_bytes data = {file->mapping.data, file->mapping.size};
     if (!fl_bytes_contain(data, offset, size, 1) || size > data.size - file->claimed_bytes) {
         return FL_FAIL(loader->error, "'%.1024s' is too short for %s", file->path,
@@ -70,9 +66,8 @@ static fl_status load_piece(struct loader *loader, fl_bytes entry, fl_piece *pie
 
 static fl_status load_tensor(struct loader *loader, const fl_table_entry *entry) {
     fl_piece piece = {.name = {(const char *)entry->key.data, entry->key.size}};
-    FL_TRY(fl_piece_decode_whole(loader->error, number(entry->value, FL_ENTRY_TYPE),
-                                 fl_proto_find(entry->value, FL_ENTRY_SHAPE, FL_WIRE_BYTES).bytes,
-                                 &piece));
+    FL_TRY(fl_piece_decode_whole(loader->error, fl_proto_int(entry->value, FL_ENTRY_TYPE),
+                                 fl_proto_bytes(entry->value, FL_ENTRY_SHAPE), &piece));
     bool is_sliced = false;
     fl_proto_reader reader = {.rest = entry->value};
     for (fl_proto_field slice; fl_proto_seek(&reader, FL_ENTRY_SLICE, FL_WIRE_BYTES, &slice);) {
@@ -89,12 +84,11 @@ fl_status fl_bundle_load(fl_checkpoint *checkpoint, const fl_path *index) {
     struct loader loader = {checkpoint, &checkpoint->env->error};
     fl_bytes header;
     FL_TRY(fl_checkpoint_add_table(checkpoint, index, &loader.index, &header));
-    FL_TRY(fl_check_version(loader.error,
-                            fl_proto_find(header, FL_BUNDLE_VERSION, FL_WIRE_BYTES).bytes));
-    if (number(header, FL_BUNDLE_BIG_ENDIAN)) {
+    FL_TRY(fl_check_version(loader.error, fl_proto_bytes(header, FL_BUNDLE_VERSION)));
+    if (fl_proto_int(header, FL_BUNDLE_BIG_ENDIAN)) {
         return FL_FAIL(loader.error, "it was written on a big-endian machine");
     }
-    loader.shards = number(header, FL_BUNDLE_SHARDS);
+    loader.shards = fl_proto_int(header, FL_BUNDLE_SHARDS);
     for (size_t i = 1; i < loader.index.count; i++) {
         const bool is_slice = loader.index.entries[i].key.data[0] == 0;
         FL_TRY(is_slice ? FL_OK : load_tensor(&loader, &loader.index.entries[i]));

@@ -132,8 +132,7 @@ static uint64_t present_shard_count(const struct saver *saver) {
     fl_bytes header;
     const bool is_read =
         fl_checkpoint_add_table(&present, &saver->index_path, &table, &header) == FL_OK;
-    const uint64_t count =
-        is_read ? fl_proto_find(header, FL_BUNDLE_SHARDS, FL_WIRE_VARINT).bits : 0;
+    const uint64_t count = is_read ? fl_proto_int(header, FL_BUNDLE_SHARDS) : 0;
     fl_checkpoint_close(&present);
     return count;
 }

@@ -190,7 +190,7 @@ void fl_encode_version(fl_proto_writer *writer, uint32_t number) {
 }
 
 fl_status fl_check_version(fl_error *error, fl_bytes version) {
-    const uint64_t needed = fl_proto_find(version, VERSION_MIN_CONSUMER, FL_WIRE_VARINT).bits;
+    const uint64_t needed = fl_proto_int(version, VERSION_MIN_CONSUMER);
     if (needed > FORMAT_VERSION) {
         return FL_FAIL(error, "it needs a reader of version %" PRIu64, needed);
     }

@@ -24,18 +24,14 @@ static const struct {
     [kTfLiteFloat16] = {13, FL_WIRE_VARINT},
 };
 
-static fl_bytes nested(fl_bytes message, uint32_t number) {
-    return fl_proto_find(message, number, FL_WIRE_BYTES).bytes;
-}
-
 // `*unlisted` counts the values that no slice has claimed yet, which bounds the work.
 static fl_status load_tensor(fl_checkpoint *checkpoint, const fl_sorted_table *table,
                              fl_bytes tensor, size_t *unlisted) {
     fl_error *error = &checkpoint->env->error;
-    const fl_bytes name = nested(tensor, TENSOR_NAME);
+    const fl_bytes name = fl_proto_bytes(tensor, TENSOR_NAME);
     fl_piece piece = {.name = {name.size ? (const char *)name.data : "", name.size}};
-    FL_TRY(fl_piece_decode_whole(error, fl_proto_find(tensor, TENSOR_TYPE, FL_WIRE_VARINT).bits,
-                                 nested(tensor, TENSOR_SHAPE), &piece));
+    FL_TRY(fl_piece_decode_whole(error, fl_proto_int(tensor, TENSOR_TYPE),
+                                 fl_proto_bytes(tensor, TENSOR_SHAPE), &piece));
     fl_proto_reader reader = {.rest = tensor};
     for (fl_proto_field slice; fl_proto_seek(&reader, TENSOR_SLICE, FL_WIRE_BYTES, &slice);) {
         if ((*unlisted)-- == 0) {
@@ -44,7 +40,7 @@ static fl_status load_tensor(fl_checkpoint *checkpoint, const fl_sorted_table *t
         fl_bytes value;
         FL_TRY(fl_piece_decode_slice(error, slice.bytes, &piece));
         FL_TRY(fl_find_slice(error, table, &piece, &value));
-        piece.stored = nested(nested(value, VALUE_SLICE), SLICE_ELEMENTS);
+        piece.stored = fl_proto_bytes(fl_proto_bytes(value, VALUE_SLICE), SLICE_ELEMENTS);
         FL_TRY(fl_checkpoint_add_piece(checkpoint, &piece));
     }
     return FL_OK;
@@ -55,11 +51,11 @@ fl_status fl_single_file_load(fl_checkpoint *checkpoint, const fl_path *path) {
     fl_sorted_table table;
     fl_bytes value;
     FL_TRY(fl_checkpoint_add_table(checkpoint, path, &table, &value));
-    const fl_bytes header = nested(value, VALUE_HEADER);
+    const fl_bytes header = fl_proto_bytes(value, VALUE_HEADER);
     if (!header.data) {
         return FL_FAIL(error, "it is not in the format of Save. Give RestoreV2 a bundle's prefix");
     }
-    FL_TRY(fl_check_version(error, nested(header, HEADER_VERSION)));
+    FL_TRY(fl_check_version(error, fl_proto_bytes(header, HEADER_VERSION)));
     size_t unlisted = table.count - 1;
     fl_proto_reader reader = {.rest = header};
     for (fl_proto_field tensor; fl_proto_seek(&reader, HEADER_TENSOR, FL_WIRE_BYTES, &tensor);) {
@@ -89,7 +85,7 @@ bool fl_single_file_decode(const fl_piece *piece, void *cells) {
     const fl_wire_type wire = fields[piece->type].wire;
     const size_t size = fl_type_size(piece->type);
     const size_t bytes = fl_piece_count(piece) * size;
-    const fl_bytes packed = nested(piece->stored, number);
+    const fl_bytes packed = fl_proto_bytes(piece->stored, number);
     if (wire != FL_WIRE_VARINT) {
         if (packed.size == bytes && bytes > 0) {
             memcpy(cells, packed.data, bytes);

@@ -86,12 +86,16 @@ static fl_status conv_shape(fl_call *call) {
     return describe(call, &problem, &call->outputs[0]->shape);
 }
 
-static fl_status conv_plan(fl_call *call) {
+fl_status fl_conv_call_plan(fl_call *call, fl_conv_describer *describe_call) {
     fl_conv_problem problem;
     fl_shape output;
-    FL_TRY(describe(call, &problem, &output));
+    FL_TRY(describe_call(call, &problem, &output));
     const fl_conv_operands operands = fl_conv_operands_of(call);
     return fl_conv_plan(call->env, call->state, &problem, &operands);
+}
+
+static fl_status conv_plan(fl_call *call) {
+    return fl_conv_call_plan(call, describe);
 }
 
 fl_status fl_conv_call_run(fl_call *call) {

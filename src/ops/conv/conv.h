@@ -54,6 +54,11 @@ extern const fl_op fl_op_fully_connected;
 // For the ops whose operands begin with those of fl_conv_operand, and whose state is an fl_conv.
 fl_conv_operands fl_conv_operands_of(const fl_call *call);
 fl_status fl_conv_check_bias(const fl_call *call, const fl_conv_problem *problem);
+
+typedef fl_status fl_conv_describer(const fl_call *call, fl_conv_problem *problem,
+                                    fl_shape *output);
+
+fl_status fl_conv_call_plan(fl_call *call, fl_conv_describer *describe_call);
 fl_status fl_conv_call_run(fl_call *call);
 void fl_conv_call_release(fl_call *call);
 

@@ -113,11 +113,7 @@ static fl_status volume_shape(fl_call *call) {
 }
 
 static fl_status volume_plan(fl_call *call) {
-    fl_conv_problem problem;
-    fl_shape output;
-    FL_TRY(describe(call, &problem, &output));
-    const fl_conv_operands operands = fl_conv_operands_of(call);
-    return fl_conv_plan(call->env, call->state, &problem, &operands);
+    return fl_conv_call_plan(call, describe);
 }
 
 const fl_op fl_op_transposed_conv = {
