@@ -63,6 +63,43 @@ FlexliteInterpreterGetMemoryUse(const TfLiteInterpreter *interpreter);
 // The main graph as kernels and delegates see it. It lives as long as the interpreter.
 TFL_CAPI_EXPORT TfLiteContext *FlexliteInterpreterGetContext(const TfLiteInterpreter *interpreter);
 
+typedef struct FlexliteInts {
+    const int32_t *data;
+    size_t count;
+} FlexliteInts;
+
+// ---- The profile. A step is a node together with any that the optimiser has fused with it.
+
+// Later versions may add members at the end.
+typedef struct FlexliteStepProfile {
+    const char *op;    // "CONV_2D", or the name of a custom op.
+    const char *name;  // Nodes go by the name of their first output.
+    int32_t subgraph;
+    int32_t node;
+    int32_t depth;       // How many calls, such as that of a WHILE to its body, lead to the step.
+    TfLiteType type;     // Of the step's last result, or kTfLiteNoType if it has none.
+    FlexliteInts shape;  // Likewise.
+    const char *kernel;  // "" if the op has no choice.
+
+    // Over all the runs. The time leaves out that of the subgraphs that the step calls.
+    uint64_t runs;
+    uint64_t nanoseconds;
+    uint64_t multiply_adds;  // Of products and convolutions, as their definitions count them.
+} FlexliteStepProfile;
+
+// Starts a new profile, or stops adding to the present one. Timing a step takes two readings of the
+// clock. A change of delegates discards the profile.
+TFL_CAPI_EXPORT void FlexliteInterpreterSetProfiling(TfLiteInterpreter *interpreter, bool enable);
+
+// `step` lasts for the call, during which the interpreter must not be used.
+typedef void FlexliteProfileVisitor(void *user_data, const FlexliteStepProfile *step);
+
+// Visits the steps of every signature that have run, in their order. Those of a subgraph follow the
+// step that calls it.
+TFL_CAPI_EXPORT void FlexliteInterpreterVisitProfile(const TfLiteInterpreter *interpreter,
+                                                     FlexliteProfileVisitor *visit,
+                                                     void *user_data);
+
 // ---- String tensors. Their elements are counted in row-major order, and may hold any bytes.
 
 // Copies in one string for each element of the tensor's shape, so resize and allocate first.
@@ -95,11 +132,6 @@ TFL_CAPI_EXPORT const char *FlexliteTensorGetString(const TfLiteTensor *tensor, 
 // functions that add one return its number, or -1.
 
 typedef struct FlexliteBuilder FlexliteBuilder;
-
-typedef struct FlexliteInts {
-    const int32_t *data;
-    size_t count;
-} FlexliteInts;
 
 // For C. The list lasts until the end of the enclosing block.
 #define FLEXLITE_INTS(...)                          \

@@ -79,6 +79,18 @@ def test_bench_needs_no_input():
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_profile_counts_the_steps_of_a_loop_body():
+    result = tool(SAMPLE, DIGIT, "--profile")
+    assert (result.returncode, result.stderr) == (0, "")
+    lines = result.stdout.splitlines()
+    loop = next(i for i, line in enumerate(lines) if " WHILE " in line)
+    recurrence = next(line for line in lines[loop:] if "lstm_cell/MatMul_1" in line).split()
+    assert (recurrence[2], recurrence[4]) == (str(8 * 48 * 192), "8")
+    assert lines[-1].split()[2] == str(8 * (48 + 8) * 192 + 48 * 10)
+    shares = sum(float(line.split()[1]) for line in lines[1:-1])
+    assert abs(shares - 100) <= 0.05 * len(lines)
+
+
 def test_mistakes(subtracter, tmp_path):
     model, five, ramp = subtracter
     (tmp_path / "cut.tflite").write_bytes(SAMPLE.read_bytes()[:5000])

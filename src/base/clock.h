@@ -8,4 +8,7 @@
 // Since some fixed moment. It may lag by a few milliseconds, and is cheap enough for every step.
 int64_t fl_rough_milliseconds(void);
 
+// Likewise, and precise.
+int64_t fl_nanoseconds(void);
+
 #endif

@@ -9,6 +9,13 @@
 #include "base/paths.h"
 #include "base/threads.h"
 
+// What a step has done, for the profile.
+typedef struct fl_work {
+    const char *kernel;
+    uint64_t multiply_adds;
+    uint64_t nanoseconds;
+} fl_work;
+
 typedef struct fl_env {
     fl_error error;
     fl_memory memory;
@@ -19,6 +26,8 @@ typedef struct fl_env {
     bool (*should_cancel)(void *watcher);
     void *watcher;
     fl_file_access files;
+    bool is_profiling;
+    fl_work work;  // Of the step under way. The time is that of the subgraphs that it has called.
 
     // Working memory that every step shares: its contents last for one run of one step.
     void *scratch;
@@ -34,6 +43,13 @@ fl_status fl_env_allow_files(fl_env *env, const char *directory);
 
 // Called while planning. The scratch may move, so read env->scratch only when running.
 fl_status fl_env_reserve_scratch(fl_env *env, size_t bytes);
+
+// An engine tells the profile what it runs, from the thread that invokes. `kernel` is a literal.
+// The multiply-adds are those of the op's definition, however few the algorithm needs.
+static inline void fl_env_note_work(fl_env *env, const char *kernel, uint64_t multiply_adds) {
+    env->work.kernel = kernel;
+    env->work.multiply_adds += multiply_adds;
+}
 
 // For loops that a model can make long.
 fl_status fl_env_poll(fl_env *env);

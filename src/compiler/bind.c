@@ -186,11 +186,15 @@ static fl_status find_subgraph(const struct binder *binder, const fl_attr *attr,
     return FL_OK;
 }
 
-static fl_status read_callees(struct binder *binder, const fl_attr *attr, fl_callee **callees) {
+static fl_status read_callees(struct binder *binder, fl_step *step, const fl_attr *attr,
+                              fl_callee **callees) {
     for (int i = 0; i < fl_attr_subgraph_count(&binder->attrs, attr); i++) {
         fl_graph *graph;
         FL_TRY(find_subgraph(binder, attr, i, &graph));
         FL_TRY(fl_lower_callee(binder->lowering, binder->program, graph, &callees[i]));
+        if (step->callee_count++ == 0) {
+            step->first_callee = binder->program->last_child;
+        }
     }
     return FL_OK;
 }
@@ -215,7 +219,7 @@ static fl_status read_param(struct binder *binder, fl_step *step, const fl_attr 
     } unkept;  // An attribute without a parameter is still checked.
     void *param = attr->param ? (char *)call->params + attr->param - 1 : (void *)&unkept;
     if (attr->kind == FL_ATTR_SUBGRAPH) {
-        return read_callees(binder, attr, param);
+        return read_callees(binder, step, attr, param);
     }
     if (attr->kind == FL_ATTR_BODY) {
         return read_body(binder, attr, param);

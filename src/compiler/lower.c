@@ -260,8 +260,8 @@ fl_status fl_lower_callee(fl_lowering *lowering, fl_program *caller, fl_graph *g
     const fl_status status = lower_graph(lowering, graph, &program);
     lowering->depth--;
     if (program) {
-        program->next_sibling = caller->first_child;
-        caller->first_child = program;
+        *(caller->last_child ? &caller->last_child->next_sibling : &caller->first_child) = program;
+        caller->last_child = program;
         *callee = &program->callee;
     }
     return status;

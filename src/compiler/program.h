@@ -50,6 +50,10 @@ typedef struct fl_step {
     fl_step_mode mode;
     fl_shape *planned_for;  // The input shapes, if a dynamic step's plan is still good for them.
     bool has_plan;
+    struct fl_program *first_callee;  // This many of the program's children, from this one on.
+    int callee_count;
+    uint64_t runs;  // These two are kept while the interpreter is profiling.
+    fl_work work;
 } fl_step;
 
 typedef struct fl_compile_options {
@@ -80,6 +84,7 @@ struct fl_program {
     void *arena;
     size_t arena_bytes;
     fl_program *first_child;  // The programs that its steps call.
+    fl_program *last_child;
     fl_program *next_sibling;
 };
 

@@ -43,6 +43,8 @@ enum fl_op_flags {
 };
 
 typedef struct fl_call fl_call;
+struct fl_band;
+struct fl_band_rule;
 
 typedef struct fl_op {
     const fl_operand *inputs;  // NULL for none.
@@ -62,6 +64,11 @@ typedef struct fl_op {
     // Computes. The outputs have memory, except that a string output gets it from
     // fl_strings_pack. If all of them are empty, neither `plan` nor `run` is called.
     fl_status (*run)(fl_call *call);
+
+    // Optional, and both or neither: see engines/band.h. The first follows `plan`, and says whether
+    // this call can be computed a band of rows at a time.
+    bool (*band_rule)(const fl_call *call, struct fl_band_rule *rule);
+    void (*run_band)(const fl_call *call, const struct fl_band *band);
 
     // Optional. Frees what the state holds.
     void (*release)(fl_call *call);

@@ -2,6 +2,7 @@
 
 #include "graph/call.h"
 #include "graph/storage.h"
+#include "runtime/profile.h"
 
 // A plan that depends on the elements of an input is made afresh for each run.
 static bool plan_depends_on_data(const fl_call *call) {
@@ -78,7 +79,8 @@ static fl_status run_steps(fl_program *program) {
         if (step->mode == FL_STEP_FOLDED) {
             continue;
         }
-        const fl_status status = run_step(step);
+        const fl_status status =
+            env->is_profiling ? fl_profile_step(step, run_step) : run_step(step);
         if (status != FL_OK) {
             return fl_step_blame(program, step, status);
         }

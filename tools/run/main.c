@@ -16,6 +16,7 @@ static const char usage[] =
     "  --signature NAME  run this signature, not the main graph\n"
     "  --all             print every element of the outputs\n"
     "  --bench           print timings, not outputs\n"
+    "  --profile         print the time, multiply-adds and kernel of each step\n"
     "  --version\n"
     "  --help\n";
 
@@ -26,6 +27,7 @@ typedef struct settings {
     const char *signature;
     bool all;
     bool bench;
+    bool profile;
 } settings;
 
 static bool parse_threads(const char *text, int *threads) {
@@ -41,13 +43,10 @@ static bool parse_threads(const char *text, int *threads) {
 // Returns an exit status, or KEEP_GOING.
 static int parse_options(int argc, char **argv, settings *chosen) {
     static const struct option options[] = {
-        {"threads", required_argument, NULL, 't'},
-        {"signature", required_argument, NULL, 's'},
-        {"all", no_argument, NULL, 'a'},
-        {"bench", no_argument, NULL, 'b'},
-        {"version", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"threads", required_argument, NULL, 't'}, {"signature", required_argument, NULL, 's'},
+        {"all", no_argument, NULL, 'a'},           {"bench", no_argument, NULL, 'b'},
+        {"profile", no_argument, NULL, 'p'},       {"version", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},          {0},
     };
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
@@ -64,6 +63,9 @@ static int parse_options(int argc, char **argv, settings *chosen) {
             break;
         case 'b':
             chosen->bench = true;
+            break;
+        case 'p':
+            chosen->profile = true;
             break;
         case 'v':
             printf("flexlite %s\n", FlexliteVersion());
@@ -89,8 +91,9 @@ static bool run(session *self, const settings *chosen, char *const *arguments, i
         !feed_inputs(self, arguments + 1, count - 1) || !invoke(self)) {
         return false;
     }
-    if (chosen->bench) {
-        return bench(self, seconds_now() - began);
+    if (chosen->bench || chosen->profile) {
+        return (!chosen->bench || bench(self, seconds_now() - began)) &&
+               (!chosen->profile || profile(self));
     }
     if (count == 1 && input_count(self) > 0) {
         complain("no input files were given, so these outputs are for made-up values");

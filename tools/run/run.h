@@ -75,4 +75,8 @@ bool feed_inputs(session *self, char *const *arguments, int count);
 double seconds_now(void);
 bool bench(session *self, double start_seconds);
 
+// profile.c
+
+bool profile(session *self);
+
 #endif

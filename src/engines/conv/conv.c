@@ -102,7 +102,23 @@ static fl_status recode(fl_env *env, fl_tensor to, const fl_tensor *from) {
     return FL_OK;
 }
 
+static uint64_t count_multiply_adds(const fl_conv_problem *problem,
+                                    const fl_conv_operands *operands) {
+    if (problem->form == FL_CONV_MATRICES) {
+        return (uint64_t)fl_tensor_count(operands->output) * problem->input_channels;
+    }
+    // Each weight meets each pixel of the smaller image once.
+    const uint64_t pixels =
+        problem->form == FL_CONV_TRANSPOSED
+            ? fl_tensor_count(operands->input) / fl_max_size(problem->input_channels, 1)
+            : fl_tensor_count(operands->output) / fl_max_size(problem->output_channels, 1);
+    return pixels * fl_tensor_count(operands->filter);
+}
+
 fl_status fl_conv_run(fl_env *env, fl_conv *conv, const fl_conv_operands *operands) {
+    if (env->is_profiling) {
+        fl_env_note_work(env, conv->kernel_name, count_multiply_adds(&conv->problem, operands));
+    }
     if (!has_constant_weights(operands)) {
         FL_TRY(pack(env, conv, operands));
     }

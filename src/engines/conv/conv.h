@@ -165,6 +165,7 @@ typedef struct fl_conv {
         fl_depthwise_plan depthwise;
         fl_volume_plan volume;
     };
+    const char *kernel_name;
     size_t packed_bytes;
     size_t shared_scratch;  // What the driver needs for all its threads, and for each.
     size_t thread_scratch;

@@ -20,6 +20,7 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
         .dilation = (size_t)problem->x.dilation,
     };
     fl_depthwise_init(&depthwise->kernel, &depthwise->shape, env->isa);
+    conv->kernel_name = depthwise->kernel.name;
     depthwise->block_bytes = fl_depthwise_block_bytes(&depthwise->kernel, &depthwise->shape);
     conv->packed_bytes = fl_size_mul(
         depthwise->block_bytes, fl_divide_up(problem->output_channels, depthwise->kernel.channels));

@@ -64,6 +64,7 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
         panels->slot_bytes = fl_gemm_stored_bytes(fl_gemm_panel_bytes(&panels->kernel, &layout),
                                                   panels->folded_bits);
     }
+    conv->kernel_name = panels->kernel.name;
     panels->per_group = fl_divide_up(group_channels(conv), panels->kernel.columns);
     panels->count = panels->per_group * conv->problem.groups;
     conv->packed_bytes = fl_size_add(

@@ -89,7 +89,8 @@ void fl_depthwise_prefer(fl_depthwise_kernel *kernel, const fl_depthwise_shape *
 
 void fl_depthwise_init(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape, fl_isa isa) {
     const bool is_float = shape->arithmetic == FL_ARITHMETIC_F32;
-    *kernel = (fl_depthwise_kernel){is_float ? depthwise_f32 : depthwise_integer, 1, 1, 1};
+    *kernel = (fl_depthwise_kernel){is_float ? depthwise_f32 : depthwise_integer, 1, 1, 1,
+                                    .name = "depthwise_c"};
     if (is_float && (isa & FL_ISA_V128)) {
         fl_depthwise_init_v128(kernel, shape);
     }

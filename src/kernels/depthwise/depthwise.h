@@ -44,6 +44,7 @@ typedef struct fl_depthwise_kernel {
     const int8_t *slot_taps;       // The tap in each slot, or -1. NULL for their own order.
     size_t square;  // It needs a window of this size, and this stride. 0 if it takes any.
     size_t stride;
+    const char *name;
 } fl_depthwise_kernel;
 
 // Chooses the best kernel for `shape`.

@@ -171,13 +171,13 @@ FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const variant kind
 }
 
 // Name, window, stride, channels to a block and order of the taps, in order of preference.
-#define VARIANTS(X)                          \
-    X(wide_3x3, 3, 1, 16, slots_3x3)         \
-    X(wide_3x3_stride2, 3, 2, 16, slots_3x3) \
-    X(wide_5x5, 5, 1, 16, slots_5x5)         \
-    X(wide_5x5_stride2, 5, 2, 16, slots_5x5) \
-    X(wide_any, 0, 0, 16, NULL)              \
-    X(narrow_3x3, 3, 1, 8, slots_3x3)        \
+#define VARIANTS(X)                     \
+    X(wide_3x3, 3, 1, 16, slots_3x3)    \
+    X(wide_3x3_s2, 3, 2, 16, slots_3x3) \
+    X(wide_5x5, 5, 1, 16, slots_5x5)    \
+    X(wide_5x5_s2, 5, 2, 16, slots_5x5) \
+    X(wide_any, 0, 0, 16, NULL)         \
+    X(narrow_3x3, 3, 1, 8, slots_3x3)   \
     X(narrow_any, 0, 0, 8, NULL)
 
 #define DEFINE(name, square, stride, channels, slots)                    \
@@ -191,7 +191,7 @@ FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const variant kind
 VARIANTS(DEFINE)
 
 #define DESCRIBE(name, square, stride, channels, slots) \
-    {name, channels, LANES, 2, lane_channels, slots, square, stride},
+    {name, channels, LANES, 2, lane_channels, slots, square, stride, "dw_q8_" #name},
 static const fl_depthwise_kernel variants[] = {VARIANTS(DESCRIBE)};
 
 void fl_depthwise_init_q8_avx2(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape) {

@@ -109,14 +109,14 @@ FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const int square, 
 }
 
 // Name, window, stride and vectors to a block, in order of preference.
-#define VARIANTS(X)                \
-    X(wide_3x3, 3, 1, 2)           \
-    X(wide_3x3_stride2, 3, 2, 2)   \
-    X(wide_5x5, 5, 1, 2)           \
-    X(wide_5x5_stride2, 5, 2, 2)   \
-    X(wide_any, 0, 0, 2)           \
-    X(narrow_3x3, 3, 1, 1)         \
-    X(narrow_3x3_stride2, 3, 2, 1) \
+#define VARIANTS(X)           \
+    X(wide_3x3, 3, 1, 2)      \
+    X(wide_3x3_s2, 3, 2, 2)   \
+    X(wide_5x5, 5, 1, 2)      \
+    X(wide_5x5_s2, 5, 2, 2)   \
+    X(wide_any, 0, 0, 2)      \
+    X(narrow_3x3, 3, 1, 1)    \
+    X(narrow_3x3_s2, 3, 2, 1) \
     X(narrow_any, 0, 0, 1)
 
 #define DEFINE(name, square, stride, vectors)       \
@@ -126,7 +126,15 @@ FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const int square, 
 VARIANTS(DEFINE)
 
 #define DESCRIBE(name, square, stride, vectors) \
-    {name, (size_t)(vectors)*FL_LANES, (size_t)(vectors)*FL_LANES, 1, NULL, NULL, square, stride},
+    {name,                                      \
+     (size_t)(vectors)*FL_LANES,                \
+     (size_t)(vectors)*FL_LANES,                \
+     1,                                         \
+     NULL,                                      \
+     NULL,                                      \
+     square,                                    \
+     stride,                                    \
+     "dw_f32_" #name},
 static const fl_depthwise_kernel variants[] = {VARIANTS(DESCRIBE)};
 
 void FL_VECTOR_NAME(fl_depthwise_init)(fl_depthwise_kernel *kernel,

@@ -138,13 +138,14 @@ static void gemm_dynamic(const fl_gemm *gemm) {
 }
 
 void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa) {
-    *kernels = (fl_gemm_kernels){.by_arithmetic = {
-                                     [FL_ARITHMETIC_F32] = {gemm_f32, 1, COLUMNS, 1},
-                                     [FL_ARITHMETIC_Q8] = {gemm_q8, 1, COLUMNS, 1},
-                                     [FL_ARITHMETIC_Q16] = {gemm_q16, 1, COLUMNS, 1},
-                                     [FL_ARITHMETIC_DYNAMIC] = {gemm_dynamic, 1, COLUMNS, 1},
-                                 }};
-    kernels->blockwise = (fl_gemm_kernel){gemm_blockwise, 1, COLUMNS, 1};
+    *kernels = (fl_gemm_kernels){
+        .by_arithmetic = {
+            [FL_ARITHMETIC_F32] = {gemm_f32, 1, COLUMNS, 1, "gemm_f32_c"},
+            [FL_ARITHMETIC_Q8] = {gemm_q8, 1, COLUMNS, 1, "gemm_q8_c"},
+            [FL_ARITHMETIC_Q16] = {gemm_q16, 1, COLUMNS, 1, "gemm_q16_c"},
+            [FL_ARITHMETIC_DYNAMIC] = {gemm_dynamic, 1, COLUMNS, 1, "gemm_dynamic_c"},
+        }};
+    kernels->blockwise = (fl_gemm_kernel){gemm_blockwise, 1, COLUMNS, 1, "gemm_blockwise_c"};
     if (isa & FL_ISA_V128) {
         fl_gemm_init_v128(kernels);
     }

@@ -63,6 +63,7 @@ typedef struct fl_gemm_kernel {
     size_t rows;  // Of a full tile. Any number of rows and columns may be given.
     size_t columns;
     size_t depth_group;
+    const char *name;
 } fl_gemm_kernel;
 
 typedef struct fl_gemm_kernels {

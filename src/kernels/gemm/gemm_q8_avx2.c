@@ -292,9 +292,10 @@ static void gemm_q16(const fl_gemm *gemm) {
 }
 
 void fl_gemm_init_q8_avx2(fl_gemm_kernels *kernels) {
-    const fl_gemm_kernel kernel = {gemm_q8, ROWS, COLUMNS, DEPTH_GROUP};
-    kernels->by_arithmetic[FL_ARITHMETIC_Q8] = kernel;
-    kernels->by_arithmetic[FL_ARITHMETIC_DYNAMIC] = kernel;
+    kernels->by_arithmetic[FL_ARITHMETIC_Q8] =
+        (fl_gemm_kernel){gemm_q8, ROWS, COLUMNS, DEPTH_GROUP, "gemm_q8"};
+    kernels->by_arithmetic[FL_ARITHMETIC_DYNAMIC] =
+        (fl_gemm_kernel){gemm_q8, ROWS, COLUMNS, DEPTH_GROUP, "gemm_dynamic"};
     kernels->by_arithmetic[FL_ARITHMETIC_Q16] =
-        (fl_gemm_kernel){gemm_q16, ROWS, COLUMNS, DEPTH_GROUP};
+        (fl_gemm_kernel){gemm_q16, ROWS, COLUMNS, DEPTH_GROUP, "gemm_q16"};
 }

@@ -215,6 +215,7 @@ static void gemm_blockwise(const fl_gemm *gemm) {
 }
 
 void FL_VECTOR_NAME(fl_gemm_init)(fl_gemm_kernels *kernels) {
-    kernels->by_arithmetic[FL_ARITHMETIC_F32] = (fl_gemm_kernel){gemm_f32, ROWS, COLUMNS, 1};
-    kernels->blockwise = (fl_gemm_kernel){gemm_blockwise, ROWS, COLUMNS, 1};
+    kernels->by_arithmetic[FL_ARITHMETIC_F32] =
+        (fl_gemm_kernel){gemm_f32, ROWS, COLUMNS, 1, "gemm_f32"};
+    kernels->blockwise = (fl_gemm_kernel){gemm_blockwise, ROWS, COLUMNS, 1, "gemm_blockwise"};
 }
