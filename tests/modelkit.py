@@ -212,6 +212,30 @@ class MemoryUse(ctypes.Structure):
     )
 
 
+class _StepProfile(ctypes.Structure):
+    _fields_ = (
+        ("op", ctypes.c_char_p),
+        ("name", ctypes.c_char_p),
+        ("place_and_type", ctypes.c_int32 * 4),
+        ("dims", ctypes.c_void_p),
+        ("rank", ctypes.c_size_t),
+        ("kernel", ctypes.c_char_p),
+        ("runs", ctypes.c_uint64),
+        ("nanoseconds", ctypes.c_uint64),
+        ("multiply_adds", ctypes.c_uint64),
+    )
+
+
+@dataclass(frozen=True)
+class Step:
+    """A line of a profile."""
+
+    op: str
+    kernel: str
+    runs: int
+    multiply_adds: int
+
+
 class Interpreter(LibraryRunner):
     """Made from a model, the bytes of a file or a path. Use it in a `with` statement."""
 
@@ -238,6 +262,24 @@ class Interpreter(LibraryRunner):
         function = self.library.FlexliteInterpreterGetMemoryUse
         function.restype = MemoryUse
         return function(ctypes.c_void_p(self.interpreter))
+
+    def profile(self, *inputs: np.ndarray) -> list[Step]:
+        """The steps of one invocation of the main graph."""
+        steps = []
+
+        @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.POINTER(_StepProfile))
+        def visit(_user_data: int, pointer: Any) -> None:
+            step = pointer.contents
+            steps.append(
+                Step(step.op.decode(), step.kernel.decode(), step.runs, step.multiply_adds)
+            )
+
+        handle = ctypes.c_void_p(self.interpreter)
+        self.library.FlexliteInterpreterSetProfiling(handle, True)
+        self.run(None, list(inputs))
+        self.library.FlexliteInterpreterSetProfiling(handle, False)
+        self.library.FlexliteInterpreterVisitProfile(handle, visit, None)
+        return steps
 
     def refusal(self, summary: str) -> Refused:
         messages, self.messages = self.messages, []
