@@ -136,6 +136,26 @@ fl_status fl_conv_run(fl_env *env, fl_conv *conv, const fl_conv_operands *operan
     return recode(env, *operands->output, &view.output);
 }
 
+bool fl_conv_band_rule(const fl_conv *conv, const fl_conv_operands *operands, fl_band_rule *rule) {
+    if (!driver_of(conv)->run_band || !has_constant_weights(operands) ||
+        conv->converts_activations || fl_conv_input_scratch(conv, operands->input) > 0) {
+        return false;
+    }
+    rule->inputs = 1;
+    rule->y = conv->problem.y;
+    rule->least_rows = driver_of(conv)->least_band_rows(conv);
+    rule->weight_bytes = conv->packed_bytes;
+    rule->scratch_bytes = fl_size_add(conv->shared_scratch, conv->thread_scratch);
+    rule->kernel = conv->kernel_name;
+    rule->multiply_adds = count_multiply_adds(&conv->problem, operands);
+    return rule->least_rows > 0;
+}
+
+void fl_conv_run_band(const fl_conv *conv, const fl_conv_operands *operands, const fl_band *band) {
+    const fl_conv_input input = fl_conv_plain_input(operands->input, band->inputs[0]);
+    driver_of(conv)->run_band(conv, operands, &input, band);
+}
+
 void fl_conv_release(fl_env *env, fl_conv *conv) {
     fl_free(&env->memory, conv->packed);
     conv->packed = NULL;

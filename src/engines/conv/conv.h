@@ -4,7 +4,7 @@
 #define FL_ENGINES_CONV_CONV_H
 
 #include "base/env.h"
-#include "engines/window.h"
+#include "engines/band.h"
 #include "kernels/depthwise/depthwise.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/stage/stage.h"
@@ -178,5 +178,9 @@ fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *proble
                        const fl_conv_operands *operands);
 fl_status fl_conv_run(fl_env *env, fl_conv *conv, const fl_conv_operands *operands);
 void fl_conv_release(fl_env *env, fl_conv *conv);
+
+// For a planned convolution. Input 0 of a band is the input.
+bool fl_conv_band_rule(const fl_conv *conv, const fl_conv_operands *operands, fl_band_rule *rule);
+void fl_conv_run_band(const fl_conv *conv, const fl_conv_operands *operands, const fl_band *band);
 
 #endif

@@ -8,6 +8,7 @@
 enum {
     MOST_BLOCK_PIXELS = 240,
     LEAST_BLOCK_PIXELS = 24,
+    LEAST_BAND_PIXELS = 96,
     // A block is read once for each panel, so it must stay in the second-level cache. The larger
     // it is, the less often the weights come from further away.
     BLOCK_BYTES = 192 << 10,
@@ -142,6 +143,9 @@ typedef struct dense_job {
     const fl_conv_input *input;
     const fl_tensor *output;
     char *scratch;  // It starts with the segment offsets of each group.
+    char *results;
+    size_t input_origin;  // The pixels at which the input and the results start.
+    size_t output_origin;
 } dense_job;
 
 static workspace *workspace_of(const dense_job *job, int thread) {
@@ -176,7 +180,7 @@ static size_t input_element(const dense_job *job, size_t image, int64_t y, int64
     const fl_dense_plan *dense = &job->conv->dense;
     const size_t pixel =
         (image * (size_t)dense->y.input + (size_t)y) * (size_t)dense->x.input + (size_t)x;
-    return pixel * job->conv->problem.input_channels;
+    return (pixel - job->input_origin) * job->conv->problem.input_channels;
 }
 
 // Stages `width` pixels of row `y` from column `left` on, with zeros where the image has none.
@@ -212,11 +216,16 @@ static void stage_band(const dense_job *job, const block *area, char *band) {
         across->tap_step < (size_t)dense->x.dilation ? across->tap_step : across->length;
     // The rows that a 1x1 window strides over are never read.
     const size_t step = dense->y.size == 1 ? (size_t)dense->y.stride : 1;
-    for (size_t row = 0; row < dense->band_y.length; row += step) {
+    const size_t rows =
+        dense->band_y.length - (dense->block_height - area->height) * (size_t)dense->y.stride;
+    const size_t columns =
+        across->length - (dense->block_width - area->width) * (size_t)dense->x.stride;
+    for (size_t row = 0; row < rows; row += step) {
         const int64_t y = band_source(&dense->y, &dense->band_y, area->top, row);
-        for (size_t column = 0; column < across->length; column += run) {
+        for (size_t column = 0; column < columns; column += run) {
             stage_run(job, band + (row * across->length + column) * pixel_bytes, area->image, y,
-                      band_source(&dense->x, across, area->left, column), run);
+                      band_source(&dense->x, across, area->left, column),
+                      fl_min_size(run, columns - column));
         }
     }
 }
@@ -253,7 +262,8 @@ static void set_up_rows(const dense_job *job, const block *area, workspace *spac
 static size_t multiply(const dense_job *job, const block *area, workspace *space, size_t panel,
                        size_t count) {
     const fl_conv *conv = job->conv;
-    const size_t output = first_output_pixel(&conv->dense, area) * conv->problem.output_channels +
+    const size_t output = (first_output_pixel(&conv->dense, area) - job->output_origin) *
+                              conv->problem.output_channels +
                           fl_panels_first_channel(conv, panel);
     fl_gemm gemm = fl_panels_gemm(conv, panel, count, panel);
     gemm.rows = space->rows;
@@ -261,7 +271,7 @@ static size_t multiply(const dense_job *job, const block *area, workspace *space
     gemm.segment_offsets =
         (const size_t *)job->scratch + panel / conv->panels.per_group * gemm.segment_count;
     gemm.row_scales = job->input->scales ? space->row_scales : NULL;
-    gemm.output = (char *)job->output->data + output * fl_type_size(job->output->type);
+    gemm.output = job->results + output * fl_type_size(job->output->type);
     gemm.scratch = widened_panel_of(space);
     conv->panels.kernel.run(&gemm);
     return fl_divide_up(gemm.column_count, conv->panels.kernel.columns);
@@ -300,7 +310,7 @@ static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
 static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                 const fl_conv_input *input, char *scratch) {
     const fl_dense_plan *dense = &conv->dense;
-    dense_job job = {conv, input, operands->output, scratch};
+    dense_job job = {conv, input, operands->output, scratch, operands->output->data};
     fill_segment_offsets(conv, (size_t *)scratch);
     for (int thread = 0; thread < fl_threads_count(env->threads); thread++) {
         workspace_of(&job, thread)->block = SIZE_MAX;
@@ -313,4 +323,52 @@ static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operan
                 compute_items, &job);
 }
 
-const fl_conv_driver fl_dense_driver = {plan, pack, run};
+static size_t least_band_rows(const fl_conv *conv) {
+    if (conv->dense.band_y.tap_step < (size_t)conv->dense.y.dilation) {
+        return 0;  // A low block would stage rows that lie under none of its taps.
+    }
+    return fl_divide_up(LEAST_BAND_PIXELS, (size_t)conv->problem.x.output);
+}
+
+// Cuts a rectangle of any size into blocks.
+static void compute_area(const dense_job *job, const block *whole) {
+    const fl_conv *conv = job->conv;
+    const size_t height = even_part(whole->height, conv->dense.block_height);
+    const size_t width = fl_min_size(
+        fl_round_up(even_part(whole->width, conv->dense.block_width), conv->panels.kernel.rows),
+        conv->dense.block_width);
+    workspace *space = workspace_of(job, 0);
+    for (size_t y = 0; y < whole->height; y += height) {
+        for (size_t x = 0; x < whole->width; x += width) {
+            const block area = {whole->image, whole->top + y, whole->left + x,
+                                fl_min_size(height, whole->height - y),
+                                fl_min_size(width, whole->width - x)};
+            set_up_rows(job, &area, space);
+            for (size_t panel = 0; panel < conv->panels.count;) {
+                panel += multiply(job, &area, space, panel, conv->panels.count - panel);
+            }
+        }
+    }
+}
+
+static void run_band(const fl_conv *conv, const fl_conv_operands *operands,
+                     const fl_conv_input *input, const fl_band *band) {
+    const fl_conv_problem *problem = &conv->problem;
+    const size_t width = (size_t)problem->x.output;
+    const dense_job job = {
+        conv,
+        input,
+        operands->output,
+        band->scratch,
+        band->output,
+        .input_origin =
+            (band->image * (size_t)problem->y.input + band->input_top) * (size_t)problem->x.input,
+        .output_origin = (band->image * (size_t)problem->y.output + band->top) * width,
+    };
+    fill_segment_offsets(conv, (size_t *)band->scratch);
+    const bool is_one_row = conv->dense.x.output != problem->x.output;
+    compute_area(&job, is_one_row ? &(block){0, 0, job.output_origin, 1, band->height * width}
+                                  : &(block){band->image, band->top, 0, band->height, width});
+}
+
+const fl_conv_driver fl_dense_driver = {plan, pack, run, least_band_rows, run_band};

@@ -46,7 +46,9 @@ typedef struct depthwise_job {
     const fl_conv *conv;
     const fl_conv_input *input;
     char *output;
-    char *scratch;  // It starts with a row of padding.
+    char *scratch;        // It starts with a row of padding.
+    size_t input_origin;  // The rows at which the input and the output start.
+    size_t output_origin;
 } depthwise_job;
 
 // Rows are counted through the whole batch.
@@ -72,14 +74,15 @@ static void compute_rows(void *context, size_t begin, size_t end, int thread) {
     };
     for (size_t index = begin; index < end; index++) {
         const size_t image = index / (size_t)y->output;
-        const char *first_row =
-            (const char *)job->input->data + image * (size_t)y->input * input_stride;
+        const size_t first_row = image * (size_t)y->input - job->input_origin;
         int64_t at = fl_window_start(y, index % (size_t)y->output);
         for (int tap = 0; tap < y->size; tap++, at += y->dilation) {
             const bool inside = at >= 0 && at < y->input;
-            inputs[tap] = inside ? first_row + (size_t)at * input_stride : job->scratch;
+            inputs[tap] =
+                inside ? (const char *)job->input->data + (first_row + (size_t)at) * input_stride
+                       : job->scratch;
         }
-        row.output = job->output + index * output_stride;
+        row.output = job->output + (index - job->output_origin) * output_stride;
         conv->depthwise.kernel.run(&row);
     }
 }
@@ -97,4 +100,24 @@ static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operan
                 fl_grain(work / MULTIPLY_ADDS_PER_CYCLE), compute_rows, &job);
 }
 
-const fl_conv_driver fl_depthwise_driver = {plan, pack, run};
+static size_t least_band_rows(const fl_conv *conv) {
+    (void)conv;
+    return 1;
+}
+
+static void run_band(const fl_conv *conv, const fl_conv_operands *operands,
+                     const fl_conv_input *input, const fl_band *band) {
+    (void)operands;
+    const fl_window *y = &conv->problem.y;
+    if (fl_window_start(y, band->top) < 0 ||
+        fl_window_end(y, band->top + band->height - 1) > y->input) {
+        memset(band->scratch, input->zero_point, input_row_bytes(conv, input->type));
+    }
+    const size_t first = band->image * (size_t)y->output + band->top;
+    depthwise_job job = {
+        conv, input, band->output, band->scratch, band->image * (size_t)y->input + band->input_top,
+        first};
+    compute_rows(&job, first, first + band->height, 0);
+}
+
+const fl_conv_driver fl_depthwise_driver = {plan, pack, run, least_band_rows, run_band};

@@ -45,6 +45,11 @@ static inline bool fl_conv_has_blocks(const fl_conv *conv) {
     return conv->blocks.length > 0;
 }
 
+static inline fl_conv_input fl_conv_plain_input(const fl_tensor *input, const void *data) {
+    return (fl_conv_input){data, input->type,
+                           input->type == kTfLiteFloat32 ? 0 : input->quant.zero_point};
+}
+
 // input.c. The result is the tensor's own data if it needs no scratch.
 size_t fl_conv_input_scratch(const fl_conv *conv, const fl_tensor *input);
 fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tensor *input,
@@ -89,6 +94,12 @@ typedef struct fl_conv_driver {
                  const fl_conv_weights *weights);
     void (*run)(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                 const fl_conv_input *input, char *scratch);
+
+    // Optional. The first returns how many rows make a band worthwhile, or 0 if there can be none.
+    // The scratch of a band is the shared one and that of one thread.
+    size_t (*least_band_rows)(const fl_conv *conv);
+    void (*run_band)(const fl_conv *conv, const fl_conv_operands *operands,
+                     const fl_conv_input *input, const fl_band *band);
 } fl_conv_driver;
 
 extern const fl_conv_driver fl_dense_driver;

@@ -99,8 +99,7 @@ static void round_to_4_bits(const fl_conv *conv, const float *from, size_t count
 
 fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tensor *input,
                                  void *scratch) {
-    const int32_t zero_point = input->type == kTfLiteFloat32 ? 0 : input->quant.zero_point;
-    fl_conv_input result = {.data = input->data, .type = input->type, .zero_point = zero_point};
+    fl_conv_input result = fl_conv_plain_input(input, input->data);
     if (conv->rounds_inputs && conv->problem.rounding == FL_ROUND_TO_8_BITS) {
         result = quantize(env, conv, input, scratch);
     }
@@ -120,7 +119,7 @@ fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tens
     } else {
         repeat(expanded, input->data, count, depth_multiplier(conv), 1);
     }
-    return (fl_conv_input){.data = expanded, .type = input->type, .zero_point = zero_point};
+    return fl_conv_plain_input(input, expanded);
 }
 
 void fl_conv_stage(const fl_conv *conv, const fl_conv_input *input, void *to, size_t first,

@@ -147,20 +147,29 @@ typedef struct broadcast_job {
     const fl_broadcast *broadcast;
     const void *const *inputs;
     char *output;
+    size_t origin;  // The element at which the output starts, and the inputs in `banded`.
+    unsigned banded;
 } broadcast_job;
 
 // The largest tile that starts at element `at` of the output and has at most `most` elements.
 static fl_tile tile_from(const broadcast_job *job, size_t at, size_t most) {
     const fl_broadcast *broadcast = job->broadcast;
-    fl_tile tile = first_tile(broadcast, job->inputs, job->output + at * broadcast->output_size);
+    const size_t skipped = at - job->origin;
+    fl_tile tile =
+        first_tile(broadcast, job->inputs, job->output + skipped * broadcast->output_size);
     size_t position[FL_MAX_RANK] = {0};
+    size_t offsets[FL_TILE_INPUTS] = {0};
     for (int axis = 0; at > 0; axis++) {
         position[axis] = at % broadcast->dims[axis];
         at /= broadcast->dims[axis];
         for (int i = 0; i < broadcast->input_count; i++) {
-            tile.inputs[i].data =
-                (const char *)tile.inputs[i].data + position[axis] * broadcast->strides[i][axis];
+            offsets[i] += position[axis] * broadcast->strides[i][axis];
         }
+    }
+    for (int i = 0; i < broadcast->input_count; i++) {
+        const bool is_banded = job->banded & (1U << i);
+        tile.inputs[i].data = (const char *)tile.inputs[i].data +
+                              (is_banded ? skipped * broadcast->input_sizes[i] : offsets[i]);
     }
     if (position[0] > 0 || most < tile.columns) {
         tile.rows = 1;
@@ -171,15 +180,23 @@ static fl_tile tile_from(const broadcast_job *job, size_t at, size_t most) {
     return tile;
 }
 
-static void broadcast_groups(void *context, size_t begin, size_t end, int thread) {
-    (void)thread;
-    const broadcast_job *job = context;
-    const size_t stop = fl_min_size(end * GROUP, job->broadcast->count);
-    for (size_t at = begin * GROUP; at < stop;) {
+static void run_elements(const broadcast_job *job, size_t at, size_t stop) {
+    while (at < stop) {
         const fl_tile tile = tile_from(job, at, stop - at);
         run_tile(job->broadcast, tile);
         at += tile.rows * tile.columns;
     }
+}
+
+static void broadcast_groups(void *context, size_t begin, size_t end, int thread) {
+    (void)thread;
+    const broadcast_job *job = context;
+    run_elements(job, begin * GROUP, fl_min_size(end * GROUP, job->broadcast->count));
+}
+
+void fl_broadcast_run_band(const fl_broadcast *broadcast, const fl_band *band) {
+    const broadcast_job job = {broadcast, band->inputs, band->output, band->first, band->banded};
+    run_elements(&job, band->first, band->first + band->count);
 }
 
 void fl_broadcast_run(fl_env *env, const fl_broadcast *broadcast, const void *const inputs[],

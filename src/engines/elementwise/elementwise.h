@@ -5,6 +5,7 @@
 #define FL_ENGINES_ELEMENTWISE_ELEMENTWISE_H
 
 #include "base/env.h"
+#include "engines/band.h"
 #include "kernels/elementwise/elementwise.h"
 #include "values/tensor.h"
 
@@ -21,6 +22,10 @@ typedef struct fl_map {
 } fl_map;
 
 void fl_map_run(fl_env *env, const fl_map *map, void *to, const void *from, size_t count);
+
+static inline void fl_map_run_band(const fl_map *map, const fl_band *band) {
+    map->kernel(band->output, band->inputs[0], band->count, map->params);
+}
 
 // A function of several inputs that broadcast to the output.
 typedef struct fl_broadcast {
@@ -44,5 +49,7 @@ void fl_broadcast_plan(fl_broadcast *broadcast, const fl_shape *const inputs[],
 
 void fl_broadcast_run(fl_env *env, const fl_broadcast *broadcast, const void *const inputs[],
                       void *output);
+
+void fl_broadcast_run_band(const fl_broadcast *broadcast, const fl_band *band);
 
 #endif

@@ -107,6 +107,16 @@ void fl_conv_call_release(fl_call *call) {
     fl_conv_release(call->env, call->state);
 }
 
+static bool conv_band_rule(const fl_call *call, fl_band_rule *rule) {
+    const fl_conv_operands operands = fl_conv_operands_of(call);
+    return fl_conv_band_rule(call->state, &operands, rule);
+}
+
+static void conv_run_band(const fl_call *call, const fl_band *band) {
+    const fl_conv_operands operands = fl_conv_operands_of(call);
+    fl_conv_run_band(call->state, &operands, band);
+}
+
 const fl_op fl_op_conv = {
     .inputs = FL_OPERANDS({"input", FL_CONV_ACTIVATIONS, 0, FL_RANK(4)},
                           {"filter", FL_CONV_FILTERS, 0, FL_RANK(4)},
@@ -117,5 +127,7 @@ const fl_op fl_op_conv = {
     .shape = conv_shape,
     .plan = conv_plan,
     .run = fl_conv_call_run,
+    .band_rule = conv_band_rule,
+    .run_band = conv_run_band,
     .release = fl_conv_call_release,
 };

@@ -45,6 +45,16 @@ static fl_status binary_run(fl_call *call) {
     return fl_run_binary(call->env, plan, call->inputs[X], call->inputs[Y], call->outputs[0]);
 }
 
+static bool binary_band_rule(const fl_call *call, fl_band_rule *rule) {
+    (void)rule;
+    const fl_binary_plan *plan = &((const binary_state *)call->state)->plan;
+    return !plan->checks_divisor && !plan->checks_exponent;
+}
+
+static void binary_run_band(const fl_call *call, const fl_band *band) {
+    fl_broadcast_run_band(&((const binary_state *)call->state)->plan.broadcast, band);
+}
+
 static fl_status logical_plan(fl_call *call) {
     return plan_with(call, FL_NO_CLAMP, 0);
 }
@@ -106,6 +116,8 @@ const fl_op fl_op_binary = {
     .shape = binary_shape,
     .plan = binary_plan,
     .run = binary_run,
+    .band_rule = binary_band_rule,
+    .run_band = binary_run_band,
 };
 
 // The slopes of int16 activations are int8.
@@ -118,6 +130,8 @@ const fl_op fl_op_prelu = {
     .shape = binary_shape,
     .plan = binary_plan,
     .run = binary_run,
+    .band_rule = binary_band_rule,
+    .run_band = binary_run_band,
 };
 
 const fl_op fl_op_compare = {
@@ -151,4 +165,6 @@ const fl_op fl_op_gradient = {
     .shape = gradient_shape,
     .plan = gradient_plan,
     .run = binary_run,
+    .band_rule = binary_band_rule,
+    .run_band = binary_run_band,
 };

@@ -68,6 +68,15 @@ static fl_status recode_run(fl_call *call) {
     return FL_OK;
 }
 
+static bool recode_band_rule(const fl_call *call, fl_band_rule *rule) {
+    (void)rule;
+    return ((const fl_recode_plan *)call->state)->map.kernel != NULL;
+}
+
+static void recode_run_band(const fl_call *call, const fl_band *band) {
+    fl_map_run_band(&((const fl_recode_plan *)call->state)->map, band);
+}
+
 static bool has_blocks(const fl_tensor *tensor) {
     return tensor->quant.block_scales && fl_type_in(tensor->type, FL_TYPES_SCALED);
 }
@@ -91,6 +100,8 @@ const fl_op fl_op_cast = {
     .shape = fl_shape_like_input,
     .plan = cast_plan,
     .run = recode_run,
+    .band_rule = recode_band_rule,
+    .run_band = recode_run_band,
 };
 
 // XNNPACK also takes QUANTIZE for a conversion between floats.
@@ -106,6 +117,8 @@ const fl_op fl_op_quantize = {
     .shape = fl_shape_like_input,
     .plan = quantize_plan,
     .run = recode_run,
+    .band_rule = recode_band_rule,
+    .run_band = recode_run_band,
 };
 
 const fl_op fl_op_dequantize = {
@@ -116,4 +129,6 @@ const fl_op fl_op_dequantize = {
     .shape = fl_shape_like_input,
     .plan = dequantize_plan,
     .run = dequantize_run,
+    .band_rule = recode_band_rule,
+    .run_band = recode_run_band,
 };
