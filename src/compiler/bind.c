@@ -1,10 +1,9 @@
 // Turns one node into one step, as its row in the op table directs.
 
-#include <stdalign.h>
-
 #include "compiler/attrs.h"
 #include "compiler/lower.h"
 #include "compiler/missing_ops.h"
+#include "compiler/passes/edit.h"
 #include "graph/call.h"
 #include "ops/foreign/foreign.h"
 
@@ -53,45 +52,6 @@ static int count_operands(const struct binder *binder) {
            count_intermediates(binder);
 }
 
-static void *carve(char **block, size_t bytes) {
-    void *piece = *block;
-    *block += bytes;
-    return piece;
-}
-
-static fl_status create_call(struct binder *binder) {
-    const fl_host *host = &binder->program->options->host;
-    const fl_op *op = binder->row->op;
-    const size_t inputs = (size_t)count_operands(binder);
-    const size_t outputs = (size_t)binder->node->node.outputs->size;
-    const size_t params_size = fl_round_up(op->params_size, alignof(max_align_t));
-    const size_t state_size = fl_round_up(op->state_size, alignof(max_align_t));
-    const size_t operands_size = fl_size_mul(inputs + outputs, sizeof(fl_tensor *) + sizeof(bool));
-    char *block =
-        fl_alloc(&host->env->memory, fl_size_add(params_size + state_size, operands_size), 1);
-    if (!block) {
-        return FL_NO_MEMORY;
-    }
-    fl_call *call = binder->call;
-    *call = (fl_call){
-        .op = op,
-        .function = binder->row->function,
-        .input_count = (int)inputs,
-        .output_count = (int)outputs,
-        .env = host->env,
-        .error = &host->env->error,
-        .pool = host->pool,
-        .resources = host->resources,
-    };
-    call->params = carve(&block, params_size);
-    call->state = carve(&block, state_size);
-    call->inputs = carve(&block, inputs * sizeof(fl_tensor *));
-    call->outputs = carve(&block, outputs * sizeof(fl_tensor *));
-    call->last_use = carve(&block, inputs * sizeof(bool));
-    call->unused = carve(&block, outputs * sizeof(bool));
-    return FL_OK;
-}
-
 // Makes a constant of the attribute with the operand's name. An absent list leaves it out.
 static fl_status wire_attribute(struct binder *binder, int operand) {
     fl_call *call = binder->call;
@@ -106,18 +66,10 @@ static fl_status wire_attribute(struct binder *binder, int operand) {
     if (!fl_shape_is_known(&items)) {
         return FL_OK;
     }
-    fl_value *value = &binder->program->values[binder->program->value_count++];
-    *value = (fl_value){.index = -1, .producer = FL_NO_STEP, .readers = 1};
-    value->tensor = (fl_tensor){
-        .type = kTfLiteInt32,
-        .name = attr->name,
-        .shape = {is_list, {items.rank}},
-        .bytes = (size_t)items.rank * sizeof(int32_t),
-        .constancy = FL_CONSTANT,
-    };
-    FL_TRY(fl_tensor_allocate(call->pool, &value->tensor));
-    memcpy(value->tensor.data, items.dims, value->tensor.bytes);
-    call->inputs[operand] = &value->tensor;
+    fl_tensor *constant;
+    FL_TRY(fl_new_constant(binder->program, attr->name, kTfLiteInt32,
+                           &(fl_shape){is_list, {items.rank}}, items.dims, &constant));
+    fl_replace_input(call, operand, constant);
     return FL_OK;
 }
 
@@ -256,7 +208,9 @@ fl_status fl_bind_node(fl_lowering *lowering, fl_program *program, const fl_scop
     step->inlined_node = node;
     step->is_flex = binder.row->name && !binder.row->is_custom;
 
-    FL_TRY(create_call(&binder));
+    FL_TRY(fl_program_create_call(program, binder.row->op, count_operands(&binder),
+                                  binder.node->node.outputs->size, &step->call));
+    step->call.function = binder.row->function;
     FL_TRY(fl_attr_source_open(step->call.error, binder.node, binder.row, &binder.attrs));
     FL_TRY(wire_inputs(&binder));
     wire_intermediates(&binder);

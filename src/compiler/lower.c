@@ -3,6 +3,8 @@
 #include "compiler/inlining.h"
 #include "compiler/passes/passes.h"
 
+enum { SPARE_STEPS = 8 };
+
 static bool declares_fixed_shape(const TfLiteTensor *tensor) {
     const TfLiteIntArray *signature = tensor->dims_signature;
     bool fixed = true;
@@ -171,9 +173,13 @@ static fl_status create_program(fl_lowering *lowering, fl_graph *graph, fl_progr
         .inputs = fl_alloc(memory, (size_t)graph->inputs->size, sizeof(fl_tensor *)),
         .outputs = fl_alloc(memory, (size_t)graph->outputs->size, sizeof(fl_tensor *)),
     };
-    // Steps point at values, so there is room from the start for an attribute of each node.
-    program->values = fl_alloc(memory, size.tensors + size.nodes, sizeof(fl_value));
-    program->steps = fl_alloc(memory, size.nodes, sizeof(fl_step));
+    // Steps point at values, so there is room from the start for an attribute of each node, and
+    // for what the passes add.
+    const size_t spare = lowering->options->optimize ? size.nodes + SPARE_STEPS : 0;
+    program->value_capacity = (int)(size.tensors + size.nodes + spare);
+    program->step_capacity = (int)(size.nodes + spare);
+    program->values = fl_alloc(memory, (size_t)program->value_capacity, sizeof(fl_value));
+    program->steps = fl_alloc(memory, (size_t)program->step_capacity, sizeof(fl_step));
     program->boundary = fl_alloc(memory, size.tensors, sizeof(fl_value *));
     const bool complete = program->callee.inputs && program->callee.outputs && program->values &&
                           program->steps && program->boundary;
@@ -238,7 +244,7 @@ static fl_status lower_graph(fl_lowering *lowering, fl_graph *graph, fl_program 
         keep_for_inspection(program);
     }
     if (program->options->optimize) {
-        fl_run_passes(program);
+        FL_TRY(fl_run_passes(program));
     }
     FL_TRY(fl_defer_assignments(program));
     return finish_values(program);

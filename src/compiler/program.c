@@ -1,5 +1,7 @@
 #include "compiler/program.h"
 
+#include <stdalign.h>
+
 #include "compiler/attrs.h"
 #include "compiler/lower.h"
 #include "compiler/missing_ops.h"
@@ -42,6 +44,43 @@ void fl_program_destroy(fl_program *program) {
     fl_free(memory, program);
 }
 
+static void *carve(char **block, size_t bytes) {
+    void *piece = *block;
+    *block += bytes;
+    return piece;
+}
+
+fl_status fl_program_create_call(const fl_program *program, const fl_op *op, int input_count,
+                                 int output_count, fl_call *call) {
+    const fl_host *host = &program->options->host;
+    const size_t inputs = (size_t)input_count;
+    const size_t outputs = (size_t)output_count;
+    const size_t params_size = fl_round_up(op->params_size, alignof(max_align_t));
+    const size_t state_size = fl_round_up(op->state_size, alignof(max_align_t));
+    const size_t operands_size = fl_size_mul(inputs + outputs, sizeof(fl_tensor *) + sizeof(bool));
+    char *block =
+        fl_alloc(&host->env->memory, fl_size_add(params_size + state_size, operands_size), 1);
+    if (!block) {
+        return FL_NO_MEMORY;
+    }
+    *call = (fl_call){
+        .op = op,
+        .input_count = input_count,
+        .output_count = output_count,
+        .env = host->env,
+        .error = &host->env->error,
+        .pool = host->pool,
+        .resources = host->resources,
+    };
+    call->params = carve(&block, params_size);
+    call->state = carve(&block, state_size);
+    call->inputs = carve(&block, inputs * sizeof(fl_tensor *));
+    call->outputs = carve(&block, outputs * sizeof(fl_tensor *));
+    call->last_use = carve(&block, inputs * sizeof(bool));
+    call->unused = carve(&block, outputs * sizeof(bool));
+    return FL_OK;
+}
+
 fl_status fl_step_infer(fl_step *step) {
     FL_TRY(fl_call_infer(&step->call));
     for (int i = 0; i < step->call.output_count; i++) {
@@ -75,5 +114,7 @@ void fl_step_destroy(fl_step *step) {
         fl_attr_free_blocks(&call->env->memory, step->lists);
         fl_free(&call->env->memory, step->planned_for);
         call->op = NULL;
+        step->lists = NULL;
+        step->planned_for = NULL;
     }
 }

@@ -19,7 +19,7 @@ enum { FL_NO_STEP = -1 };
 
 typedef struct fl_value {
     fl_tensor tensor;  // First, so that the operands of a call lead back here.
-    int index;         // Of its public tensor. -1 for an attribute, or inside an inlined subgraph.
+    int index;         // Of its public tensor. -1 if it has none.
     int producer;
     int readers;  // How many operands of steps it is.
     bool is_input;
@@ -47,6 +47,7 @@ typedef struct fl_step {
     const fl_graph *inlined_graph;  // If that node is a composite, where the step really is.
     int inlined_node;
     bool is_flex;
+    const struct fl_step *precedes;  // Only during the pass that has inserted it.
     fl_step_mode mode;
     fl_shape *planned_for;  // The input shapes, if a dynamic step's plan is still good for them.
     bool has_plan;
@@ -77,8 +78,10 @@ struct fl_program {
     bool is_prepared;
     fl_value *values;  // The graph's tensors, and then those without a public one.
     int value_count;
+    int value_capacity;
     fl_step *steps;
     int step_count;
+    int step_capacity;
     fl_value **boundary;  // The inputs, the variables and the kept values.
     int boundary_count;
     void *arena;
@@ -114,6 +117,10 @@ fl_status fl_program_compile(fl_graph *graph, const fl_compile_options *options,
 fl_status fl_program_prepare(fl_program *program);
 
 void fl_program_destroy(fl_program *program);
+
+// A call with zeroed parameters and state, and no operands wired yet.
+fl_status fl_program_create_call(const fl_program *program, const fl_op *op, int input_count,
+                                 int output_count, fl_call *call);
 
 // Infers the shapes of the outputs from those that the inputs have now.
 fl_status fl_step_infer(fl_step *step);

@@ -27,7 +27,7 @@ static bool pads_image_with_zeros(const fl_call *pad) {
     return true;
 }
 
-void fl_fold_padding(fl_program *program) {
+fl_status fl_fold_padding(fl_program *program) {
     for (int i = 0; i < program->step_count; i++) {
         fl_call *conv = &program->steps[i].call;
         const fl_call *pad =
@@ -42,4 +42,5 @@ void fl_fold_padding(fl_program *program) {
             fl_replace_input(conv, FL_CONV_INPUT, pad->inputs[PAD_INPUT]);
         }
     }
+    return FL_OK;
 }

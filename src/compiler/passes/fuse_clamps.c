@@ -17,17 +17,16 @@ static void fuse(fl_program *program, fl_step *step, fl_clamp clamp) {
     fl_clamp *own = &((fl_conv_params *)conv->params)->clamp;
     *own = (fl_clamp){fl_clamp_f32(own->min, clamp), fl_clamp_f32(own->max, clamp)};
     fl_remove_step(step);
-    conv->outputs[0] = &result->tensor;
-    result->producer = between->producer;
-    between->producer = FL_NO_STEP;
+    fl_replace_output(program, conv, 0, &result->tensor);
 }
 
-void fl_fuse_clamps(fl_program *program) {
+fl_status fl_fuse_clamps(fl_program *program) {
     for (int i = 0; i < program->step_count; i++) {
         fl_step *step = &program->steps[i];
         fl_clamp clamp;
-        if (step->call.op && fl_unary_as_clamp(&step->call, &clamp)) {
+        if (fl_unary_as_clamp(&step->call, &clamp)) {
             fuse(program, step, clamp);
         }
     }
+    return FL_OK;
 }

@@ -13,7 +13,7 @@ static bool is_compact(const fl_tensor *weights) {
            (quant->block_scales || (quant->channels > 0 && quant->axis == 0));
 }
 
-void fl_fuse_dequantize(fl_program *program) {
+fl_status fl_fuse_dequantize(fl_program *program) {
     for (int i = 0; i < program->step_count; i++) {
         fl_call *layer = &program->steps[i].call;
         if (layer->op != &fl_op_fully_connected ||
@@ -27,4 +27,5 @@ void fl_fuse_dequantize(fl_program *program) {
             fl_replace_input(layer, FL_CONV_FILTER, source->inputs[0]);
         }
     }
+    return FL_OK;
 }
