@@ -85,6 +85,8 @@ typedef struct FlexliteStepProfile {
     uint64_t runs;
     uint64_t nanoseconds;
     uint64_t multiply_adds;  // Of products and convolutions, as their definitions count them.
+
+    bool in_bands;  // It takes turns with its neighbours, a few rows at a time.
 } FlexliteStepProfile;
 
 // Starts a new profile, or stops adding to the present one. Timing a step takes two readings of the

@@ -223,6 +223,7 @@ class _StepProfile(ctypes.Structure):
         ("runs", ctypes.c_uint64),
         ("nanoseconds", ctypes.c_uint64),
         ("multiply_adds", ctypes.c_uint64),
+        ("in_bands", ctypes.c_bool),
     )
 
 
@@ -234,6 +235,7 @@ class Step:
     kernel: str
     runs: int
     multiply_adds: int
+    in_bands: bool
 
 
 class Interpreter(LibraryRunner):
@@ -271,7 +273,13 @@ class Interpreter(LibraryRunner):
         def visit(_user_data: int, pointer: Any) -> None:
             step = pointer.contents
             steps.append(
-                Step(step.op.decode(), step.kernel.decode(), step.runs, step.multiply_adds)
+                Step(
+                    step.op.decode(),
+                    step.kernel.decode(),
+                    step.runs,
+                    step.multiply_adds,
+                    step.in_bands,
+                )
             )
 
         handle = ctypes.c_void_p(self.interpreter)

@@ -43,6 +43,7 @@ static void show_step(void *context, const fl_program *program, const fl_step *s
         .runs = step->runs,
         .nanoseconds = step->work.nanoseconds,
         .multiply_adds = step->work.multiply_adds,
+        .in_bands = step->mode == FL_STEP_LINKED,
     };
     const fl_tensor *result = step->call.output_count > 0 ? step->call.outputs[0] : NULL;
     if (result && fl_shape_is_known(&result->shape)) {

@@ -1,6 +1,7 @@
 #include "compiler/memory_plan.h"
 
 #include "compiler/arena.h"
+#include "compiler/chain.h"
 
 // What planning needs to know of a value, beside what the value itself keeps.
 typedef struct placement {
@@ -79,6 +80,15 @@ static void find_homes_and_lives(struct planner *planner) {
     }
 }
 
+static void keep_inside_chains(fl_program *program) {
+    for (int index = 0; index < program->step_count; index++) {
+        const fl_chain *chain = program->steps[index].chain;
+        for (int i = 0; chain && i < chain->link_count - 1; i++) {
+            fl_value_of(chain->links[i].step->call.outputs[0])->home = FL_HOME_BANDS;
+        }
+    }
+}
+
 static void mark_last_uses(struct planner *planner, fl_call *call, int index) {
     for (int i = 0; i < call->input_count; i++) {
         if (call->inputs[i]) {
@@ -110,9 +120,10 @@ static placement *dying_block(const struct planner *planner, const fl_tensor *te
     return block->holds_block && root->last_step == index ? block : NULL;
 }
 
-static size_t place_output(struct planner *planner, const fl_call *call, int index, int output) {
+static size_t place_output(struct planner *planner, const fl_step *step, int index, int output) {
+    const fl_call *call = &step->call;
     const fl_tensor *tensor = call->outputs[output];
-    const bool in_place = output == 0 && (call->op->flags & FL_OP_IN_PLACE);
+    const bool in_place = output == 0 && fl_step_works_in_place(step);
     for (int i = 0; in_place && i < call->input_count; i++) {
         placement *block = dying_block(planner, call->inputs[i], index);
         if (block && call->inputs[i]->bytes == tensor->bytes &&
@@ -135,15 +146,25 @@ static void free_dying_blocks(struct planner *planner, fl_tensor *const *tensors
     }
 }
 
-static void place_step(struct planner *planner, int index) {
-    fl_call *call = &planner->program->steps[index].call;
-    mark_last_uses(planner, call, index);
-    for (int i = 0; i < call->output_count; i++) {
-        if (fl_value_of(call->outputs[i])->home == FL_HOME_ARENA) {
-            placement *block = placement_of(planner, call->outputs[i]);
-            block->offset = place_output(planner, call, index, i);
+static void place_outputs(struct planner *planner, const fl_step *step, int index) {
+    for (int i = 0; i < step->call.output_count; i++) {
+        if (fl_value_of(step->call.outputs[i])->home == FL_HOME_ARENA) {
+            placement *block = placement_of(planner, step->call.outputs[i]);
+            block->offset = place_output(planner, step, index, i);
             block->holds_block = true;
         }
+    }
+}
+
+static void place_step(struct planner *planner, int index) {
+    fl_step *step = &planner->program->steps[index];
+    fl_call *call = &step->call;
+    mark_last_uses(planner, call, index);
+    // A whole chain runs in the place of its first link.
+    if (step->chain) {
+        place_outputs(planner, step->chain->links[step->chain->link_count - 1].step, index);
+    } else if (step->mode != FL_STEP_LINKED) {
+        place_outputs(planner, step, index);
     }
     free_dying_blocks(planner, call->inputs, call->input_count, index);
     free_dying_blocks(planner, call->outputs, call->output_count, index);
@@ -194,6 +215,7 @@ fl_status fl_plan_memory(fl_program *program) {
     }
     planner.arena.gaps = (fl_gap *)(planner.placements + count);
     find_homes_and_lives(&planner);
+    keep_inside_chains(program);
     for (int index = 0; index < program->step_count; index++) {
         if (program->steps[index].mode != FL_STEP_FOLDED) {
             place_step(&planner, index);

@@ -1,5 +1,6 @@
 // Specialises a program for the shapes of its inputs.
 
+#include "compiler/chain.h"
 #include "compiler/memory_plan.h"
 #include "graph/call.h"
 
@@ -166,5 +167,9 @@ fl_status fl_program_prepare(fl_program *program) {
         }
     }
     program->is_prepared = true;
-    return preparation.shapes_only ? FL_OK : fl_plan_memory(program);
+    if (preparation.shapes_only) {
+        return FL_OK;
+    }
+    FL_TRY(fl_choose_chains(program));
+    return fl_plan_memory(program);
 }

@@ -113,6 +113,7 @@ void fl_step_destroy(fl_step *step) {
         fl_free(&call->env->memory, call->params);
         fl_attr_free_blocks(&call->env->memory, step->lists);
         fl_free(&call->env->memory, step->planned_for);
+        fl_free(&call->env->memory, step->chain);
         call->op = NULL;
         step->lists = NULL;
         step->planned_for = NULL;

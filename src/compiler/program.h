@@ -13,6 +13,7 @@ typedef enum fl_home {
     FL_HOME_PUBLIC,  // In its public tensor.
     FL_HOME_POOL,    // In a counted buffer, or with the caller, from its producer to its last use.
     FL_HOME_ALIAS,   // Wherever the input of its producer, a view, does.
+    FL_HOME_BANDS,   // Inside a chain, and never whole.
 } fl_home;
 
 enum { FL_NO_STEP = -1 };
@@ -38,6 +39,7 @@ typedef enum fl_step_mode {
     FL_STEP_STATIC,   // Shaped and planned by the preparation.
     FL_STEP_DYNAMIC,  // Shaped and planned during a run, whenever its input shapes have changed.
     FL_STEP_FOLDED,   // Its results are known.
+    FL_STEP_LINKED,   // Static, and run with its neighbours as a chain. See compiler/chain.h.
 } fl_step_mode;
 
 typedef struct fl_step {
@@ -51,6 +53,7 @@ typedef struct fl_step {
     fl_step_mode mode;
     fl_shape *planned_for;  // The input shapes, if a dynamic step's plan is still good for them.
     bool has_plan;
+    struct fl_chain *chain;           // If it is the first link of one.
     struct fl_program *first_callee;  // This many of the program's children, from this one on.
     int callee_count;
     uint64_t runs;  // These two are kept while the interpreter is profiling.
@@ -97,6 +100,10 @@ static inline fl_value *fl_value_of(fl_tensor *tensor) {
 
 static inline bool fl_value_is_transient(const fl_value *value) {
     return value->home == FL_HOME_POOL || value->home == FL_HOME_ALIAS;
+}
+
+static inline bool fl_step_works_in_place(const fl_step *step) {
+    return (step->call.op->flags & FL_OP_IN_PLACE) && step->mode != FL_STEP_LINKED;
 }
 
 static inline fl_env *fl_program_env(const fl_program *program) {

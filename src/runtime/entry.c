@@ -181,12 +181,14 @@ static bool would_overwrite(const fl_program *program, const fl_value *output,
                             const fl_value *input) {
     const uintptr_t from = (uintptr_t)input->tensor.data;
     const uintptr_t to = (uintptr_t)output->tensor.data;
+    const fl_step *step = &program->steps[output->producer];
+    // The end of a chain writes while its start still reads.
     if (to >= from + input->tensor.bytes || from >= to + output->tensor.bytes ||
-        input->last_step < output->producer) {
+        (input->last_step < output->producer && step->mode != FL_STEP_LINKED)) {
         return false;
     }
-    const bool in_place = (program->steps[output->producer].call.op->flags & FL_OP_IN_PLACE) &&
-                          to == from && input->tensor.bytes == output->tensor.bytes &&
+    const bool in_place = fl_step_works_in_place(step) && to == from &&
+                          input->tensor.bytes == output->tensor.bytes &&
                           fl_type_bits(input->tensor.type) == fl_type_bits(output->tensor.type);
     return input->last_step > output->producer || !in_place;
 }

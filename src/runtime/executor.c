@@ -2,6 +2,7 @@
 
 #include "graph/call.h"
 #include "graph/storage.h"
+#include "runtime/chains.h"
 #include "runtime/profile.h"
 
 // A plan that depends on the elements of an input is made afresh for each run.
@@ -50,6 +51,13 @@ static fl_status run_step(fl_step *step) {
     return fl_call_run(call);
 }
 
+static fl_status dispatch(const fl_env *env, fl_step *step) {
+    if (step->mode == FL_STEP_LINKED) {
+        return step->chain ? fl_run_chain(step->chain) : FL_OK;
+    }
+    return env->is_profiling ? fl_profile_step(step, run_step) : run_step(step);
+}
+
 static void release_dying(fl_tensor *const *tensors, int count, int step) {
     for (int i = 0; i < count; i++) {
         const fl_value *value = fl_value_of(tensors[i]);
@@ -79,8 +87,7 @@ static fl_status run_steps(fl_program *program) {
         if (step->mode == FL_STEP_FOLDED) {
             continue;
         }
-        const fl_status status =
-            env->is_profiling ? fl_profile_step(step, run_step) : run_step(step);
+        const fl_status status = dispatch(env, step);
         if (status != FL_OK) {
             return fl_step_blame(program, step, status);
         }

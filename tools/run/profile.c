@@ -32,8 +32,9 @@ static void print_figures(const totals *all, double nanoseconds, double multiply
 static void print_step(void *context, const FlexliteStepProfile *step) {
     const totals *all = context;
     print_figures(all, (double)step->nanoseconds, (double)step->multiply_adds);
-    printf(" %6.0f  %-20s %*s%d:%d ", (double)step->runs / all->invocations, step->kernel,
-           2 * step->depth, "", step->subgraph, step->node);
+    printf(" %6.0f  %c %-20s %*s%d:%d ", (double)step->runs / all->invocations,
+           step->in_bands ? '|' : ' ', step->kernel, 2 * step->depth, "", step->subgraph,
+           step->node);
     print_text(stdout, step->op, strlen(step->op));
     putchar(' ');
     if (step->type == kTfLiteNoType) {
@@ -54,7 +55,7 @@ bool profile(session *self) {
         }
     }
     FlexliteInterpreterVisitProfile(self->interpreter, add_up, &all);
-    printf("%10s %5s %12s %7s %6s  %-20s %s\n", "us", "%", "mul-adds", "GMAC/s", "runs", "kernel",
+    printf("%10s %5s %12s %7s %6s    %-20s %s\n", "us", "%", "mul-adds", "GMAC/s", "runs", "kernel",
            "subgraph:node");
     FlexliteInterpreterVisitProfile(self->interpreter, print_step, &all);
     print_figures(&all, all.nanoseconds, all.multiply_adds);
