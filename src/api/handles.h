@@ -10,6 +10,7 @@
 #include "loader/weight_files.h"
 #include "runtime/interpreter.h"
 #include "tensorflow/lite/c/c_api.h"
+#include "values/weight_cache.h"
 
 // Only bytes that have passed the loader once. Each interpreter builds its own graphs from them,
 // because clients write to those.
@@ -18,6 +19,7 @@ struct TfLiteModel {
     fl_mapping bytes;
     bool is_mapped;
     fl_weight_files weight_files;
+    fl_weight_cache *weight_cache;
     fl_metadata *metadata;
     int metadata_count;
 };

@@ -75,6 +75,11 @@ TfLiteInterpreter *fl_finish_interpreter(TfLiteInterpreter *interpreter, fl_stat
     return interpreter;
 }
 
+static fl_status load(fl_interpreter *core, TfLiteModel *model) {
+    FL_TRY(fl_weight_cache_join(model->weight_cache, &core->env));
+    return fl_load_model(&core->module, model->bytes.data, model->bytes.size, &model->weight_files);
+}
+
 TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model,
                                            const TfLiteInterpreterOptions *optional_options) {
     if (FL_IS_NULL(optional_options ? &optional_options->reporter : NULL, model)) {
@@ -86,9 +91,7 @@ TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model,
     }
     interpreter->model = (TfLiteModel *)model;
     atomic_fetch_add(&interpreter->model->references, 1);
-    const fl_status status = fl_load_model(&interpreter->core.module, model->bytes.data,
-                                           model->bytes.size, &interpreter->model->weight_files);
-    return fl_finish_interpreter(interpreter, status);
+    return fl_finish_interpreter(interpreter, load(&interpreter->core, interpreter->model));
 }
 
 // A custom op may yet be taken by a delegate.

@@ -28,6 +28,18 @@ static fl_status verify(fl_memory *memory, TfLiteModel *model) {
     return status;
 }
 
+static fl_status create_weight_cache(fl_memory *memory, TfLiteModel *model, bool is_mapped) {
+    model->weight_cache = fl_weight_cache_create(memory);
+    if (!model->weight_cache) {
+        return FL_NO_MEMORY;
+    }
+    fl_weight_cache_add_source(model->weight_cache, model->bytes, is_mapped);
+    for (size_t i = 0; i < model->weight_files.group_count; i++) {
+        fl_weight_cache_add_source(model->weight_cache, model->weight_files.groups[i], true);
+    }
+    return FL_OK;
+}
+
 // `path` is that of the file whose bytes these are, or NULL.
 static fl_status create(fl_error *error, fl_mapping bytes, const char *path, TfLiteModel **result) {
     fl_memory memory = fl_memory_default(error);
@@ -38,7 +50,8 @@ static fl_status create(fl_error *error, fl_mapping bytes, const char *path, TfL
     atomic_init(&model->references, 1);
     model->bytes = bytes;
     model->weight_files.model_path = path;
-    const fl_status status = verify(&memory, model);
+    fl_status status = verify(&memory, model);
+    status = status == FL_OK ? create_weight_cache(&memory, model, path != NULL) : status;
     model->weight_files.model_path = NULL;
     if (status != FL_OK) {
         TfLiteModelDelete(model);
@@ -97,6 +110,7 @@ void TfLiteModelDelete(TfLiteModel *model) {
         if (model->is_mapped) {
             fl_unmap_file(&model->bytes);
         }
+        fl_weight_cache_destroy(model->weight_cache);
         fl_weight_files_release(&model->weight_files);
         free(model->metadata);
         free(model);

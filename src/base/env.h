@@ -20,6 +20,7 @@ typedef struct fl_env {
     fl_error error;
     fl_memory memory;
     fl_threads *threads;
+    struct fl_cache_member *cache_member;  // Optional: see values/weight_cache.h.
     fl_isa isa;
     atomic_bool cancelled;
     // Optional. The thread that invokes asks it at every poll whether to cancel, so it is cheap.

@@ -40,11 +40,23 @@ static bool admit(fl_memory *memory, size_t bytes) {
     return true;
 }
 
+static void add_use(fl_memory *memory, size_t bytes) {
+    memory->used += bytes;
+    memory->peak = fl_max_size(memory->peak, memory->used);
+}
+
+fl_status fl_memory_count(fl_memory *memory, size_t bytes) {
+    if (!admit(memory, bytes)) {
+        return FL_NO_MEMORY;
+    }
+    add_use(memory, bytes);
+    return FL_OK;
+}
+
 static void *enter(fl_memory *memory, char *base, size_t offset, size_t bytes) {
     void *block = base + offset;
     *header_of(block) = (header){.bytes = bytes, .offset = offset};
-    memory->used += bytes;
-    memory->peak = fl_max_size(memory->peak, memory->used);
+    add_use(memory, bytes);
     return block;
 }
 

@@ -29,6 +29,9 @@ void *fl_grow(fl_memory *memory, void *array, size_t needed, size_t size);
 
 void fl_free(fl_memory *memory, void *block);
 
+// Counts memory that is held elsewhere. The caller takes it off `used` again.
+fl_status fl_memory_count(fl_memory *memory, size_t bytes);
+
 // Zeroed blocks that the C API lets other code free() or realloc(). They obey the limit one by
 // one, but cannot be counted against it.
 void *fl_alloc_public(fl_memory *memory, size_t count, size_t size);

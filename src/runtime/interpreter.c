@@ -7,6 +7,7 @@
 #include "runtime/context.h"
 #include "runtime/delegation.h"
 #include "runtime/executor.h"
+#include "values/weight_cache.h"
 
 static fl_status cap_isa(fl_error *error, const char *name, fl_isa *isa) {
     for (const fl_isa_level *level = fl_isa_levels; level->name; level++) {
@@ -72,6 +73,7 @@ void fl_interpreter_destroy(fl_interpreter *interpreter) {
     fl_free(&interpreter->env.memory, interpreter->entries);
     fl_module_destroy(&interpreter->module);
     fl_delegation_destroy(interpreter);
+    fl_weight_cache_leave(&interpreter->env);
     fl_env_destroy(&interpreter->env);
 }
 
@@ -153,7 +155,9 @@ fl_status fl_interpreter_allocate(fl_interpreter *interpreter, fl_entry *entry) 
         return FL_OK;
     }
     FL_TRY(fl_delegation_settle(interpreter, entry->graph));
-    return fl_entry_allocate(entry);
+    const fl_status status = fl_entry_allocate(entry);
+    fl_weight_cache_settle(&interpreter->env);
+    return status;
 }
 
 fl_status fl_interpreter_invoke(fl_interpreter *interpreter, fl_entry *entry) {
@@ -161,5 +165,7 @@ fl_status fl_interpreter_invoke(fl_interpreter *interpreter, fl_entry *entry) {
         FL_TRY(fl_interpreter_allocate(interpreter, entry));
     }
     interpreter->invocations++;
-    return fl_entry_invoke(entry);
+    const fl_status status = fl_entry_invoke(entry);
+    fl_weight_cache_settle(&interpreter->env);  // Steps with dynamic shapes pack as they run.
+    return status;
 }

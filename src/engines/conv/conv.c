@@ -8,11 +8,6 @@ static const fl_conv_driver *driver_of(const fl_conv *conv) {
     return conv->problem.is_depthwise ? &fl_depthwise_driver : &fl_dense_driver;
 }
 
-static bool has_constant_weights(const fl_conv_operands *operands) {
-    return fl_tensor_constancy(operands->filter) == FL_CONSTANT &&
-           (!operands->bias || operands->bias->constancy == FL_CONSTANT);
-}
-
 // The operands as a driver sees them. Activations that no kernel takes have float32 stand-ins, at
 // the start of the scratch.
 typedef struct driver_operands {
@@ -43,23 +38,6 @@ static void view_operands(const fl_conv *conv, const fl_conv_operands *operands,
     }
 }
 
-static fl_status reserve_packed(fl_env *env, fl_conv *conv) {
-    if (!conv->packed || conv->packed_bytes > conv->packed_capacity) {
-        fl_conv_release(env, conv);
-        conv->packed = fl_alloc_data(&env->memory, conv->packed_bytes);
-        conv->packed_capacity = conv->packed_bytes;
-    }
-    return conv->packed ? FL_OK : FL_NO_MEMORY;
-}
-
-static fl_status pack(fl_env *env, fl_conv *conv, const fl_conv_operands *operands) {
-    conv->packed_groups = 0;
-    fl_conv_weights weights;
-    FL_TRY(fl_conv_read_weights(env, conv, operands, &weights));
-    driver_of(conv)->pack(conv, env, operands, &weights);
-    return fl_env_poll(env);
-}
-
 static fl_status reserve_scratch(fl_env *env, const fl_conv *conv, const driver_operands *view) {
     const size_t threads = (size_t)fl_threads_count(env->threads);
     const size_t input = fl_conv_input_scratch(conv, view->operands.input);
@@ -79,12 +57,7 @@ fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *proble
     view_operands(conv, operands, &view);
     driver_of(conv)->plan(conv, env, &view.operands);
     FL_TRY(reserve_scratch(env, conv, &view));
-    FL_TRY(reserve_packed(env, conv));
-    if (has_constant_weights(operands) && conv->packed_groups != problem->groups) {
-        FL_TRY(pack(env, conv, operands));
-        conv->packed_groups = problem->groups;
-    }
-    return FL_OK;
+    return fl_conv_plan_packed(env, conv, driver_of(conv), operands);
 }
 
 static void compute(fl_env *env, const fl_conv *conv, const fl_conv_operands *operands,
@@ -119,8 +92,8 @@ fl_status fl_conv_run(fl_env *env, fl_conv *conv, const fl_conv_operands *operan
     if (env->is_profiling) {
         fl_env_note_work(env, conv->kernel_name, count_multiply_adds(&conv->problem, operands));
     }
-    if (!has_constant_weights(operands)) {
-        FL_TRY(pack(env, conv, operands));
+    if (!conv->weights.is_constant) {
+        FL_TRY(fl_conv_refresh_packed(env, conv, driver_of(conv), operands));
     }
     char *scratch = env->scratch;
     if (!conv->converts_activations) {
@@ -137,8 +110,8 @@ fl_status fl_conv_run(fl_env *env, fl_conv *conv, const fl_conv_operands *operan
 }
 
 bool fl_conv_band_rule(const fl_conv *conv, const fl_conv_operands *operands, fl_band_rule *rule) {
-    if (!driver_of(conv)->run_band || !has_constant_weights(operands) ||
-        conv->converts_activations || fl_conv_input_scratch(conv, operands->input) > 0) {
+    if (!driver_of(conv)->run_band || !conv->weights.is_constant || conv->converts_activations ||
+        fl_conv_input_scratch(conv, operands->input) > 0) {
         return false;
     }
     rule->inputs = 1;
@@ -157,7 +130,5 @@ void fl_conv_run_band(const fl_conv *conv, const fl_conv_operands *operands, con
 }
 
 void fl_conv_release(fl_env *env, fl_conv *conv) {
-    fl_free(&env->memory, conv->packed);
-    conv->packed = NULL;
-    conv->packed_groups = 0;
+    fl_packed_release(env, &conv->weights);
 }

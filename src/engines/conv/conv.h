@@ -8,7 +8,7 @@
 #include "kernels/depthwise/depthwise.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/stage/stage.h"
-#include "values/tensor.h"
+#include "values/weight_cache.h"
 
 typedef enum fl_conv_form {
     FL_CONV_PLANAR,
@@ -169,9 +169,9 @@ typedef struct fl_conv {
     size_t packed_bytes;
     size_t shared_scratch;  // What the driver needs for all its threads, and for each.
     size_t thread_scratch;
-    void *packed;
-    size_t packed_capacity;
-    size_t packed_groups;  // 0 unless `packed` holds constant weights, in this many groups.
+    uint64_t packing;  // Tells apart the ways in which one driver may pack for one kernel.
+    fl_packed weights;
+    void *packed;  // Their data.
 } fl_conv;
 
 fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *problem,

@@ -132,7 +132,7 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
                     fl_size_add(fl_panels_scratch(conv, 1), conv->dense.band_bytes));
 }
 
-static void pack(fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
+static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights) {
     (void)operands;
     fl_panels_pack(conv, env, weights, 1);

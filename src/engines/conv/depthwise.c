@@ -28,7 +28,7 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
     conv->thread_scratch = fl_scratch_size((size_t)problem->y.size, sizeof(void *));
 }
 
-static void pack(fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
+static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights) {
     (void)env;
     const fl_depthwise_weights source = {

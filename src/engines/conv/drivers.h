@@ -88,9 +88,13 @@ size_t fl_panels_first_channel(const fl_conv *conv, size_t panel);
 fl_gemm fl_panels_gemm(const fl_conv *conv, size_t panel, size_t count, size_t slot);
 
 // One way to convolve. Its plan sets the sizes of the packed weights and of the scratch.
+//
+// Constant weights are packed by one step, and used by any others that packed.c finds alike. So
+// the bytes may depend on the sizes of the activations, or on the threads, only through the
+// kernel's name and conv->packing. What `pack` learns from the weights it leaves in conv->packed.
 typedef struct fl_conv_driver {
     void (*plan)(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands);
-    void (*pack)(fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
+    void (*pack)(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights);
     void (*run)(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                 const fl_conv_input *input, char *scratch);
@@ -101,6 +105,12 @@ typedef struct fl_conv_driver {
     void (*run_band)(const fl_conv *conv, const fl_conv_operands *operands,
                      const fl_conv_input *input, const fl_band *band);
 } fl_conv_driver;
+
+// packed.c. The plan packs constant weights, and the other function any that vary.
+fl_status fl_conv_plan_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *driver,
+                              const fl_conv_operands *operands);
+fl_status fl_conv_refresh_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *driver,
+                                 const fl_conv_operands *operands);
 
 extern const fl_conv_driver fl_dense_driver;
 extern const fl_conv_driver fl_depthwise_driver;

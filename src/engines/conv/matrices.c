@@ -82,7 +82,7 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
                                : fl_panels_scratch(conv, 1);
 }
 
-static void pack(fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
+static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights) {
     (void)operands;
     fl_panels_pack(conv, env, weights, conv->problem.stack.right_count);

@@ -150,7 +150,7 @@ static void pack_taps(void *context, size_t begin, size_t end, int thread) {
     }
 }
 
-static void pack(fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
+static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights) {
     (void)operands;
     fl_panels_pack_epilogue(conv, weights);

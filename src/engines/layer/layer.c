@@ -38,10 +38,6 @@ static fl_status plan_conv(fl_env *env, fl_layer_plan *plan, const fl_tensor par
         problem.output_channels = inputs;
         problem.filter = (fl_filter_layout){last - 1, outputs, 1, inputs * outputs};
     }
-    // A resize can change which driver the packed weights must suit.
-    if (problem.is_depthwise != plan->conv.problem.is_depthwise) {
-        fl_conv_release(env, &plan->conv);
-    }
     const fl_conv_operands operands = conv_operands(layer, parts);
     return fl_conv_plan(env, &plan->conv, &problem, &operands);
 }
