@@ -1,5 +1,6 @@
 // Filling a tensor, or a border around one, with a single value.
 
+#include "engines/band.h"
 #include "ops/array/common.h"
 
 enum { FILL_DIMS, FILL_VALUE };
@@ -75,6 +76,30 @@ static fl_status pad_run(fl_call *call) {
     return fl_copy_run(call->env, call->state, output, call->inputs[PAD_INPUT]);
 }
 
+// For more channels, with a filler whose bytes are all alike. Convolutions pad images themselves.
+static bool pad_band_rule(const fl_call *call, fl_band_rule *rule) {
+    const fl_tensor *output = call->outputs[0];
+    const int last = output->shape.rank - 1;
+    rule->inputs = 1U << PAD_INPUT;
+    return !call->inputs[PAD_VALUE] && output->type != kTfLiteInt16 &&
+           fl_shape_span(&call->inputs[PAD_INPUT]->shape, 0, last) ==
+               fl_shape_span(&output->shape, 0, last);
+}
+
+static void pad_run_band(const fl_call *call, const fl_band *band) {
+    const fl_tensor *output = call->outputs[0];
+    const int last = output->shape.rank - 1;
+    const fl_cell value = fl_filler(NULL, output);
+    const size_t channels = (size_t)output->shape.dims[last];
+    const size_t bytes = (size_t)call->inputs[PAD_INPUT]->shape.dims[last] * value.bytes;
+    const size_t before = (size_t)fl_margin_before(call->inputs[PAD_WIDTHS], last) * value.bytes;
+    const fl_loop pixels = {band->count / channels, (ptrdiff_t)(channels * value.bytes),
+                            (ptrdiff_t)bytes};
+    memset(band->output, value.data[0], band->count * value.bytes);
+    fl_move_plane((char *)band->output + before, band->inputs[PAD_INPUT],
+                  &(fl_plane){bytes, pixels, {.count = 1}});
+}
+
 const fl_op fl_op_fill = {
     .inputs = FL_OPERANDS({"dims", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(0) | FL_RANK(1)},
                           {"value", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
@@ -110,4 +135,6 @@ const fl_op fl_op_pad = {
     .shape = pad_shape,
     .plan = fl_plan_padded,
     .run = pad_run,
+    .band_rule = pad_band_rule,
+    .run_band = pad_run_band,
 };

@@ -1,15 +1,16 @@
 // Joining tensors along an axis that they have, or along a new one.
 
 #include "engines/activation.h"
+#include "engines/band.h"
 #include "ops/array/common.h"
 
 enum { AXIS, FIRST_VALUE };
 
-// The output is a matrix with a row for each index before the axis, and each value is a band of
+// The output is a matrix with a row for each index before the axis, and each value is a strip of
 // its columns.
 typedef struct join_state {
     size_t rows;
-    bool adjusts;  // Some band is rescaled or clamped once it is in place.
+    bool adjusts;  // Some strip is rescaled or clamped once it is in place.
 } join_state;
 
 static fl_status check_count(fl_call *call) {
@@ -104,22 +105,22 @@ static fl_status join_plan(fl_call *call) {
     return FL_OK;
 }
 
-typedef struct band_job {
-    fl_rows band;
+typedef struct strip_job {
+    fl_rows strip;
     size_t columns;
     const fl_quant *from;
     fl_clamp clamp;
-} band_job;
+} strip_job;
 
-static void *band_row(const band_job *job, size_t row) {
-    return (char *)job->band.tensor->data + job->band.offset + row * job->band.stride;
+static void *strip_row(const strip_job *job, size_t row) {
+    return (char *)job->strip.tensor->data + job->strip.offset + row * job->strip.stride;
 }
 
 static void clamp_rows(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
-    const band_job job = *(const band_job *)context;
+    const strip_job job = *(const strip_job *)context;
     for (size_t row = begin; row < end; row++) {
-        float *values = band_row(&job, row);
+        float *values = strip_row(&job, row);
         for (size_t i = 0; i < job.columns; i++) {
             values[i] = fl_clamp_f32(values[i], job.clamp);
         }
@@ -157,19 +158,19 @@ static void rescale_row(TfLiteType type, void *row, size_t count, rescaling how)
 
 static void rescale_rows(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
-    const band_job *job = context;
-    const fl_tensor *output = job->band.tensor;
+    const strip_job *job = context;
+    const fl_tensor *output = job->strip.tensor;
     const rescaling how = {job->from->zero_point, job->from->scale / output->quant.scale,
                            fl_quantize_clamp(job->clamp, output)};
     for (size_t row = begin; row < end; row++) {
-        rescale_row(output->type, band_row(job, row), job->columns, how);
+        rescale_row(output->type, strip_row(job, row), job->columns, how);
     }
 }
 
-static void adjust_band(fl_call *call, fl_rows band, size_t rows, const fl_tensor *value) {
+static void adjust_strip(fl_call *call, fl_rows strip, size_t rows, const fl_tensor *value) {
     const fl_join_params *params = call->params;
-    band_job job = {band, fl_tensor_count(value) / rows, &value->quant,
-                    fl_activation_clamp(params->activation)};
+    strip_job job = {strip, fl_tensor_count(value) / rows, &value->quant,
+                     fl_activation_clamp(params->activation)};
     fl_parallel(call->env, rows, fl_grain(job.columns),
                 value->type == kTfLiteFloat32 ? clamp_rows : rescale_rows, &job);
 }
@@ -183,11 +184,37 @@ static fl_status join_run(fl_call *call) {
         const fl_rows from = {.tensor = value, .stride = value->bytes / rows};
         FL_TRY(fl_copy_rows(call->env, to, from, rows, from.stride));
         if (state->adjusts && needs_adjusting(call, value)) {
-            adjust_band(call, to, rows, value);
+            adjust_strip(call, to, rows, value);
         }
         to.offset += from.stride;
     }
     return FL_OK;
+}
+
+// The values lie side by side within each row of an image.
+static bool concat_band_rule(const fl_call *call, fl_band_rule *rule) {
+    const join_state *state = call->state;
+    const fl_shape *shape = &call->outputs[0]->shape;
+    bool has_whole_rows = true;
+    for (int i = FIRST_VALUE; i < call->input_count; i++) {
+        has_whole_rows &=
+            fl_shape_span(&call->inputs[i]->shape, 0, 2) == fl_shape_span(shape, 0, 2);
+        rule->inputs |= 1U << i;
+    }
+    return has_whole_rows && !state->adjusts && state->rows >= fl_shape_span(shape, 0, 2);
+}
+
+static void concat_run_band(const fl_call *call, const fl_band *band) {
+    const size_t all_rows = ((const join_state *)call->state)->rows;
+    const size_t stride = call->outputs[0]->bytes / all_rows;
+    const size_t rows = band->count * fl_type_size(call->outputs[0]->type) / stride;
+    char *to = band->output;
+    for (int i = FIRST_VALUE; i < call->input_count; i++) {
+        const size_t bytes = call->inputs[i]->bytes / all_rows;
+        const fl_plane plane = {bytes, {rows, (ptrdiff_t)stride, (ptrdiff_t)bytes}, {.count = 1}};
+        fl_move_plane(to, band->inputs[i], &plane);
+        to += bytes;
+    }
 }
 
 const fl_op fl_op_concat = {
@@ -200,6 +227,8 @@ const fl_op fl_op_concat = {
     .shape = concat_shape,
     .plan = join_plan,
     .run = join_run,
+    .band_rule = concat_band_rule,
+    .run_band = concat_run_band,
 };
 
 const fl_op fl_op_pack = {
