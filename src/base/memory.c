@@ -5,10 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/pages.h"
+
 // Lies just before each block.
 typedef struct header {
     alignas(max_align_t) size_t bytes;
-    size_t offset;  // From the system's block to ours.
+    uint32_t offset;  // From the system's block to ours.
+    bool is_mapped;
 } header;
 
 static header *header_of(void *block) {
@@ -53,7 +56,7 @@ fl_status fl_memory_count(fl_memory *memory, size_t bytes) {
     return FL_OK;
 }
 
-static void *enter(fl_memory *memory, char *base, size_t offset, size_t bytes) {
+static void *enter(fl_memory *memory, char *base, uint32_t offset, size_t bytes) {
     void *block = base + offset;
     *header_of(block) = (header){.bytes = bytes, .offset = offset};
     add_use(memory, bytes);
@@ -69,11 +72,28 @@ void *fl_alloc(fl_memory *memory, size_t count, size_t size) {
     return base ? enter(memory, base, sizeof(header), bytes) : out_of_memory(memory, bytes);
 }
 
+// A last huge page is worth faulting in whole, and cutting down, if enough of it is wanted.
+static char *map_block(size_t bytes) {
+    char *base = bytes >= FL_WORTH_HUGE_PAGE ? fl_map_pages(bytes) : NULL;
+    if (base) {
+        if (bytes % FL_HUGE_PAGE >= FL_WORTH_HUGE_PAGE) {
+            *(volatile char *)&base[bytes - 1] = 0;
+        }
+        fl_trim_pages(base, bytes, bytes);
+    }
+    return base;
+}
+
 void *fl_alloc_data(fl_memory *memory, size_t bytes) {
     if (!admit(memory, bytes)) {
         return NULL;
     }
-    void *base;
+    void *base = map_block(FL_CACHE_LINE + bytes);
+    if (base) {
+        void *block = enter(memory, base, FL_CACHE_LINE, bytes);
+        header_of(block)->is_mapped = true;
+        return block;
+    }
     if (posix_memalign(&base, FL_CACHE_LINE, FL_CACHE_LINE + bytes) != 0) {
         return out_of_memory(memory, bytes);
     }
@@ -102,9 +122,15 @@ void *fl_grow(fl_memory *memory, void *array, size_t needed, size_t size) {
 }
 
 void fl_free(fl_memory *memory, void *block) {
-    if (block) {
-        memory->used -= header_of(block)->bytes;
-        free((char *)block - header_of(block)->offset);
+    if (!block) {
+        return;
+    }
+    const header head = *header_of(block);
+    memory->used -= head.bytes;
+    if (head.is_mapped) {
+        fl_unmap_pages((char *)block - head.offset, head.offset + head.bytes);
+    } else {
+        free((char *)block - head.offset);
     }
 }
 
