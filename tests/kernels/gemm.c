@@ -5,7 +5,7 @@
 #include "harness.h"
 #include "kernels/stage/stage.h"
 
-enum { TRIALS = 400, MOST_ROWS = 20, MOST_SEGMENTS = 3 };
+enum { TRIALS = 400, MOST_ROWS = 30, MOST_SEGMENTS = 3 };
 
 static size_t output_size(fl_arithmetic arithmetic) {
     return arithmetic == FL_ARITHMETIC_Q8 ? 1 : arithmetic == FL_ARITHMETIC_Q16 ? 2 : 4;
@@ -31,6 +31,9 @@ static void *multiply(const fl_gemm_kernel *kernel, fl_gemm gemm, const fl_gemm_
     gemm.segment_length = fl_round_up(weights->segment_length, kernel->depth_group);
     gemm.scratch = guarded(fl_round_up(2 * panel_bytes, FL_CACHE_LINE));
     gemm.output = guarded(output_bytes);
+    for (size_t i = 0; gemm.adds && i < output_bytes / sizeof(float); i++) {
+        ((float *)gemm.output)[i] = (float)(i % 7);
+    }
     kernel->run(&gemm);
     return gemm.output;
 }
@@ -76,8 +79,8 @@ static void *random_weights(size_t count, size_t folded_bits) {
 static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *reference,
                           fl_arithmetic arithmetic) {
     const bool is_float = arithmetic == FL_ARITHMETIC_F32;
-    const size_t row_count = random_int(0, 3) ? random_size(1, MOST_ROWS) : 1;
-    const size_t columns = random_size(1, row_count == 1 ? 150 : 40);
+    const size_t row_count = random_size(1, random_int(0, 2) ? MOST_ROWS : 3);
+    const size_t columns = random_size(1, row_count <= 3 ? 150 : 40);
     const size_t segments = random_size(1, MOST_SEGMENTS);
     const size_t length = random_size(0, random_int(0, 7) ? 20 : 300);
     begin_trial("gemm %d: %zu rows, %zu columns, %zu segments of %zu", arithmetic, row_count,
@@ -103,8 +106,9 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
     for (size_t i = 0; i < segments; i++) {
         offsets[i] = i * 5;
     }
-    const size_t count =
-        (row_count - 1) * 3 + (segments - 1) * 5 + fl_round_up(length, kernel->depth_group);
+    const size_t gap = is_float && length > 0 ? random_size(0, 2) : 0;
+    const size_t count = (row_count - 1) * 3 + (segments - 1) * 5 +
+                         fl_round_up(length, kernel->depth_group) * (1 + gap) - gap;
     const char *left = random_left(arithmetic, count, random_int(0, 3) == 0);
     const void *rows[MOST_ROWS];
     for (size_t i = 0; i < row_count; i++) {
@@ -122,6 +126,7 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
         .row_count = row_count,
         .segment_offsets = offsets,
         .segment_count = segments,
+        .left_gap = gap,
         .column_count = columns,
         .weight_zero_point = weights.zero_point,
         .folded_bits = folded_bits,
@@ -132,6 +137,7 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
         .row_scales = is_dynamic ? random_floats(row_count, 0, 0.01F, false) : NULL,
         .output_stride = columns + random_size(0, 2),
         .epilogue = epilogue,
+        .adds = is_float && random_int(0, 1),
         .keeps_sums = arithmetic == FL_ARITHMETIC_Q8 && random_int(0, 3) == 0,
     };
     const size_t results = (row_count - 1) * gemm.output_stride + columns;

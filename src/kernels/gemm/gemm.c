@@ -20,13 +20,14 @@ static void gemm_f32(const fl_gemm *gemm) {
                 const float *left = (const float *)gemm->rows[row] + gemm->segment_offsets[segment];
                 for (size_t k = 0; k < gemm->segment_length; k++, weights += COLUMNS) {
                     for (size_t i = 0; i < COLUMNS; i++) {
-                        sums[i] += left[k] * weights[i];
+                        sums[i] += left[k * (1 + gemm->left_gap)] * weights[i];
                     }
                 }
             }
             float *output = (float *)gemm->output + row * gemm->output_stride + first;
             for (size_t i = 0; i < fl_min_size(COLUMNS, gemm->column_count - first); i++) {
-                output[i] = fl_clamp_f32(sums[i], gemm->epilogue.clamp);
+                const float result = fl_clamp_f32(sums[i], gemm->epilogue.clamp);
+                output[i] = gemm->adds ? result + output[i] : result;
             }
         }
     }

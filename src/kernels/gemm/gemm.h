@@ -38,6 +38,7 @@ typedef struct fl_gemm {
     const size_t *segment_offsets;  // In elements.
     size_t segment_count;
     size_t segment_length;  // A multiple of the kernel's depth_group.
+    size_t left_gap;        // For floats: the elements between two terms of a segment.
 
     // The right operand. The bias and the scales, too, are padded to whole panels.
     const void *panels;
@@ -52,6 +53,7 @@ typedef struct fl_gemm {
     void *output;
     size_t output_stride;  // In elements.
     fl_epilogue epilogue;
+    bool adds;        // FL_ARITHMETIC_F32 adds its results to the output.
     bool keeps_sums;  // FL_ARITHMETIC_Q8 stores its int32 sums, neither scaled nor narrowed.
     void *scratch;    // Room for one widened panel, aligned to a cache line.
 } fl_gemm;

@@ -1,4 +1,5 @@
-// The float kernel: tiles of 6 rows by 2 vectors, which with their operands fill 16 registers.
+// The float kernel. Its usual tile is 6 rows by 2 vectors, which with their operands fill 16
+// registers. Every tile adds up a sum in the same order, so the tiling never shows in a result.
 
 #include "kernels/gemm/gemm.h"
 #include "kernels/vector.h"
@@ -7,142 +8,214 @@ enum {
     ROWS = 6,
     VECTORS = 2,
     COLUMNS = VECTORS * FL_LANES,
-    // A lone row spans several panels, to have enough independent sums.
-    LONE_ROW_VECTORS = 8,
+    // Narrow tiles are taller, and low ones wider, to have enough independent sums.
+    MOST_ROWS = 8,
+    MOST_VECTORS = 8,
+    MOST_SUMS = ROWS * VECTORS,
 };
 
-// Where the next tile lies. While the tiles of one panel run, they fetch the next panel a little
-// at a time.
-typedef struct cursor {
-    size_t row;
-    size_t column;
-    size_t fetched;  // In bytes from the first panel.
+// A few vectors of columns, which tiles of one or two heights cover.
+typedef struct strip {
+    const float *weights;
+    size_t panel_size;
+    const float *bias;
+    size_t columns;
+    size_t height;
+    // A bound keeps the multipliers as busy as a step along the depth, so only real ones apply.
+    bool has_min;
+    bool has_max;
+    bool is_plain;  // The tiles store whole vectors, and add to nothing.
     size_t fetch_step;
+} strip;
+
+// How far down a strip the tiles have come. They fetch the next panel a little at a time.
+typedef struct cursor {
+    const void *const *rows;
+    float *output;
+    size_t fetched;  // In bytes from the first panel.
 } cursor;
 
-typedef fl_floats tile_sums[ROWS][LONE_ROW_VECTORS];
-
-static size_t panel_size(const fl_gemm *gemm) {
-    return gemm->segment_count * gemm->segment_length * COLUMNS;
-}
-
-FL_ALWAYS_INLINE void accumulate(tile_sums sums, const float *const *left, size_t k,
+// One step along the depth. The shorter side of the tile is what stays in registers.
+FL_ALWAYS_INLINE void accumulate(fl_floats *sums, const float *const *left, size_t k,
                                  const float *weights, size_t next_panel, const size_t rows,
                                  const size_t vectors) {
-    fl_floats right[LONE_ROW_VECTORS];
     FL_UNROLL
-    for (size_t v = 0; v < vectors; v++) {
-        right[v] = fl_load(weights + v / VECTORS * next_panel + v % VECTORS * FL_LANES);
+    for (size_t i = 0; i < rows * vectors; i++) {
+        const size_t r = rows < vectors ? i % rows : i / vectors;
+        const size_t v = rows < vectors ? i / rows : i % vectors;
+        const fl_floats right =
+            fl_load(weights + v / VECTORS * next_panel + v % VECTORS * FL_LANES);
+        sums[r * vectors + v] = fl_fma(fl_splat(left[r][k]), right, sums[r * vectors + v]);
     }
-    FL_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        const fl_floats value = fl_splat(left[r][k]);
+}
+
+FL_ALWAYS_INLINE void clamp_sums(const fl_gemm *gemm, const strip *part, fl_floats *sums,
+                                 const size_t count) {
+    if (part->has_min) {
         FL_UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            sums[r][v] = fl_fma(value, right[v], sums[r][v]);
+        for (size_t i = 0; i < count; i++) {
+            sums[i] = fl_at_least(sums[i], fl_splat(gemm->epilogue.clamp.min));
+        }
+    }
+    if (part->has_max) {
+        FL_UNROLL
+        for (size_t i = 0; i < count; i++) {
+            sums[i] = fl_at_most(sums[i], fl_splat(gemm->epilogue.clamp.max));
         }
     }
 }
 
-// The last vector of each row has `last_count` columns.
-FL_ALWAYS_INLINE void store_rows(const fl_gemm *gemm, const cursor *at, tile_sums sums,
-                                 size_t last_count, const size_t rows, const size_t vectors) {
+FL_ALWAYS_INLINE void put(float *to, fl_floats sum, size_t count, bool adds) {
+    fl_store_part(to, adds ? sum + fl_load_lanes(to, count) : sum, count);
+}
+
+// All the tiles that are not plain share this. Their sums come column by column.
+static __attribute__((noinline)) void put_sums(const fl_gemm *gemm, const strip *part,
+                                               float *output, const fl_floats *sums) {
     const size_t stride = gemm->output_stride;
-    const fl_clamp clamp = gemm->epilogue.clamp;
-    float *output = (float *)gemm->output + at->row * stride + at->column;
-    FL_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        FL_UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            fl_store_part(output + r * stride + v * FL_LANES, fl_clamp_floats(sums[r][v], clamp),
-                          v + 1 < vectors ? FL_LANES : last_count);
+    const size_t height = part->height;
+    const bool adds = gemm->adds;
+    size_t rest = part->columns;
+    for (; rest >= FL_LANES; rest -= FL_LANES, output += FL_LANES) {
+        for (size_t r = 0; r < height; r++) {
+            put(output + r * stride, *sums++, FL_LANES, adds);
         }
+    }
+    for (size_t r = 0; rest > 0 && r < height; r++) {
+        put(output + r * stride, *sums++, rest, adds);
     }
 }
 
-FL_ALWAYS_INLINE void tile(const fl_gemm *gemm, cursor *at, const size_t rows,
+FL_ALWAYS_INLINE void store_sums(const fl_gemm *gemm, const strip *part, float *output,
+                                 const fl_floats *sums, const size_t rows, const size_t vectors) {
+    const size_t stride = gemm->output_stride;
+    if (__builtin_expect(part->is_plain, 1)) {
+        FL_UNROLL
+        for (size_t i = 0; i < rows * vectors; i++) {
+            fl_store(output + i / vectors * stride + i % vectors * FL_LANES, sums[i]);
+        }
+        return;
+    }
+    fl_floats by_columns[MOST_SUMS];
+    FL_UNROLL
+    for (size_t i = 0; i < rows * vectors; i++) {
+        by_columns[i % vectors * rows + i / vectors] = sums[i];
+    }
+    put_sums(gemm, part, output, by_columns);
+}
+
+FL_ALWAYS_INLINE void tile(const fl_gemm *gemm, const strip *part, cursor *at, const size_t rows,
                            const size_t vectors) {
-    const size_t next_panel = panel_size(gemm);
-    const float *weights = (const float *)gemm->panels + at->column / COLUMNS * next_panel;
-    tile_sums sums;
-    const float *left[ROWS];
+    fl_floats sums[MOST_SUMS];
+    const float *left[MOST_ROWS];
     FL_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        left[r] = gemm->rows[at->row + r];
-        FL_UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            sums[r][v] = fl_load((const float *)gemm->bias + at->column + v * FL_LANES);
-        }
+    for (size_t i = 0; i < rows * vectors; i++) {
+        left[i / vectors] = at->rows[i / vectors];
+        sums[i] = fl_load(part->bias + i % vectors * FL_LANES);
     }
-    for (size_t segment = 0; segment < gemm->segment_count; segment++) {
-        const size_t end = gemm->segment_offsets[segment] + gemm->segment_length;
-        for (size_t k = gemm->segment_offsets[segment]; k < end; k++, weights += COLUMNS) {
-            fl_prefetch(gemm->panels, at->fetched);
-            at->fetched += at->fetch_step;
-            accumulate(sums, left, k, weights, next_panel, rows, vectors);
-        }
+    const size_t *offset = gemm->segment_offsets;
+    for (const float *weights = part->weights; weights != part->weights + part->panel_size;) {
+        const float *end = weights + gemm->segment_length * COLUMNS;
+        size_t k = *offset++;
+        do {
+            if (vectors == VECTORS && rows > ROWS / 2) {
+                fl_prefetch(gemm->panels, at->fetched);
+                at->fetched += part->fetch_step;
+            }
+            accumulate(sums, left, k, weights, part->panel_size, rows, vectors);
+            k += 1 + gemm->left_gap;
+            __asm__("" : "+r"(k));  // One index for all rows, or compilers step each pointer.
+            weights += COLUMNS;
+        } while (weights != end);
     }
-    const size_t last_count = gemm->column_count - at->column - (vectors - 1) * FL_LANES;
-    if (__builtin_expect(last_count >= FL_LANES, 1)) {
-        store_rows(gemm, at, sums, FL_LANES, rows, vectors);
-    } else {
-        store_rows(gemm, at, sums, last_count, rows, vectors);
-    }
+    clamp_sums(gemm, part, sums, rows * vectors);
+    store_sums(gemm, part, at->output, sums, rows, vectors);
 }
 
-// Runs tiles for as long as the next one has this height.
-FL_ALWAYS_INLINE void run_tiles(const fl_gemm *shared, cursor *next, const size_t rows,
-                                const size_t vectors) {
-    // Copies, which no store to the output can be taken to change.
-    const fl_gemm gemm = *shared;
-    cursor at = *next;
+FL_ALWAYS_INLINE void run_tiles(const fl_gemm *gemm, const strip *part, cursor *next, size_t count,
+                                const size_t rows, const size_t vectors) {
+    cursor at = *next;  // A copy, which no store to the output can be taken to change.
     do {
-        tile(&gemm, &at, rows, vectors);
-        at.row += rows;
-    } while (rows == ROWS && fl_gemm_tile_rows(gemm.row_count - at.row, ROWS) == ROWS);
+        tile(gemm, part, &at, rows, vectors);
+        at.rows += rows;
+        at.output += rows * gemm->output_stride;
+    } while (--count > 0);
     *next = at;
 }
 
 // Each shape of tile has a function of its own, or GCC spills the row pointers. It also spills
 // sums if the inner loop is unrolled.
 // clang-format off
-#define TILES(X)                                    \
-    X(1, 1) X(2, 1) X(3, 1) X(4, 1) X(5, 1) X(6, 1) \
-    X(1, 2) X(2, 2) X(3, 2) X(4, 2) X(5, 2) X(6, 2)
+#define TILES(X)                                                    \
+    X(1, 1) X(2, 1) X(3, 1) X(4, 1) X(5, 1) X(6, 1) X(7, 1) X(8, 1) \
+    X(1, 2) X(2, 2) X(3, 2) X(4, 2) X(5, 2) X(6, 2)                 \
+    X(1, 3) X(2, 3) X(3, 3) X(4, 3)                                 \
+    X(1, 4) X(2, 4) X(3, 4)                                         \
+    X(1, 8)
 // clang-format on
 
-#define DEFINE(rows, vectors)                                              \
-    static void tile_##rows##x##vectors(const fl_gemm *gemm, cursor *at) { \
-        run_tiles(gemm, at, rows, vectors);                                \
+#define DEFINE(rows, vectors)                                                                \
+    static void tiles_##rows##x##vectors(const fl_gemm *gemm, const strip *part, cursor *at, \
+                                         size_t count) {                                     \
+        run_tiles(gemm, part, at, count, rows, vectors);                                     \
     }
 TILES(DEFINE)
 
-#define ENTRY(rows, vectors) [(vectors)-1][(rows)-1] = tile_##rows##x##vectors,
-static void (*const tiles[VECTORS][ROWS])(const fl_gemm *, cursor *) = {TILES(ENTRY)};
+typedef void tiles_kernel(const fl_gemm *gemm, const strip *part, cursor *at, size_t count);
 
-static void multiply_panel(const fl_gemm *gemm, size_t column) {
-    const size_t vectors = gemm->column_count - column > FL_LANES ? VECTORS : 1;
-    const size_t share = fl_divide_up(sizeof(float) * COLUMNS, fl_divide_up(gemm->row_count, ROWS));
-    cursor at = {
-        .column = column,
-        .fetched = (column / COLUMNS + 1) * panel_size(gemm) * sizeof(float),
-        .fetch_step = share,
-    };
-    while (at.row < gemm->row_count) {
-        const size_t rows = fl_gemm_tile_rows(gemm->row_count - at.row, ROWS);
-        tiles[vectors - 1][rows - 1](gemm, &at);
+#define ENTRY(rows, vectors) [(vectors)-1][(rows)-1] = tiles_##rows##x##vectors,
+static tiles_kernel *const tiles[MOST_VECTORS][MOST_ROWS] = {TILES(ENTRY)};
+
+// Low tiles wait on their own sums, so all share the rows evenly.
+static void run_strip(const fl_gemm *gemm, strip *part, cursor at, size_t vectors) {
+    tiles_kernel *const *by_height = tiles[vectors - 1];
+    const size_t rows = gemm->row_count;
+    size_t count = 1;
+    part->height = rows;
+    part->fetch_step = sizeof(float) * COLUMNS;
+    if (rows > MOST_ROWS || !by_height[rows - 1]) {
+        count = fl_divide_up(rows, fl_min_size(MOST_SUMS / vectors, MOST_ROWS));
+        part->height = rows / count;
+        part->fetch_step = fl_divide_up(part->fetch_step, count);
+        if (rows % count > 0) {
+            part->height++;
+            by_height[part->height - 1](gemm, part, &at, rows % count);
+            part->height--;
+            count -= rows % count;
+        }
     }
+    by_height[part->height - 1](gemm, part, &at, count);
+}
+
+// A strip is whole panels, unless it is the last, and no single vector is left for that.
+static size_t strip_vectors(size_t rows, size_t columns) {
+    const size_t vectors = fl_divide_up(columns, FL_LANES);
+    if (rows == 1 && columns >= (size_t)MOST_VECTORS * FL_LANES) {
+        return MOST_VECTORS;
+    }
+    if (vectors <= 3) {
+        return vectors;
+    }
+    return rows <= 3 && vectors != 5 ? 4 : VECTORS;
 }
 
 static void gemm_f32(const fl_gemm *gemm) {
-    enum { LONE_ROW_COLUMNS = LONE_ROW_VECTORS * FL_LANES };
-    size_t column = 0;
-    for (; gemm->row_count == 1 && column + LONE_ROW_COLUMNS <= gemm->column_count;
-         column += LONE_ROW_COLUMNS) {
-        tile(gemm, &(cursor){.column = column}, 1, LONE_ROW_VECTORS);
-    }
-    for (; column < gemm->column_count; column += COLUMNS) {
-        multiply_panel(gemm, column);
+    strip part = {
+        .panel_size = gemm->segment_count * gemm->segment_length * COLUMNS,
+        .has_min = gemm->epilogue.clamp.min > -INFINITY,
+        .has_max = gemm->epilogue.clamp.max < INFINITY,
+    };
+    for (size_t column = 0; gemm->row_count > 0 && column < gemm->column_count;
+         column += part.columns) {
+        const size_t vectors = strip_vectors(gemm->row_count, gemm->column_count - column);
+        const size_t start = column / COLUMNS * part.panel_size;
+        part.weights = (const float *)gemm->panels + start;
+        part.bias = (const float *)gemm->bias + column;
+        part.columns = fl_min_size(gemm->column_count - column, vectors * FL_LANES);
+        part.is_plain = part.columns == vectors * FL_LANES && !gemm->adds;
+        const cursor top = {gemm->rows, (float *)gemm->output + column,
+                            (start + part.panel_size) * sizeof(float)};
+        run_strip(gemm, &part, top, vectors);
     }
 }
 
@@ -189,7 +262,7 @@ FL_ALWAYS_INLINE void read_blocks(const fl_gemm *gemm, const float *from, const 
 FL_ALWAYS_INLINE void multiply_blocks(const fl_gemm *part, const float *from, const size_t bits) {
     if (part->row_count > 1) {
         read_blocks(part, from, NULL, NULL, false, bits);
-        multiply_panel(part, 0);
+        gemm_f32(part);
         return;
     }
     fl_floats sums[VECTORS] = {fl_load(part->bias), fl_load((const float *)part->bias + FL_LANES)};
