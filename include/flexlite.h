@@ -30,6 +30,22 @@ TFL_CAPI_EXPORT const char *FlexliteInterpreterGetInstructionSet(
 TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetMemoryLimit(TfLiteInterpreterOptions *options,
                                                               size_t bytes);
 
+// The first two bound each call to AllocateTensors or Invoke, which returns kTfLiteCancelled once
+// it has passed one, and are off by default. The others can only be lowered. See docs/limits.md.
+typedef enum FlexliteLimit {
+    kFlexliteLimitMilliseconds,
+    kFlexliteLimitSteps,
+    kFlexliteLimitRank,
+    kFlexliteLimitTensors,
+    kFlexliteLimitNodes,
+    kFlexliteLimitCallDepth,
+    kFlexliteLimitNesting,
+    kFlexliteLimitRegexBytes,
+} FlexliteLimit;
+
+TFL_CAPI_EXPORT TfLiteStatus FlexliteInterpreterOptionsSetLimit(TfLiteInterpreterOptions *options,
+                                                                FlexliteLimit which, int64_t value);
+
 // Keeps every tensor of the main graph readable after a run, at a cost in memory and speed. By
 // default that holds for the outputs, and for the small inputs of the nodes that yield them.
 TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetPreserveAllTensors(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +16,25 @@ Ints: TypeAlias = tuple[int, ...]
 Path: TypeAlias = "str | os.PathLike[str]"
 Content: TypeAlias = bytes | bytearray | memoryview
 
+# In the order of FlexliteLimit.
+_LIMITS = (
+    "milliseconds",
+    "steps",
+    "rank",
+    "tensors",
+    "nodes",
+    "call_depth",
+    "nesting",
+    "regex_bytes",
+)
+
+
+def _number_limits(limits: Mapping[str, int]) -> tuple[tuple[int, int], ...]:
+    for name in limits:
+        if name not in _LIMITS:
+            raise ValueError(f"There is no limit {name!r}. There are: {', '.join(_LIMITS)}.")
+    return tuple((_LIMITS.index(name), value) for name, value in limits.items())
+
 
 def open_engine(
     source: Path | Content,
@@ -23,6 +43,7 @@ def open_engine(
     reference_kernels: bool = False,
     preserve_all_tensors: bool = False,
     memory_limit: int = 0,
+    limits: Mapping[str, int] | None = None,
     file_directory: Path | None = None,
 ) -> Engine:
     # The model is checked once, so it must not be memory that its owner can change.
@@ -38,6 +59,7 @@ def open_engine(
             reference_kernels,
             preserve_all_tensors,
             memory_limit,
+            _number_limits(limits or {}),
             None if file_directory is None else os.fsencode(file_directory),
             np.empty,
             _types.PLAIN_DTYPES,

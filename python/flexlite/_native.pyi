@@ -17,6 +17,7 @@ class Engine:
         reference_kernels: bool,
         preserve_all_tensors: bool,
         memory_limit: int,
+        limits: tuple[tuple[int, int], ...],
         file_directory: bytes | None,
         new_array: Callable[..., NDArray[Any]],
         dtypes: tuple[object, ...],

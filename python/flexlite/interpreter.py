@@ -5,7 +5,7 @@ from __future__ import annotations
 import _thread
 import contextlib
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,7 @@ class Interpreter:
         file_directory: The model may read and write files under it. By default that is the
             directory in the environment variable FLEXLITE_FILE_DIR, or none.
         memory_limit: In bytes. 0 means the machine's memory.
+        limits: Others, by name, such as {"milliseconds": 500} for each call.
 
     The other arguments tune XNNPACK in LiteRT, and do nothing here.
     """
@@ -91,6 +92,7 @@ class Interpreter:
         *,
         file_directory: Path | None = None,
         memory_limit: int = 0,
+        limits: Mapping[str, int] | None = None,
     ) -> None:
         # By name, so that the enum of another TFLite will do.
         resolver = getattr(experimental_op_resolver_type, "name", None)
@@ -105,6 +107,7 @@ class Interpreter:
             reference_kernels=resolver == "BUILTIN_REF",
             preserve_all_tensors=experimental_preserve_all_tensors,
             memory_limit=memory_limit,
+            limits=limits,
             file_directory=file_directory,
         )
         self._delegates = list(experimental_delegates or ())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,6 +93,7 @@ class Model:
         file_directory: The model may read and write files under it. By default that is the
             directory in the environment variable FLEXLITE_FILE_DIR, or none.
         memory_limit: In bytes. 0 means the machine's memory.
+        limits: Others, by name, such as {"milliseconds": 500} for each call.
     """
 
     def __init__(
@@ -105,11 +106,12 @@ class Model:
         streaming: bool = False,
         file_directory: Path | None = None,
         memory_limit: int = 0,
+        limits: Mapping[str, int] | None = None,
     ) -> None:
         if threads < 1:
             raise ValueError(f"threads is {threads}, but must be 1 or more.")
         engine = self._engine = _engine.open_engine(
-            source, threads, memory_limit=memory_limit, file_directory=file_directory
+            source, threads, memory_limit=memory_limit, limits=limits, file_directory=file_directory
         )
         is_whole = not engine.has_weight_files()
         self._path = None if isinstance(source, Content) or is_whole else os.path.abspath(source)
@@ -120,6 +122,7 @@ class Model:
             "streaming": streaming,
             "file_directory": file_directory,
             "memory_limit": memory_limit,
+            "limits": dict(limits or {}),
         }
         found = _engine.signatures(engine) or [_engine.main_graph_signature(engine, _MAIN_KEY)]
         self._signatures = {s.key: s for s in found}

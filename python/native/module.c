@@ -87,18 +87,35 @@ static bool open_model(Engine *self, const char *path, const TfLiteInterpreterOp
     return self->interpreter;
 }
 
+// `pairs` is a tuple of FlexliteLimits, each with its value.
+static bool set_limits(Engine *self, TfLiteInterpreterOptions *options, PyObject *pairs) {
+    for (Py_ssize_t i = 0; i < PyTuple_Size(pairs); i++) {
+        int which;
+        long long value;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "iL", &which, &value)) {
+            return false;
+        }
+        if (FlexliteInterpreterOptionsSetLimit(options, (FlexliteLimit)which, value) != kTfLiteOk) {
+            return PyErr_Format(PyExc_ValueError, "%s", self->messages.text);
+        }
+    }
+    return true;
+}
+
 static bool start(Engine *self, PyObject *args) {
     const char *path;
-    TfLiteInterpreterOptions options = {.reporter = {note_message, self}};
+    TfLiteInterpreterOptions options = fl_default_options();
+    options.reporter = (fl_reporter){note_message, self};
     int reference;
     int preserve;
     Py_ssize_t memory_limit;
     PyObject *objects[3];
     PyObject *path_bytes;
+    PyObject *limits;
     PyObject *directory;
-    if (!PyArg_ParseTuple(args, "OOippnOOO!", &path_bytes, &objects[0], &options.threads,
-                          &reference, &preserve, &memory_limit, &directory, &objects[1],
-                          &PyTuple_Type, &objects[2])) {
+    if (!PyArg_ParseTuple(args, "OOippnO!OOO!", &path_bytes, &objects[0], &options.threads,
+                          &reference, &preserve, &memory_limit, &PyTuple_Type, &limits, &directory,
+                          &objects[1], &PyTuple_Type, &objects[2])) {
         return false;
     }
     self->content = Py_NewRef(objects[0]);
@@ -113,7 +130,7 @@ static bool start(Engine *self, PyObject *args) {
     options.uses_reference_kernels = reference;
     options.preserves_all_tensors = preserve;
     options.memory_limit = (size_t)memory_limit;
-    return open_model(self, path, &options);
+    return set_limits(self, &options, limits) && open_model(self, path, &options);
 }
 
 static PyObject *engine_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {

@@ -27,6 +27,7 @@ struct TfLiteModel {
 struct TfLiteInterpreterOptions {
     int32_t threads;
     size_t memory_limit;
+    fl_limits limits;
     bool cancellable;
     bool preserves_all_tensors;
     bool uses_reference_kernels;
@@ -39,6 +40,10 @@ struct TfLiteInterpreterOptions {
     bool retries_without_delegates;
     bool is_incomplete;  // Something could not be added, so no interpreter may be made with them.
 };
+
+static inline TfLiteInterpreterOptions fl_default_options(void) {
+    return (TfLiteInterpreterOptions){.limits = fl_default_limits};
+}
 
 // False if memory runs out, and then there is nothing to release.
 bool fl_options_copy(TfLiteInterpreterOptions *to, const TfLiteInterpreterOptions *from);

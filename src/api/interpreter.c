@@ -13,6 +13,7 @@ static void report_for_context(const fl_interpreter *core, const fl_error *error
 static fl_status init(TfLiteInterpreter *interpreter, fl_settings settings) {
     settings.threads = interpreter->options.threads;
     settings.memory_limit = interpreter->options.memory_limit;
+    settings.limits = &interpreter->options.limits;
     settings.keep_all |= interpreter->options.preserves_all_tensors;
     if (interpreter->options.uses_reference_kernels) {
         settings.isa = FL_ISA_REFERENCE;
@@ -28,7 +29,7 @@ static fl_status init(TfLiteInterpreter *interpreter, fl_settings settings) {
 }
 
 TfLiteInterpreter *fl_begin_interpreter(const TfLiteInterpreterOptions *optional_options) {
-    static const TfLiteInterpreterOptions defaults;
+    const TfLiteInterpreterOptions defaults = fl_default_options();
     const TfLiteInterpreterOptions *options = optional_options ? optional_options : &defaults;
     if (options->is_incomplete) {
         fl_refuse(&options->reporter,

@@ -44,7 +44,11 @@ void fl_options_release(TfLiteInterpreterOptions *options) {
 }
 
 TfLiteInterpreterOptions *TfLiteInterpreterOptionsCreate(void) {
-    return calloc(1, sizeof(TfLiteInterpreterOptions));
+    TfLiteInterpreterOptions *options = malloc(sizeof *options);
+    if (options) {
+        *options = fl_default_options();
+    }
+    return options;
 }
 
 TfLiteInterpreterOptions *TfLiteInterpreterOptionsCopy(const TfLiteInterpreterOptions *from) {

@@ -1,12 +1,17 @@
 #include "base/env.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#include "base/clock.h"
 
 // Enough ranges to even out a slow thread, and few enough that each is long.
 enum { RANGES_PER_THREAD = 8 };
 
 fl_status fl_env_init(fl_env *env, int thread_count, fl_isa isa) {
-    *env = (fl_env){.memory = fl_memory_default(&env->error), .isa = isa};
+    *env =
+        (fl_env){.memory = fl_memory_default(&env->error), .isa = isa, .limits = fl_default_limits};
+    fl_env_begin_call(env);
     env->threads = fl_threads_create(&env->memory, thread_count);
     return env->threads ? FL_OK : FL_NO_MEMORY;
 }
@@ -43,8 +48,30 @@ static bool is_cancelled(fl_env *env) {
     return atomic_load_explicit(&env->cancelled, memory_order_relaxed);
 }
 
+void fl_env_begin_call(fl_env *env) {
+    const int64_t milliseconds = env->limits.milliseconds;
+    env->deadline =
+        milliseconds < FL_NO_TIME_LIMIT ? fl_rough_milliseconds() + milliseconds + 1 : 0;
+    env->steps_left = env->limits.steps;
+    atomic_store_explicit(&env->cancelled, false, memory_order_relaxed);
+}
+
+fl_status fl_env_take_steps(fl_env *env, int count) {
+    if (count > env->steps_left) {
+        fl_error_set(&env->error, "the call passes the limit of %" PRId64 " steps",
+                     env->limits.steps);
+        return FL_CANCELLED;
+    }
+    env->steps_left -= count;
+    return FL_OK;
+}
+
+static bool is_overdue(const fl_env *env) {
+    return env->deadline > 0 && fl_rough_milliseconds() >= env->deadline;
+}
+
 static void ask_watcher(fl_env *env) {
-    if (env->should_cancel && env->should_cancel(env->watcher)) {
+    if (is_overdue(env) || (env->should_cancel && env->should_cancel(env->watcher))) {
         atomic_store(&env->cancelled, true);
     }
 }
@@ -52,7 +79,12 @@ static void ask_watcher(fl_env *env) {
 fl_status fl_env_poll(fl_env *env) {
     ask_watcher(env);
     if (is_cancelled(env)) {
-        fl_error_set(&env->error, "the invocation was cancelled");
+        if (is_overdue(env)) {
+            fl_error_set(&env->error, "the call passes the limit of %" PRId64 " ms",
+                         env->limits.milliseconds);
+        } else {
+            fl_error_set(&env->error, "the invocation was cancelled");
+        }
         return FL_CANCELLED;
     }
     return FL_OK;

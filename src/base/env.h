@@ -22,6 +22,9 @@ typedef struct fl_env {
     fl_threads *threads;
     struct fl_cache_member *cache_member;  // Optional: see values/weight_cache.h.
     fl_isa isa;
+    fl_limits limits;
+    int64_t steps_left;  // For the call under way.
+    int64_t deadline;    // Likewise, by fl_rough_milliseconds. 0 for none.
     atomic_bool cancelled;
     // Optional. The thread that invokes asks it at every poll whether to cancel, so it is cheap.
     bool (*should_cancel)(void *watcher);
@@ -51,6 +54,12 @@ static inline void fl_env_note_work(fl_env *env, const char *kernel, uint64_t mu
     env->work.kernel = kernel;
     env->work.multiply_adds += multiply_adds;
 }
+
+// Starts the limits and the cancellation of a call afresh.
+void fl_env_begin_call(fl_env *env);
+
+// Takes from the steps that a call may run, or fails once they are spent.
+fl_status fl_env_take_steps(fl_env *env, int count);
 
 // For loops that a model can make long.
 fl_status fl_env_poll(fl_env *env);

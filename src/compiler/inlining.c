@@ -6,7 +6,7 @@
 // Whatever is wrong with a call is for the binding of its node to report.
 static fl_graph *decomposition_of(const fl_compile_options *options, const fl_graph *graph,
                                   const fl_node *node, int depth) {
-    if (!options->optimize || depth == FL_MAX_CALL_DEPTH ||
+    if (!options->optimize || depth >= options->host.env->limits.call_depth ||
         node->registration.builtin_code != kTfLiteBuiltinStablehloComposite) {
         return NULL;
     }

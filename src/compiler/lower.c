@@ -257,9 +257,10 @@ fl_status fl_lower(fl_graph *graph, const fl_compile_options *options, fl_progra
 
 fl_status fl_lower_callee(fl_lowering *lowering, fl_program *caller, fl_graph *graph,
                           fl_callee **callee) {
-    if (lowering->depth == FL_MAX_CALL_DEPTH) {
+    const int limit = fl_program_env(caller)->limits.call_depth;
+    if (lowering->depth >= limit) {
         return FL_FAIL(&fl_program_env(caller)->error,
-                       "subgraphs call each other more than %d deep", FL_MAX_CALL_DEPTH);
+                       "subgraphs call each other more than %d deep", limit);
     }
     fl_program *program = NULL;
     lowering->depth++;

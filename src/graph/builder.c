@@ -116,7 +116,8 @@ static fl_status publish(fl_memory *memory, const fl_tensor_spec *spec, const fl
 fl_status fl_graph_add_tensor(fl_graph *graph, const fl_tensor_spec *spec) {
     fl_module *module = graph->module;
     const int index = fl_graph_tensor_count(graph);
-    fl_status status = check_room(module, index, FL_MAX_TENSORS, "tensors in a subgraph");
+    fl_status status =
+        check_room(module, module->tensor_count++, module->limits->tensors, "tensors");
     if (status == FL_OK) {
         status = reserve_tensors(graph, (size_t)index + 1);
     }
@@ -136,6 +137,9 @@ fl_status fl_graph_add_tensor(fl_graph *graph, const fl_tensor_spec *spec) {
     };
     fl_tensor *declared = &graph->extras[index].declared;
     status = fl_check_tensor(module, spec, declared);
+    if (status == FL_OK) {
+        status = fl_check_rank_limit(module->memory->error, module->limits, &declared->shape);
+    }
     if (status != FL_OK) {
         fl_error_locate(module->memory->error, "%s", fl_graph_tensor_text(graph, index).text);
         return status;
@@ -163,7 +167,7 @@ fl_status fl_graph_add_blank_tensors(fl_graph *graph, int count) {
 
 fl_status fl_graph_add_node(fl_graph *graph, const fl_node_spec *spec) {
     fl_module *module = graph->module;
-    FL_TRY(check_room(module, graph->node_count, FL_MAX_NODES, "nodes in a subgraph"));
+    FL_TRY(check_room(module, module->node_count++, module->limits->nodes, "nodes"));
     fl_node *nodes =
         fl_grow(module->memory, graph->nodes, (size_t)graph->node_count + 1, sizeof *nodes);
     if (!nodes) {

@@ -99,6 +99,7 @@ fl_status fl_call_infer(fl_call *call) {
     for (int i = 0; i < call->output_count; i++) {
         fl_tensor *output = call->outputs[i];
         if (fl_shape_is_known(&output->shape)) {
+            FL_TRY(fl_check_rank_limit(call->error, &call->env->limits, &output->shape));
             FL_TRY(fl_tensor_size(call->error, output->type, &output->shape, &output->bytes));
         }
     }
@@ -191,6 +192,7 @@ fl_status fl_call_allocate(fl_call *call, int index, const fl_shape *shape) {
     if (output->data) {
         return FL_OK;
     }
+    FL_TRY(fl_check_rank_limit(call->error, &call->env->limits, shape));
     FL_TRY(fl_tensor_size(call->error, output->type, shape, &output->bytes));
     output->shape = *shape;
     return output->type == kTfLiteString ? FL_OK : fl_tensor_allocate(call->pool, output);

@@ -76,6 +76,9 @@ typedef struct fl_metadata {
 // All the graphs of one interpreter.
 struct fl_module {
     fl_memory *memory;
+    const fl_limits *limits;
+    int tensor_count;  // Of all the graphs.
+    int node_count;
     fl_graph **graphs;
     int graph_count;
     fl_signature *signatures;  // In the file's order.

@@ -18,7 +18,7 @@ typedef struct fl_region {
 } fl_region;
 
 void fl_module_init(fl_module *module, fl_memory *memory) {
-    *module = (fl_module){.memory = memory};
+    *module = (fl_module){.memory = memory, .limits = &fl_default_limits};
 }
 
 static fl_region *insert_region(fl_memory *memory, fl_region **link, size_t bytes) {

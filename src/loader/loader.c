@@ -222,7 +222,16 @@ fl_status fl_load_model(fl_module *module, const void *data, size_t size, fl_wei
         .files = files,
     };
     FL_TRY(check_identifier(reader.error, bytes));
+    fl_memory *memory = module->memory;
+    reader.host_limit = memory->limit;
+    memory->limit = fl_size_add(memory->used, FL_MAX_LOAD_EXTRA_BYTES);
+    fl_reader_allow_memory(&reader, bytes.size);
     const fl_status status = read_model(&reader);
+    if (status == FL_NO_MEMORY && memory->limit < reader.host_limit) {
+        fl_error_append(reader.error, "; loading may take %d times the size of the model",
+                        FL_MAX_LOAD_GROWTH);
+    }
+    memory->limit = reader.host_limit;
     FL_TRY(fl_flatbuffer_status(reader.error, &reader.file));
     return status == FL_OK ? fl_module_finish(module) : status;
 }

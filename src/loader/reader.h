@@ -24,7 +24,16 @@ typedef struct fl_reader {
     bool *counted_groups;         // Towards the budget.
     const fl_file_slice *slices;  // Sorted by id.
     size_t slice_count;
+    size_t host_limit;  // On memory. While it loads, the module has a lower one.
 } fl_reader;
+
+// Raises that lower limit, for a file of this size.
+static inline void fl_reader_allow_memory(fl_reader *reader, size_t file_bytes) {
+    fl_memory *memory = reader->module->memory;
+    memory->limit =
+        fl_min_size(fl_size_add(memory->limit, fl_size_mul(file_bytes, FL_MAX_LOAD_GROWTH)),
+                    reader->host_limit);
+}
 
 // Points into the file, or at a copy of a vector that is misaligned there. NULL without memory.
 const void *fl_read_aligned(fl_reader *reader, fl_flat_vector vector);

@@ -118,6 +118,7 @@ fl_status fl_read_external_buffer(fl_reader *reader, uint32_t id, fl_bytes *cont
     if (!reader->counted_groups[slice->group]) {
         reader->counted_groups[slice->group] = true;
         reader->file.budget = fl_size_add(reader->file.budget, file.size);
+        fl_reader_allow_memory(reader, file.size);
     }
     *contents = (fl_bytes){(const uint8_t *)file.data + slice->offset, (size_t)slice->length};
     return FL_OK;

@@ -264,7 +264,7 @@ static fl_status invoke(fl_entry *entry) {
 // Allocating computes too, since it folds constants. A cancellation applies to the call that is
 // under way, and denormals are flushed for its length alone.
 static fl_status compute(fl_entry *entry, fl_status (*work)(fl_entry *)) {
-    atomic_store_explicit(&env_of(entry)->cancelled, false, memory_order_relaxed);
+    fl_env_begin_call(env_of(entry));
     const uint64_t mode = fl_cpu_flush_denormals();
     const fl_status status = work(entry);
     fl_cpu_restore_mode(mode);

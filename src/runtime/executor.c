@@ -81,6 +81,7 @@ static fl_status run_steps(fl_program *program) {
     fl_env *env = fl_program_env(program);
     FL_TRY(show_variants(program->graph, program->callee.inputs, program->callee.input_count));
     release_dying(program->callee.inputs, program->callee.input_count, FL_NO_STEP);
+    FL_TRY(fl_env_take_steps(env, program->step_count + 1));  // Even an empty loop takes some.
     FL_TRY(fl_env_poll(env));
     for (int index = 0; index < program->step_count; index++) {
         fl_step *step = &program->steps[index];

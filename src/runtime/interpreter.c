@@ -42,6 +42,8 @@ fl_status fl_interpreter_init(fl_interpreter *interpreter, const fl_settings *se
     *interpreter = (fl_interpreter){.settings = *settings, .resources = {.memory = &env->memory}};
     const fl_status status = fl_env_init(env, settings->threads, settings->isa);
     fl_module_init(&interpreter->module, &env->memory);
+    env->limits = settings->limits ? *settings->limits : fl_default_limits;
+    interpreter->module.limits = &env->limits;
     if (settings->memory_limit > 0) {
         env->memory.limit = settings->memory_limit;
     }

@@ -11,7 +11,8 @@ typedef struct fl_settings {
     fl_isa isa;
     bool optimize;
     bool keep_all;
-    const char *file_directory;  // Read by fl_interpreter_init alone.
+    const char *file_directory;  // These two are read by fl_interpreter_init alone.
+    const fl_limits *limits;     // NULL for the defaults.
 } fl_settings;
 
 // See runtime/delegation.h.

@@ -40,7 +40,7 @@ static fl_status survey_program(fl_program *program, findings *found) {
 
 static fl_status survey(fl_interpreter *interpreter, fl_graph *graph, bool undelegated,
                         findings *found) {
-    atomic_store(&interpreter->env.cancelled, false);
+    fl_env_begin_call(&interpreter->env);
     fl_pool pool = {.memory = &interpreter->env.memory};
     const fl_compile_options options = {
         .host = {&interpreter->env, &pool, &interpreter->resources},

@@ -62,4 +62,12 @@ fl_status fl_shape_broadcast(fl_error *error, const fl_shape *a, const fl_shape 
 // Checks `value` against `rank`, and counts a negative one from the end.
 fl_status fl_resolve_axis(fl_error *error, int64_t value, int rank, int *axis);
 
+static inline fl_status fl_check_rank_limit(fl_error *error, const fl_limits *limits,
+                                            const fl_shape *shape) {
+    if (shape->rank > limits->rank) {
+        return FL_FAIL(error, "rank %d passes the limit of %d", shape->rank, limits->rank);
+    }
+    return FL_OK;
+}
+
 #endif

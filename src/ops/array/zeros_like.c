@@ -16,8 +16,9 @@ static fl_status zero_item(fl_call *call, fl_tensor *to, const fl_tensor *from, 
 
 // Items that are unset stay so, and as in TensorFlow the new list may grow without bound.
 static fl_status zero_lists(fl_call *call, fl_tensor *to, const fl_tensor *from, int depth) {
-    if (depth >= FL_MAX_NESTING) {
-        return FL_FAIL(call->error, "the lists are nested more than %d deep", FL_MAX_NESTING);
+    if (depth >= call->env->limits.nesting) {
+        return FL_FAIL(call->error, "the lists are nested more than %d deep",
+                       call->env->limits.nesting);
     }
     fl_buffer **handles = to->data;
     for (size_t i = 0; i < fl_tensor_count(from); i++) {

@@ -264,9 +264,9 @@ static fl_status walk_stage(stage *self) {
 }
 
 fl_status fl_dataset_walk(fl_buffer *dataset, fl_consumer *consumer) {
-    if (*consumer->depth == FL_MAX_NESTING) {
-        return FL_FAIL(consumer->call->error, "datasets are nested more than %d deep",
-                       FL_MAX_NESTING);
+    const int limit = consumer->call->env->limits.nesting;
+    if (*consumer->depth >= limit) {
+        return FL_FAIL(consumer->call->error, "datasets are nested more than %d deep", limit);
     }
     stage self = {
         {.call = consumer->call, .depth = consumer->depth}, fl_buffer_data(dataset), consumer};

@@ -83,8 +83,9 @@ static fl_status add_list(fl_call *call, fl_buffer **handle, fl_buffer *term, in
 
 static fl_status add_lists(fl_call *call, const fl_tensor *sums, const fl_tensor *terms,
                            int depth) {
-    if (depth >= FL_MAX_NESTING) {
-        return FL_FAIL(call->error, "the lists are nested more than %d deep", FL_MAX_NESTING);
+    if (depth >= call->env->limits.nesting) {
+        return FL_FAIL(call->error, "the lists are nested more than %d deep",
+                       call->env->limits.nesting);
     }
     for (size_t i = 0; i < fl_tensor_count(sums); i++) {
         FL_TRY(add_list(call, (fl_buffer **)sums->data + i, ((fl_buffer *const *)terms->data)[i],

@@ -147,9 +147,11 @@ static fl_status write_program(fl_regex *regex, const fl_regex_node *root) {
     return fl_regex_create_matcher(regex);
 }
 
-static fl_status check_text(fl_error *error, const char *pattern, size_t length) {
-    if (length > FL_MAX_REGEX_BYTES) {
-        return FL_FAIL(error, "it has %zu bytes, and the limit is %d", length, FL_MAX_REGEX_BYTES);
+static fl_status check_text(fl_env *env, const char *pattern, size_t length) {
+    fl_error *error = &env->error;
+    if (length > (size_t)env->limits.regex_bytes) {
+        return FL_FAIL(error, "it has %zu bytes, and the limit is %d", length,
+                       env->limits.regex_bytes);
     }
     for (size_t at = 0; at < length;) {
         const fl_character next = fl_utf8_read_loosely(pattern + at, length - at);
@@ -162,7 +164,7 @@ static fl_status check_text(fl_error *error, const char *pattern, size_t length)
 }
 
 static fl_status compile(fl_regex *regex, const char *pattern, size_t length) {
-    FL_TRY(check_text(&regex->env->error, pattern, length));
+    FL_TRY(check_text(regex->env, pattern, length));
     fl_regex_node *room = fl_alloc(&regex->env->memory, fl_regex_most_nodes(length), sizeof *room);
     if (!room) {
         return FL_NO_MEMORY;
