@@ -24,7 +24,7 @@ static bool may_have_bands(const fl_call *call) {
 
 bool fl_link_init(fl_link *link, fl_step *step) {
     const fl_call *call = &step->call;
-    if (step->mode != FL_STEP_STATIC || !may_have_bands(call)) {
+    if (step->mode != FL_STEP_STATIC || step->is_remembered || !may_have_bands(call)) {
         return false;
     }
     const fl_tensor *output = call->outputs[0];

@@ -41,7 +41,7 @@ static fl_home result_home(const fl_program *program, const fl_step *step, const
     if ((step->call.op->flags & FL_OP_VIEW) && !fl_value_of(step->call.inputs[0])->is_variable) {
         return FL_HOME_ALIAS;
     }
-    return has_fixed_size ? FL_HOME_ARENA : FL_HOME_POOL;
+    return has_fixed_size && !value->is_steady ? FL_HOME_ARENA : FL_HOME_POOL;
 }
 
 static void extend_life(fl_value *value, int step) {
@@ -68,6 +68,7 @@ static void find_homes_and_lives(struct planner *planner) {
         for (int i = 0; i < call->output_count; i++) {
             fl_value *output = fl_value_of(call->outputs[i]);
             output->home = result_home(program, step, output);
+            extend_life(output, step->is_remembered ? program->step_count : index);
             // An alias of a counted buffer holds a reference of its own.
             const bool borrows =
                 output->home == FL_HOME_ALIAS &&

@@ -2,6 +2,7 @@
 
 #include "compiler/chain.h"
 #include "compiler/memory_plan.h"
+#include "compiler/schedule.h"
 #include "graph/call.h"
 
 struct preparation {
@@ -171,5 +172,7 @@ fl_status fl_program_prepare(fl_program *program) {
         return FL_OK;
     }
     FL_TRY(fl_choose_chains(program));
-    return fl_plan_memory(program);
+    FL_TRY(fl_plan_memory(program));
+    fl_schedule(program);
+    return FL_OK;
 }

@@ -26,7 +26,8 @@ typedef struct fl_value {
     bool is_input;
     bool is_variable;
     bool is_output;
-    bool is_kept;  // It must be whole after the run: an output, or a tensor left for inspection.
+    bool is_kept;    // It must be whole after the run: an output, or a tensor left for inspection.
+    bool is_steady;  // It seldom changes from run to run, and its edition tells when.
 
     // Set by each preparation.
     bool is_dynamic;    // Its shape is known only during a run.
@@ -43,7 +44,16 @@ typedef enum fl_step_mode {
 } fl_step_mode;
 
 typedef struct fl_step {
-    fl_call call;                 // Its arrays are in one block, which starts with the params.
+    fl_call call;  // Its arrays are in one block, which starts with the params.
+
+    // Set by each preparation.
+    struct fl_step *next_to_run;
+    bool is_direct;  // The op's `run` is all there is to it.
+    bool tidies;     // It leaves a value to release, or a variant to show.
+    bool polls;
+
+    bool is_remembered;  // Its results last, and it runs only when an input has a new edition.
+    uint64_t editions;   // The sum of those that they were computed from.
     struct fl_attr_block *lists;  // What its list parameters point into.
     int node;
     const fl_graph *inlined_graph;  // If that node is a composite, where the step really is.
@@ -85,6 +95,7 @@ struct fl_program {
     fl_step *steps;
     int step_count;
     int step_capacity;
+    fl_step *first_to_run;
     fl_value **boundary;  // The inputs, the variables and the kept values.
     int boundary_count;
     void *arena;
@@ -100,6 +111,10 @@ static inline fl_value *fl_value_of(fl_tensor *tensor) {
 
 static inline bool fl_value_is_transient(const fl_value *value) {
     return value->home == FL_HOME_POOL || value->home == FL_HOME_ALIAS;
+}
+
+static inline bool fl_value_dies_at(const fl_value *value, int step) {
+    return value->last_step == step && fl_value_is_transient(value);
 }
 
 static inline bool fl_step_works_in_place(const fl_step *step) {

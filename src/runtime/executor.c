@@ -32,7 +32,7 @@ static fl_status update_plan(fl_step *step) {
     return FL_OK;
 }
 
-static fl_status run_step(fl_step *step) {
+static fl_status plan_and_run(fl_step *step) {
     fl_call *call = &step->call;
     if (step->mode == FL_STEP_DYNAMIC) {
         FL_TRY(update_plan(step));
@@ -51,6 +51,30 @@ static fl_status run_step(fl_step *step) {
     return fl_call_run(call);
 }
 
+static fl_status refresh_results(fl_step *step) {
+    const fl_call *call = &step->call;
+    uint64_t editions = FL_FIRST_EDITION;
+    for (int i = 0; i < call->input_count; i++) {
+        editions = fl_add_edition(editions, call->inputs[i]);
+    }
+    if (editions != 0 && editions == step->editions && call->outputs[0]->data) {
+        return FL_OK;
+    }
+    step->editions = editions;
+    for (int i = 0; i < call->output_count; i++) {
+        fl_tensor_release(call->outputs[i]);
+        call->outputs[i]->edition = fl_new_edition(call->resources);
+    }
+    return plan_and_run(step);
+}
+
+static inline fl_status run_step(fl_step *step) {
+    if (step->is_direct) {
+        return step->call.op->run(&step->call);
+    }
+    return step->is_remembered ? refresh_results(step) : plan_and_run(step);
+}
+
 static fl_status dispatch(const fl_env *env, fl_step *step) {
     if (step->mode == FL_STEP_LINKED) {
         return step->chain ? fl_run_chain(step->chain) : FL_OK;
@@ -60,8 +84,7 @@ static fl_status dispatch(const fl_env *env, fl_step *step) {
 
 static void release_dying(fl_tensor *const *tensors, int count, int step) {
     for (int i = 0; i < count; i++) {
-        const fl_value *value = fl_value_of(tensors[i]);
-        if (value && value->last_step == step && fl_value_is_transient(value)) {
+        if (tensors[i] && fl_value_dies_at(fl_value_of(tensors[i]), step)) {
             fl_tensor_release(tensors[i]);
         }
     }
@@ -77,25 +100,33 @@ static fl_status show_variants(fl_graph *graph, fl_tensor *const *tensors, int c
     return FL_OK;
 }
 
+static fl_status tidy_after(const fl_program *program, const fl_step *step) {
+    const fl_call *call = &step->call;
+    const int index = (int)(step - program->steps);
+    FL_TRY(show_variants(program->graph, call->outputs, call->output_count));
+    release_dying(call->inputs, call->input_count, index);
+    release_dying(call->outputs, call->output_count, index);
+    return FL_OK;
+}
+
 static fl_status run_steps(fl_program *program) {
     fl_env *env = fl_program_env(program);
     FL_TRY(show_variants(program->graph, program->callee.inputs, program->callee.input_count));
     release_dying(program->callee.inputs, program->callee.input_count, FL_NO_STEP);
     FL_TRY(fl_env_take_steps(env, program->step_count + 1));  // Even an empty loop takes some.
     FL_TRY(fl_env_poll(env));
-    for (int index = 0; index < program->step_count; index++) {
-        fl_step *step = &program->steps[index];
-        if (step->mode == FL_STEP_FOLDED) {
-            continue;
-        }
+    for (fl_step *step = program->first_to_run; step; step = step->next_to_run) {
         const fl_status status = dispatch(env, step);
         if (status != FL_OK) {
             return fl_step_blame(program, step, status);
         }
-        FL_TRY(fl_env_poll(env));  // A cancelled step may have left its outputs unwritten.
-        FL_TRY(show_variants(program->graph, step->call.outputs, step->call.output_count));
-        release_dying(step->call.inputs, step->call.input_count, index);
-        release_dying(step->call.outputs, step->call.output_count, index);
+        // A cancelled step may have left its outputs unwritten.
+        if (step->polls || atomic_load_explicit(&env->cancelled, memory_order_relaxed)) {
+            FL_TRY(fl_env_poll(env));
+        }
+        if (step->tidies) {
+            FL_TRY(tidy_after(program, step));
+        }
     }
     return FL_OK;
 }

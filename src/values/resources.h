@@ -21,7 +21,13 @@ typedef struct fl_resources {
     struct fl_transient *transients;
     size_t transient_count;
     size_t first_free;  // No transient before this one is free.
+    uint64_t editions;
 } fl_resources;
+
+// Later than that of any tensor so far.
+static inline uint64_t fl_new_edition(fl_resources *resources) {
+    return ++resources->editions;
+}
 
 // The id of the resource with this kind, container and name. The first call creates it.
 fl_status fl_resources_open(fl_resources *resources, const fl_resource_kind *kind,

@@ -12,6 +12,13 @@ fl_constancy fl_tensor_constancy(const fl_tensor *tensor) {
                    tensor->quant.block_zero_points);
 }
 
+uint64_t fl_add_edition(uint64_t sum, const fl_tensor *tensor) {
+    if (!tensor || sum == 0 || fl_tensor_constancy(tensor) != FL_VARYING) {
+        return sum;
+    }
+    return tensor->edition == 0 || tensor->quant.block_scales ? 0 : sum + tensor->edition;
+}
+
 bool fl_tensor_same_encoding(const fl_tensor *a, const fl_tensor *b) {
     if (a->type != b->type || a->quant.channels > 1 || b->quant.channels > 1) {
         return false;

@@ -43,6 +43,9 @@ typedef struct fl_tensor {
     fl_shape shape;
     fl_quant quant;
     const char *name;
+    // Unless this is 0, it grows whenever the elements change, so what was derived from them can be
+    // used again. It belongs to this tensor, and does not travel with the data.
+    uint64_t edition;
 } fl_tensor;
 
 static inline size_t fl_tensor_count(const fl_tensor *tensor) {
@@ -55,6 +58,11 @@ static inline bool fl_tensor_is_quantized(const fl_tensor *tensor) {
 
 // How early the real values are known, for which any blockwise scales count too.
 fl_constancy fl_tensor_constancy(const fl_tensor *tensor);
+
+// A sum of editions grows whenever one of its tensors changes. It starts at FL_FIRST_EDITION, and
+// is 0 once a tensor has none. One that is absent, or fixed until the next plan, adds nothing.
+enum { FL_FIRST_EDITION = 1 };
+uint64_t fl_add_edition(uint64_t sum, const fl_tensor *tensor);
 
 // Whether the two tensors give the same meaning to the same bytes.
 bool fl_tensor_same_encoding(const fl_tensor *a, const fl_tensor *b);

@@ -18,8 +18,7 @@ static bool uses_variable(const fl_op *op) {
 
 // Nothing moves past a step that has some other effect, such as a save or a call.
 static bool is_barrier(const fl_op *op) {
-    return (op->flags & FL_OP_STATEFUL) && !is_restore(op) && !uses_variable(op) &&
-           op != &fl_op_var_handle;
+    return (op->flags & FL_OP_STATEFUL) && !is_restore(op) && !uses_variable(op);
 }
 
 static bool must_wait(const fl_call *call) {

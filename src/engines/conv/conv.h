@@ -171,7 +171,8 @@ typedef struct fl_conv {
     size_t thread_scratch;
     uint64_t packing;  // Tells apart the ways in which one driver may pack for one kernel.
     fl_packed weights;
-    void *packed;  // Their data.
+    void *packed;              // Their data.
+    uint64_t packed_editions;  // Of weights that are not constant, as they were last packed.
 } fl_conv;
 
 fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *problem,

@@ -72,10 +72,18 @@ fl_status fl_conv_plan_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *
     const fl_packing packing = {describe_layout(&call), sources, FL_COUNT(sources), pack, &call};
     const fl_status status = fl_packed_plan(env, &conv->weights, &packing);
     conv->packed = conv->weights.data;
+    conv->packed_editions = 0;
     return status;
 }
 
 fl_status fl_conv_refresh_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *driver,
                                  const fl_conv_operands *operands) {
-    return pack(&(pack_call){env, conv, driver, operands}, conv->weights.data);
+    const uint64_t editions =
+        fl_add_edition(fl_add_edition(FL_FIRST_EDITION, operands->filter), operands->bias);
+    if (editions == 0 || editions != conv->packed_editions) {
+        conv->packed_editions = 0;
+        FL_TRY(pack(&(pack_call){env, conv, driver, operands}, conv->weights.data));
+        conv->packed_editions = editions;
+    }
+    return FL_OK;
 }

@@ -8,6 +8,7 @@ typedef struct carried {
     // Its shape has been seen to differ between iterations. This is never forgotten, or nested
     // loops would take exponential time to prepare.
     bool changes_shape;
+    uint64_t editions;  // Of the initial value, when the loop was last entered.
 } carried;
 
 typedef struct while_state {
@@ -126,8 +127,25 @@ static fl_status run_loop(fl_call *call, carried *values) {
     return FL_OK;
 }
 
+// What the body hands back untouched has one edition for the whole loop, or for several.
+static void date_invariants(const fl_call *call, carried *values) {
+    const fl_while_params *params = call->params;
+    for (int i = 0; i < call->input_count; i++) {
+        if (params->body->outputs[i] != params->body->inputs[i]) {
+            continue;
+        }
+        const uint64_t editions = fl_add_edition(FL_FIRST_EDITION, call->inputs[i]);
+        if (editions == 0 || editions != values[i].editions) {
+            values[i].editions = editions;
+            params->body->inputs[i]->edition = fl_new_edition(call->resources);
+            params->condition->inputs[i]->edition = params->body->inputs[i]->edition;
+        }
+    }
+}
+
 static fl_status while_run(fl_call *call) {
     carried *values = ((while_state *)call->state)->values;
+    date_invariants(call, values);
     for (int i = 0; i < call->input_count; i++) {
         values[i].tensor.type = call->inputs[i]->type;
         fl_tensor_alias(&values[i].tensor, call->inputs[i]);

@@ -63,6 +63,7 @@ fl_status fl_edit_variable(fl_call *call, fl_tensor *value) {
         *value = copy;
     }
     value->constancy = FL_VARYING;
+    value->edition = fl_new_edition(call->resources);
     return FL_OK;
 }
 
@@ -93,6 +94,12 @@ static fl_status read_shape(fl_call *call) {
 static fl_status read_run(fl_call *call) {
     fl_tensor *value;
     FL_TRY(find_value(call, call->inputs[HANDLE], &value));
+    // The handle may lead to another variable than last time, with an earlier edition.
+    uint64_t *last_read = call->state;
+    if (value->edition != *last_read) {
+        *last_read = value->edition;
+        call->outputs[0]->edition = fl_new_edition(call->resources);
+    }
     return fl_call_forward(call, 0, value);
 }
 
@@ -101,6 +108,13 @@ static fl_status is_set_run(fl_call *call) {
     FL_TRY(find_variable(call, call->inputs[HANDLE], &value));
     *(uint8_t *)call->outputs[0]->data = value->data != NULL;
     return FL_OK;
+}
+
+// Whether borrowed data can be copied straight over the value, as a streaming model's state can.
+static bool can_overwrite(const fl_tensor *value, const fl_tensor *input) {
+    return !input->owner && input->constancy == FL_VARYING && value->owner &&
+           !fl_buffer_is_shared(value->owner) && value->type == input->type &&
+           value->bytes == input->bytes;
 }
 
 static fl_status assign_run(fl_call *call) {
@@ -112,16 +126,23 @@ static fl_status assign_run(fl_call *call) {
         return FL_FAIL(call->error, "the variable has shape %s, but the new value %s",
                        fl_shape_text(&value->shape).text, fl_shape_text(&input->shape).text);
     }
-    fl_tensor kept = {.type = input->type, .constancy = input->constancy};
-    FL_TRY(fl_tensor_retain(call->pool, &kept, input));
-    fl_tensor_release(value);
-    *value = kept;
+    if (can_overwrite(value, input)) {
+        memcpy(value->data, input->data, input->bytes);
+        value->shape = input->shape;
+        value->constancy = FL_VARYING;
+    } else {
+        fl_tensor kept = {.type = input->type, .constancy = input->constancy};
+        FL_TRY(fl_tensor_retain(call->pool, &kept, input));
+        fl_tensor_release(value);
+        *value = kept;
+    }
+    value->edition = fl_new_edition(call->resources);
     return FL_OK;
 }
 
+// A name leads to one id for as long as the interpreter lives, so this folds.
 const fl_op fl_op_var_handle = {
     .outputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}),
-    .flags = FL_OP_STATEFUL,
     .params_size = sizeof(fl_var_handle_params),
     .state_size = sizeof(int32_t),
     .shape = fl_shape_scalar,
@@ -134,6 +155,7 @@ const fl_op fl_op_read_variable = {
     .outputs = FL_OPERANDS({"value", FL_TYPES_ANY}),
     .flags = FL_OP_STATEFUL | FL_OP_PROVIDES_OUTPUTS,
     .params_size = sizeof(fl_read_params),
+    .state_size = sizeof(uint64_t),
     .shape = read_shape,
     .run = read_run,
 };
