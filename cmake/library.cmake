@@ -12,7 +12,7 @@ set(instruction_sets v128)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     list(APPEND instruction_sets avx2)
 endif()
-set(flags_avx2 -mavx2 -mfma)
+set(flags_avx2 -mavx2 -mfma -mf16c)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 

@@ -111,6 +111,31 @@ def test_low_bit_weights_give_what_the_same_numbers_in_int8_do(rng, dtype, input
         np.testing.assert_array_equal(got, run_node(Node(op, [x, weights], [result], options)))
 
 
+@pytest.mark.parametrize("dtype", ["int2", "int4"])
+@pytest.mark.parametrize("rows", [1, 6, 101])
+def test_low_bit_weights_meet_rounded_rows_in_runs(rng, dtype, rows):
+    x, bias = Operand(draw(rng, "float32", (rows, 96))), Operand(draw(rng, "float32", 37), True)
+    weights = per_channel(rng, dtype, (37, 96))
+    model, feeds = layer(x, weights, bias).build()
+    weights.value = weights.value.astype(np.int8)
+    with Interpreter(model, threads=2) as interpreter:
+        assert_close(interpreter.run(None, feeds)[0], run_node(layer(x, weights, bias)), 1e-5)
+        assert [step.kernel for step in interpreter.profile(*feeds)] == ["gemm_runs"]
+
+
+@pytest.mark.parametrize("rows", [1, 7])
+def test_float16_weights_are_not_widened(rng, rows):
+    x, weights = draw(rng, "float32", (rows, 45)), draw(rng, "float16", (21, 45))
+    model = Model()
+    graph = model.main
+    graph.builtin("DEQUANTIZE", [graph.constant(weights)], [w := graph.tensor(weights.shape)])
+    graph.builtin("FULLY_CONNECTED", [graph.input(x.shape), w], [y := graph.tensor([rows, 21])])
+    graph.builtin("NEG", [y], [graph.output([rows, 21])])
+    with Interpreter(model) as interpreter:
+        assert_close(interpreter.run(None, [x])[0], -x @ weights.T.astype("f4"), 1e-5)
+        assert interpreter.profile(x)[0].kernel == "gemm_halves"
+
+
 @pytest.mark.parametrize(
     ("dtype", "form", "most_bits"),
     [("int4", "runs", 5.5), ("int4", "rows", 4.5), ("int2", "rows", 2.5), ("int4", "widened", 4.5)],

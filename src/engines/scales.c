@@ -1,6 +1,7 @@
 #include "engines/scales.h"
 
 #include "engines/convert.h"
+#include "kernels/half.h"
 
 static fl_status check_blocks(fl_error *error, const fl_tensor *tensor) {
     const fl_quant *quant = &tensor->quant;
@@ -102,14 +103,16 @@ fl_status fl_scale_grid_of(fl_error *error, const fl_tensor *tensor, fl_scale_gr
 
 static float number_at(const fl_block_numbers *numbers, size_t index) {
     float number = 0;
-    if (numbers->data) {
+    if (numbers->data && numbers->type == kTfLiteFloat16) {
+        number = fl_from_float16(((const uint16_t *)numbers->data)[index]);
+    } else if (numbers->data) {
         const char *stored = (const char *)numbers->data + index * fl_type_size(numbers->type);
         fl_convert(kTfLiteFloat32, &number, numbers->type, stored, 1);
     }
     return number;
 }
 
-fl_affine fl_affine_at(const fl_scale_grid *grid, size_t index) {
+fl_block_place fl_find_block(const fl_scale_grid *grid, size_t index) {
     const fl_shape *shape = &grid->tensor->shape;
     size_t scale = 0;
     size_t zero_point = 0;
@@ -119,7 +122,12 @@ fl_affine fl_affine_at(const fl_scale_grid *grid, size_t index) {
         scale += block * grid->scales.strides[axis];
         zero_point += block * grid->zero_points.strides[axis];
     }
-    return (fl_affine){number_at(&grid->scales, scale), number_at(&grid->zero_points, zero_point)};
+    return (fl_block_place){scale, zero_point};
+}
+
+fl_affine fl_affine_of(const fl_scale_grid *grid, fl_block_place place) {
+    return (fl_affine){number_at(&grid->scales, place.scale),
+                       number_at(&grid->zero_points, place.zero_point)};
 }
 
 // `sign` is the bit of a field that is its sign, or 0.
@@ -217,7 +225,7 @@ void fl_dequantize_span(float *to, const fl_scale_grid *grid, size_t first, size
         const size_t run =
             fl_min_size(fl_min_size(extent - place % extent, row - place), count - done);
         dequantize_run(to + done, grid->tensor, first + done, run,
-                       fl_affine_at(grid, first + done));
+                       fl_affine_of(grid, fl_find_block(grid, first + done)));
         done += run;
     }
 }

@@ -33,7 +33,22 @@ typedef struct fl_affine {
 fl_status fl_block_extents(fl_error *error, const fl_tensor *tensor, size_t extents[FL_MAX_RANK]);
 
 fl_status fl_scale_grid_of(fl_error *error, const fl_tensor *tensor, fl_scale_grid *grid);
-fl_affine fl_affine_at(const fl_scale_grid *grid, size_t index);
+
+// Where the numbers of one block are.
+typedef struct fl_block_place {
+    size_t scale;
+    size_t zero_point;
+} fl_block_place;
+
+// The block that holds element `index`.
+fl_block_place fl_find_block(const fl_scale_grid *grid, size_t index);
+fl_affine fl_affine_of(const fl_scale_grid *grid, fl_block_place place);
+
+static inline fl_block_place fl_next_block(const fl_scale_grid *grid, fl_block_place place,
+                                           int axis) {
+    return (fl_block_place){place.scale + grid->scales.strides[axis],
+                            place.zero_point + grid->zero_points.strides[axis]};
+}
 
 // `count` elements of a tensor of a packed type, from `first` on. Packing starts on a byte.
 void fl_unpack(int8_t *to, const fl_tensor *tensor, size_t first, size_t count);

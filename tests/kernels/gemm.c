@@ -151,74 +151,6 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
     }
 }
 
-// The columns of `blocks`, each as its run of words, in the panels of `kernel`.
-static float *multiply_blocks(const fl_gemm_kernel *kernel, fl_gemm gemm, const uint32_t *columns,
-                              size_t results) {
-    const size_t words = fl_gemm_column_words(gemm.blocks, gemm.segment_length);
-    const size_t width = kernel->columns;
-    uint32_t *panels = guarded(fl_round_up(gemm.column_count, width) * words * sizeof *panels);
-    for (size_t column = 0; column < gemm.column_count; column++) {
-        for (size_t i = 0; i < words; i++) {
-            panels[(column / width * words + i) * width + column % width] =
-                columns[column * words + i];
-        }
-    }
-    gemm.panels = panels;
-    gemm.scratch = guarded(fl_round_up(gemm.segment_length * width * sizeof(float), FL_CACHE_LINE));
-    gemm.output = guarded(results * sizeof(float));
-    kernel->run(&gemm);
-    return gemm.output;
-}
-
-static uint32_t *random_blocks(const fl_gemm_blocks *blocks, size_t columns, size_t words) {
-    uint32_t *all = random_bytes(columns * words * sizeof *all);
-    const size_t block_words = fl_gemm_block_words(blocks, blocks->length);
-    for (size_t i = 0; i < columns * words; i++) {
-        const size_t place = i % words % block_words;
-        const float number = ldexpf(random_float(-1, 1), place == 0 ? 1 - (int)blocks->bits : 0);
-        if (place <= blocks->has_offsets) {
-            memcpy(all + i, &number, sizeof number);
-        }
-    }
-    return all;
-}
-
-static void check_blocks(const fl_gemm_kernel *kernel, const fl_gemm_kernel *reference) {
-    const size_t bits = (size_t)1 << random_int(1, 5);
-    const size_t per_word = FL_GEMM_WORD_BITS / bits;
-    const fl_gemm_blocks blocks = {per_word * random_size(1, 4), bits, random_int(0, 1)};
-    const size_t depth = per_word * random_size(0, 10);
-    const size_t row_count = random_int(0, 1) ? random_size(1, MOST_ROWS) : 1;
-    const size_t columns = random_size(1, 40);
-    begin_trial("%zu rows, %zu columns, %zu deep in blocks of %zu with %zu bits", row_count,
-                columns, depth, blocks.length, bits);
-    const size_t offset = random_size(0, 2);
-    const float *left =
-        random_left(FL_ARITHMETIC_F32, offset + row_count * depth, random_int(0, 3) == 0);
-    const void *rows[MOST_ROWS];
-    for (size_t i = 0; i < row_count; i++) {
-        rows[i] = left + i * depth;
-    }
-    const size_t padded = fl_round_up(columns, fl_max_size(kernel->columns, reference->columns));
-    const fl_gemm gemm = {
-        .rows = rows,
-        .row_count = row_count,
-        .segment_offsets = &offset,
-        .segment_count = 1,
-        .segment_length = depth,
-        .column_count = columns,
-        .bias = random_floats(padded, -1, 1, false),
-        .blocks = &blocks,
-        .output_stride = columns + random_size(0, 2),
-        .epilogue = random_epilogue(),
-    };
-    const uint32_t *weights = random_blocks(&blocks, columns, fl_gemm_column_words(&blocks, depth));
-    const size_t results = (row_count - 1) * gemm.output_stride + columns;
-    expect_close(multiply_blocks(kernel, gemm, weights, results),
-                 multiply_blocks(reference, gemm, weights, results), results,
-                 4e-7F * (float)(depth + 1), 1e-4F);
-}
-
 static void check_staging(const fl_stage_kernels *kernels, const fl_stage_kernels *reference) {
     const size_t count = random_size(0, 100);
     begin_trial("staging %zu elements", count);
@@ -254,9 +186,6 @@ void check_gemm(fl_isa isa) {
         for (int i = 0; i < TRIALS && kernel->run != reference.by_arithmetic[arithmetic].run; i++) {
             check_product(kernel, &reference.by_arithmetic[arithmetic], arithmetic);
         }
-    }
-    for (int i = 0; i < TRIALS; i++) {
-        check_blocks(&kernels.blockwise, &reference.blockwise);
     }
     fl_stage_kernels staging;
     fl_stage_kernels reference_staging;

@@ -9,6 +9,7 @@
 #include "kernels/arithmetic.h"
 
 void check_channels(fl_isa isa);
+void check_compact(fl_isa isa);
 void check_depthwise(fl_isa isa);
 void check_elementwise(fl_isa isa);
 void check_fft(fl_isa isa);

@@ -1,4 +1,4 @@
-// A float product reads its quantised weights itself, so that they are never all widened at once.
+// A float product reads its small weights itself, so that they are never all widened at once.
 
 #include "compiler/passes/passes.h"
 #include "engines/scales.h"
@@ -8,9 +8,10 @@
 // Scales that vary along a row with every weight would take more room than floats.
 static bool is_compact(const fl_tensor *weights) {
     const fl_quant *quant = &weights->quant;
+    const bool has_few_scales = quant->block_scales || (quant->channels > 0 && quant->axis == 0);
     return fl_tensor_constancy(weights) == FL_CONSTANT &&
-           fl_type_in(weights->type, FL_TYPES_SCALED) &&
-           (quant->block_scales || (quant->channels > 0 && quant->axis == 0));
+           (weights->type == kTfLiteFloat16 ||
+            (fl_type_in(weights->type, FL_TYPES_SCALED) && has_few_scales));
 }
 
 fl_status fl_fuse_dequantize(fl_program *program) {

@@ -2,6 +2,9 @@
 #include "engines/elementwise/recode.h"
 
 static const fl_conv_driver *driver_of(const fl_conv *conv) {
+    if (conv->is_compact) {
+        return &fl_compact_driver;
+    }
     if (conv->problem.form != FL_CONV_PLANAR) {
         return conv->problem.form == FL_CONV_MATRICES ? &fl_matrices_driver : &fl_volume_driver;
     }

@@ -5,6 +5,7 @@
 
 #include "base/env.h"
 #include "engines/band.h"
+#include "kernels/compact/compact.h"
 #include "kernels/depthwise/depthwise.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/stage/stage.h"
@@ -150,13 +151,19 @@ typedef struct fl_volume_plan {
     size_t staged_pixels;
 } fl_volume_plan;
 
+typedef struct fl_compact_plan {
+    fl_compact_format format;
+    fl_compact_kernels kernels;
+    fl_gemm_kernel gemm;  // For panels that have been widened.
+} fl_compact_plan;
+
 // Zeroed before the first plan. It keeps its packed weights when the input is resized.
 typedef struct fl_conv {
     fl_conv_problem problem;
     fl_arithmetic arithmetic;
     bool converts_activations;  // To float32 and back.
     bool rounds_inputs;
-    fl_gemm_blocks blocks;  // Zeroed, unless integer weights are multiplied as floats.
+    bool is_compact;  // The filter is a matrix that keeps its small type.
     fl_epilogue epilogue;
     fl_stage_kernels stage;
     fl_panels panels;
@@ -164,6 +171,7 @@ typedef struct fl_conv {
         fl_dense_plan dense;
         fl_depthwise_plan depthwise;
         fl_volume_plan volume;
+        fl_compact_plan compact;
     };
     const char *kernel_name;
     size_t packed_bytes;

@@ -36,14 +36,9 @@ size_t fl_conv_weights_scratch(const fl_conv *conv, const fl_conv_operands *oper
 fl_status fl_conv_read_weights(fl_env *env, const fl_conv *conv, const fl_conv_operands *operands,
                                fl_conv_weights *weights);
 
-// blocks.c. A panel has `count` columns, and starts at element `first` of the filter.
-fl_status fl_conv_plan_blocks(fl_error *error, fl_conv *conv, const fl_tensor *filter);
-void fl_conv_pack_blocks(const fl_conv *conv, const fl_scale_grid *grid, size_t first, size_t count,
-                         void *panel);
-
-static inline bool fl_conv_has_blocks(const fl_conv *conv) {
-    return conv->blocks.length > 0;
-}
+// compact.c. The first says whether a matrix is better off there than with the integer GEMM.
+bool fl_conv_suits_runs(const fl_conv *conv, const fl_conv_operands *operands);
+fl_status fl_conv_choose_format(fl_error *error, fl_conv *conv, const fl_conv_operands *operands);
 
 static inline fl_conv_input fl_conv_plain_input(const fl_tensor *input, const void *data) {
     return (fl_conv_input){data, input->type,
@@ -112,6 +107,7 @@ fl_status fl_conv_plan_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *
 fl_status fl_conv_refresh_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *driver,
                                  const fl_conv_operands *operands);
 
+extern const fl_conv_driver fl_compact_driver;
 extern const fl_conv_driver fl_dense_driver;
 extern const fl_conv_driver fl_depthwise_driver;
 extern const fl_conv_driver fl_matrices_driver;

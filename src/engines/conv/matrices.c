@@ -40,8 +40,7 @@ fl_matrix_pair fl_stack_pair(const fl_stack *stack, size_t product) {
 enum { SPAN = 512 };
 
 static bool sums_in_spans(const fl_conv *conv) {
-    return conv->arithmetic == FL_ARITHMETIC_F32 && !fl_conv_has_blocks(conv) &&
-           conv->problem.input_channels > (size_t)2 * SPAN;
+    return conv->arithmetic == FL_ARITHMETIC_F32 && conv->problem.input_channels > (size_t)2 * SPAN;
 }
 
 // For one panel, without a bias or a clamp. The scratch holds the totals, and then the sums.

@@ -55,15 +55,10 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
     fl_gemm_init(&kernels, env->isa);
     fl_panels *panels = &conv->panels;
     *panels = (fl_panels){.layout = layout, .folded_bits = folds ? fl_type_bits(filter->type) : 0};
-    if (fl_conv_has_blocks(conv)) {
-        const size_t words = fl_gemm_column_words(&conv->blocks, layout.segment_length);
-        panels->kernel = kernels.blockwise;
-        panels->slot_bytes = fl_size_mul(words, panels->kernel.columns * sizeof(uint32_t));
-    } else {
-        panels->kernel = kernels.by_arithmetic[conv->arithmetic];
-        panels->slot_bytes = fl_gemm_stored_bytes(fl_gemm_panel_bytes(&panels->kernel, &layout),
-                                                  panels->folded_bits);
-    }
+
+    panels->kernel = kernels.by_arithmetic[conv->arithmetic];
+    panels->slot_bytes =
+        fl_gemm_stored_bytes(fl_gemm_panel_bytes(&panels->kernel, &layout), panels->folded_bits);
     conv->kernel_name = panels->kernel.name;
     panels->per_group = fl_divide_up(group_channels(conv), panels->kernel.columns);
     panels->count = panels->per_group * conv->problem.groups;
@@ -74,7 +69,7 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
 size_t fl_panels_scratch(const fl_conv *conv, size_t slots) {
     const size_t bytes = fl_gemm_panel_bytes(&conv->panels.kernel, &conv->panels.layout);
     if (conv->arithmetic == FL_ARITHMETIC_F32) {
-        return fl_scratch_size(bytes, fl_conv_has_blocks(conv));
+        return 0;
     }
     return fl_scratch_size(fl_size_mul(slots, bytes), sizeof(int16_t));
 }
@@ -101,11 +96,6 @@ void fl_panels_pack_slot(const fl_pack_job *job, size_t tap, size_t panel, size_
     const size_t count = count_channels(conv, panel, 1);
     void *to = slot_at(conv, slot);
     fl_gemm_weights source = panels->layout;
-    if (fl_conv_has_blocks(conv)) {
-        fl_conv_pack_blocks(conv, &job->weights->grid, start + first * source.column_stride, count,
-                            to);
-        return;
-    }
     source.data = (const char *)job->weights->data + start * source.element_size;
     void *unfolded = job->weights->thread_scratch + (size_t)thread * conv->thread_scratch;
     fl_gemm_pack_panel(&panels->kernel, &source, first, count, panels->folded_bits ? unfolded : to);
@@ -142,7 +132,6 @@ fl_gemm fl_panels_gemm(const fl_conv *conv, size_t panel, size_t count, size_t s
         .folded_bits = panels->folded_bits,
         .bias = packed + column * fl_bias_size(conv->arithmetic),
         .scales = (const float *)(packed + scales_offset(conv)) + column,
-        .blocks = &conv->blocks,
         .output_stride = conv->problem.output_channels,
         .epilogue = conv->epilogue,
     };

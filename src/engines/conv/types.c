@@ -114,7 +114,7 @@ static fl_status check_activations(fl_error *error, fl_conv *conv,
     return FL_OK;
 }
 
-// The driver for stacks is the one that multiplies by blocks.
+// The compact driver takes any matrix as a stack.
 static void restate_as_stack(fl_conv_problem *problem) {
     problem->form = FL_CONV_MATRICES;
     problem->filter = (fl_filter_layout){0, problem->input_channels, 1};
@@ -123,7 +123,9 @@ static void restate_as_stack(fl_conv_problem *problem) {
 
 fl_status fl_conv_check_types(fl_error *error, fl_conv *conv, const fl_conv_operands *operands) {
     const fl_tensor *filter = operands->filter;
-    const bool dequantizes = needs_dequantizing(conv, filter);
+    const bool has_runs = is_matrix(conv, filter) && fl_conv_suits_runs(conv, operands) &&
+                          (filter->quant.channels == 1 || has_scale_per_output(conv, filter));
+    const bool dequantizes = has_runs || needs_dequantizing(conv, filter);
     FL_TRY(choose_arithmetic(error, conv, dequantizes ? dequantizing_rules : type_rules, operands));
     const bool has_float_input = fl_type_in(operands->input->type, FLOATS);
     conv->converts_activations =
@@ -131,15 +133,17 @@ fl_status fl_conv_check_types(fl_error *error, fl_conv *conv, const fl_conv_oper
     conv->rounds_inputs = has_float_input && !fl_type_in(filter->type, FLOATS) &&
                           conv->problem.rounding != FL_ROUND_NEVER;
     conv->epilogue = (fl_epilogue){.clamp = conv->problem.clamp};
-    conv->blocks = (fl_gemm_blocks){0};
+    const bool has_halves =
+        filter->type == kTfLiteFloat16 && conv->problem.form != FL_CONV_MATRICES;
+    conv->is_compact = (dequantizes || has_halves) && is_matrix(conv, filter);
     if (operands->output->type == kTfLiteInt32) {
         return FL_OK;  // The bare sums need no scales.
     }
-    if (dequantizes && is_matrix(conv, filter)) {
+    if (conv->is_compact) {
         if (conv->problem.form != FL_CONV_MATRICES) {
             restate_as_stack(&conv->problem);
         }
-        FL_TRY(fl_conv_plan_blocks(error, conv, filter));
+        FL_TRY(fl_conv_choose_format(error, conv, operands));
     } else if (conv->arithmetic != FL_ARITHMETIC_F32) {
         FL_TRY(check_filter(error, conv, filter));
     }

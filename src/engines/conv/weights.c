@@ -10,7 +10,7 @@ static bool needs_floats(const fl_conv *conv) {
 
 // The size of a weight in the scratch, or 0 if the filter is read where it lies.
 static size_t converted_size(const fl_conv *conv, const fl_tensor *filter) {
-    if (filter->type == kTfLiteFloat32 || fl_conv_has_blocks(conv)) {
+    if (filter->type == kTfLiteFloat32 || conv->is_compact) {
         return 0;
     }
     if (conv->arithmetic == FL_ARITHMETIC_F32 || needs_floats(conv)) {
@@ -134,5 +134,6 @@ fl_status fl_conv_read_weights(fl_env *env, const fl_conv *conv, const fl_conv_o
         weights->data = scratch + epilogue_scratch(conv);
         return convert_filter(env, conv, filter, scales, scratch + epilogue_scratch(conv));
     }
-    return fl_conv_has_blocks(conv) ? fl_scale_grid_of(&env->error, filter, &weights->grid) : FL_OK;
+    const bool has_blocks = conv->is_compact && filter->type != kTfLiteFloat16;
+    return has_blocks ? fl_scale_grid_of(&env->error, filter, &weights->grid) : FL_OK;
 }

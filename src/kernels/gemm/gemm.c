@@ -33,31 +33,6 @@ static void gemm_f32(const fl_gemm *gemm) {
     }
 }
 
-static void widen_blocks(const fl_gemm_blocks *blocks, const float *from, size_t depth, float *to) {
-    const size_t per_word = FL_GEMM_WORD_BITS / blocks->bits;
-    for (size_t k = 0; k < depth; k++) {
-        const float *scales =
-            from + k / blocks->length * fl_gemm_block_words(blocks, blocks->length) * COLUMNS;
-        const size_t row = 1 + blocks->has_offsets + k % blocks->length / per_word;
-        const size_t above = FL_GEMM_WORD_BITS - (k % per_word + 1) * blocks->bits;
-        for (size_t i = 0; i < COLUMNS; i++) {
-            const uint32_t word = ((const uint32_t *)scales)[row * COLUMNS + i];
-            const int32_t weight = (int32_t)(word << above) >> (FL_GEMM_WORD_BITS - blocks->bits);
-            *to++ = (float)weight * scales[i] + (blocks->has_offsets ? scales[COLUMNS + i] : 0);
-        }
-    }
-}
-
-static void gemm_blockwise(const fl_gemm *gemm) {
-    const size_t words = fl_gemm_column_words(gemm->blocks, gemm->segment_length);
-    for (size_t first = 0; first < gemm->column_count; first += COLUMNS) {
-        widen_blocks(gemm->blocks, (const float *)gemm->panels + first * words,
-                     gemm->segment_length, gemm->scratch);
-        const fl_gemm part = fl_gemm_widened_part(gemm, first, COLUMNS);
-        gemm_f32(&part);
-    }
-}
-
 FL_ALWAYS_INLINE void finish(const fl_gemm *gemm, size_t row, size_t column, uint64_t sum,
                              fl_arithmetic arithmetic) {
     const size_t at = row * gemm->output_stride + column;
@@ -146,7 +121,6 @@ void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa) {
             [FL_ARITHMETIC_Q16] = {gemm_q16, 1, COLUMNS, 1, "gemm_q16_c"},
             [FL_ARITHMETIC_DYNAMIC] = {gemm_dynamic, 1, COLUMNS, 1, "gemm_dynamic_c"},
         }};
-    kernels->blockwise = (fl_gemm_kernel){gemm_blockwise, 1, COLUMNS, 1, "gemm_blockwise_c"};
     if (isa & FL_ISA_V128) {
         fl_gemm_init_v128(kernels);
     }

@@ -10,27 +10,6 @@
 #include "base/cpu.h"
 #include "kernels/arithmetic.h"
 
-enum { FL_GEMM_WORD_BITS = 32 };
-
-// A panel of small integers that stand for floats. For each block of `length` steps along the
-// depth it has a row of scales, perhaps a row of offsets to add after those, and rows of words.
-// A word holds the signed weights of one column for several steps, the first in its lowest bits.
-typedef struct fl_gemm_blocks {
-    size_t length;  // The last block may be shorter. Each is whole words.
-    size_t bits;    // 2, 4, 8, 16 or 32.
-    bool has_offsets;
-} fl_gemm_blocks;
-
-// The words of one column in a block of `length` steps.
-static inline size_t fl_gemm_block_words(const fl_gemm_blocks *blocks, size_t length) {
-    return 1 + blocks->has_offsets + length * blocks->bits / FL_GEMM_WORD_BITS;
-}
-
-static inline size_t fl_gemm_column_words(const fl_gemm_blocks *blocks, size_t depth) {
-    return fl_divide_up(depth, blocks->length) * (1 + blocks->has_offsets) +
-           depth * blocks->bits / FL_GEMM_WORD_BITS;
-}
-
 typedef struct fl_gemm {
     // The left operand: floats, or else int16 values less their zero point.
     const void *const *rows;
@@ -47,8 +26,7 @@ typedef struct fl_gemm {
     size_t folded_bits;  // 4 or 2 if the panels are folded, and otherwise 0.
     const void *bias;
     const float *scales;
-    const float *row_scales;       // NULL except in FL_ARITHMETIC_DYNAMIC.
-    const fl_gemm_blocks *blocks;  // For the blockwise kernel, which takes one segment.
+    const float *row_scales;  // NULL except in FL_ARITHMETIC_DYNAMIC.
 
     void *output;
     size_t output_stride;  // In elements.
@@ -70,7 +48,6 @@ typedef struct fl_gemm_kernel {
 
 typedef struct fl_gemm_kernels {
     fl_gemm_kernel by_arithmetic[FL_ARITHMETIC_COUNT];
-    fl_gemm_kernel blockwise;  // Floats by panels of blocks.
 } fl_gemm_kernels;
 
 void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa);
@@ -104,16 +81,6 @@ void fl_gemm_fold_panel(const fl_gemm_kernel *kernel, uint8_t *to, const int8_t 
 
 static inline size_t fl_gemm_stored_bytes(size_t panel_bytes, size_t folded_bits) {
     return folded_bits ? panel_bytes / (8 / folded_bits) : panel_bytes;
-}
-
-// The product by the panel from column `first` on, once that is in the scratch as floats.
-static inline fl_gemm fl_gemm_widened_part(const fl_gemm *gemm, size_t first, size_t columns) {
-    fl_gemm part = *gemm;
-    part.panels = gemm->scratch;
-    part.column_count = fl_min_size(columns, gemm->column_count - first);
-    part.bias = (const float *)gemm->bias + first;
-    part.output = (float *)gemm->output + first;
-    return part;
 }
 
 // The height of the next tile. Very short tiles wait on their own sums, so the last two share

@@ -219,76 +219,7 @@ static void gemm_f32(const fl_gemm *gemm) {
     }
 }
 
-typedef uint32_t words __attribute__((vector_size(sizeof(fl_floats))));
-
-// Widens a panel of blocks. A lone row, `left`, meets the weights at once and adds to `sums`.
-// Without one they go to the scratch.
-FL_ALWAYS_INLINE void read_blocks(const fl_gemm *gemm, const float *from, const float *left,
-                                  fl_floats sums[VECTORS], const bool is_lone, const size_t bits) {
-    const fl_gemm_blocks blocks = *gemm->blocks;
-    const size_t depth = gemm->segment_length;
-    float *to = gemm->scratch;
-    for (size_t k = 0; k < depth;) {
-        fl_floats scales[VECTORS];
-        fl_floats offsets[VECTORS];
-        FL_UNROLL
-        for (size_t v = 0; v < VECTORS; v++) {
-            scales[v] = fl_load(from + v * FL_LANES);
-            offsets[v] = blocks.has_offsets ? fl_load(from + COLUMNS + v * FL_LANES) : fl_splat(0);
-        }
-        from += (size_t)(1 + blocks.has_offsets) * COLUMNS;
-        for (const size_t end = fl_min_size(k + blocks.length, depth); k < end; from += COLUMNS) {
-            FL_UNROLL
-            for (size_t top = bits; top <= FL_GEMM_WORD_BITS; top += bits, k++) {
-                FL_UNROLL
-                for (size_t v = 0; v < VECTORS; v++) {
-                    const words raised = (words)fl_load(from + v * FL_LANES)
-                                         << (uint32_t)(FL_GEMM_WORD_BITS - top);
-                    const fl_int32s field =
-                        (fl_int32s)raised >> (int32_t)(FL_GEMM_WORD_BITS - bits);
-                    const fl_floats weight =
-                        fl_fma(__builtin_convertvector(field, fl_floats), scales[v], offsets[v]);
-                    if (is_lone) {
-                        sums[v] = fl_fma(fl_splat(left[k]), weight, sums[v]);
-                    } else {
-                        fl_store(to + k * COLUMNS + v * FL_LANES, weight);
-                    }
-                }
-            }
-        }
-    }
-}
-
-FL_ALWAYS_INLINE void multiply_blocks(const fl_gemm *part, const float *from, const size_t bits) {
-    if (part->row_count > 1) {
-        read_blocks(part, from, NULL, NULL, false, bits);
-        gemm_f32(part);
-        return;
-    }
-    fl_floats sums[VECTORS] = {fl_load(part->bias), fl_load((const float *)part->bias + FL_LANES)};
-    read_blocks(part, from, (const float *)part->rows[0] + part->segment_offsets[0], sums, true,
-                bits);
-    const fl_floats results[VECTORS] = {fl_clamp_floats(sums[0], part->epilogue.clamp),
-                                        fl_clamp_floats(sums[1], part->epilogue.clamp)};
-    fl_store_bytes(part->output, results, part->column_count * sizeof(float), sizeof results);
-}
-
-static void gemm_blockwise(const fl_gemm *gemm) {
-    const size_t column_words = fl_gemm_column_words(gemm->blocks, gemm->segment_length);
-    for (size_t first = 0; first < gemm->column_count; first += COLUMNS) {
-        const fl_gemm part = fl_gemm_widened_part(gemm, first, COLUMNS);
-        FL_UNROLL
-        for (size_t power = 1; power <= 5; power++) {
-            if (gemm->blocks->bits == (size_t)1 << power) {
-                multiply_blocks(&part, (const float *)gemm->panels + first * column_words,
-                                (size_t)1 << power);
-            }
-        }
-    }
-}
-
 void FL_VECTOR_NAME(fl_gemm_init)(fl_gemm_kernels *kernels) {
     kernels->by_arithmetic[FL_ARITHMETIC_F32] =
         (fl_gemm_kernel){gemm_f32, ROWS, COLUMNS, 1, "gemm_f32"};
-    kernels->blockwise = (fl_gemm_kernel){gemm_blockwise, ROWS, COLUMNS, 1, "gemm_blockwise"};
 }

@@ -1,0 +1,159 @@
+// The kernels that turn compact weights into floats.
+
+#include "kernels/compact/compact.h"
+#include "kernels/half.h"
+#include "kernels/vector_math.h"
+
+enum {
+    VECTORS = 2,
+    COLUMNS = VECTORS * FL_LANES,
+    CHAINS = 2,  // Of each vector's sum, to hide the latency of its steps.
+    FETCH_AHEAD = 2048,
+};
+
+FL_ALWAYS_INLINE fl_floats load_halves(const uint16_t *from) {
+#if FL_LANES == 8
+    return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)from));
+#else
+    const fl_uint32s half = {from[0], from[1], from[2], from[3]};
+    const fl_int32s magnitude = (fl_int32s)(half & 0x7fff);
+    const fl_int32s normal = ((magnitude << FL_FLOAT16_SHIFT) + FL_FLOAT16_REBIAS) |
+                             ((magnitude >= FL_FLOAT16_INFINITY) & FL_FLOAT32_INFINITY);
+    const fl_floats tiny = __builtin_convertvector(magnitude, fl_floats) * 0x1p-24F;
+    return fl_copy_sign(fl_select(magnitude < FL_FLOAT16_LEAST_NORMAL, tiny, (fl_floats)normal),
+                        (fl_floats)(half << 16));
+#endif
+}
+
+// The weights that end at bit `top` of their words.
+FL_ALWAYS_INLINE fl_floats load_fields(const float *words, size_t top, size_t bits) {
+    const fl_uint32s raised = (fl_uint32s)fl_load(words) << (uint32_t)(FL_WORD_BITS - top);
+    return __builtin_convertvector((fl_int32s)raised >> (int32_t)(FL_WORD_BITS - bits), fl_floats);
+}
+
+// A lone row meets the weights at once and adds to `sums`. Otherwise they go to the scratch.
+FL_ALWAYS_INLINE void read_blocks(const fl_compact_product *product, fl_floats sums[VECTORS],
+                                  const bool is_lone) {
+    const fl_compact_format format = product->format;
+    const float *left = product->left;
+    const float *from = product->panel;
+    float *to = product->scratch;
+    for (size_t k = 0; k < format.depth;) {
+        fl_floats scales[VECTORS];
+        fl_floats offsets[VECTORS];
+        FL_UNROLL
+        for (size_t v = 0; v < VECTORS; v++) {
+            scales[v] = fl_load(from + v * FL_LANES);
+            offsets[v] = format.has_offsets ? fl_load(from + COLUMNS + v * FL_LANES) : fl_splat(0);
+        }
+        from += (size_t)(1 + format.has_offsets) * COLUMNS;
+        const size_t end = fl_min_size(k + format.block_length, format.depth);
+        for (; k < end; from += COLUMNS) {
+            fl_prefetch(from, FETCH_AHEAD);
+            for (size_t top = format.bits; top <= FL_WORD_BITS; top += format.bits, k++) {
+                FL_UNROLL
+                for (size_t v = 0; v < VECTORS; v++) {
+                    const fl_floats field = load_fields(from + v * FL_LANES, top, format.bits);
+                    const fl_floats weight = fl_fma(field, scales[v], offsets[v]);
+                    if (is_lone) {
+                        sums[v] = fl_fma(fl_splat(left[k]), weight, sums[v]);
+                    } else {
+                        fl_store(to + k * COLUMNS + v * FL_LANES, weight);
+                    }
+                }
+            }
+        }
+    }
+}
+
+// Without offsets, a block is summed first and scaled once.
+FL_ALWAYS_INLINE void sum_blocks(const fl_compact_product *product, fl_floats sums[VECTORS],
+                                 const size_t bits) {
+    const fl_compact_format format = product->format;
+    const float *left = product->left;
+    const float *from = product->panel;
+    for (size_t k = 0; k < format.depth;) {
+        const float *scales = from;
+        fl_floats chains[CHAINS][VECTORS] = {{{0}}};
+        const size_t end = fl_min_size(k + format.block_length, format.depth);
+        for (from += COLUMNS; k < end; from += COLUMNS, k += FL_WORD_BITS / bits) {
+            fl_prefetch(from, FETCH_AHEAD);
+            FL_UNROLL
+            for (size_t place = 0; place < FL_WORD_BITS / bits; place++) {
+                FL_UNROLL
+                for (size_t v = 0; v < VECTORS; v++) {
+                    fl_floats *chain = &chains[place % CHAINS][v];
+                    *chain = fl_fma(load_fields(from + v * FL_LANES, (place + 1) * bits, bits),
+                                    fl_splat(left[k + place]), *chain);
+                }
+            }
+        }
+        FL_UNROLL
+        for (size_t v = 0; v < VECTORS; v++) {
+            sums[v] = fl_fma(chains[0][v] + chains[1][v], fl_load(scales + v * FL_LANES), sums[v]);
+        }
+    }
+}
+
+FL_ALWAYS_INLINE void add_halves(const fl_compact_product *product, size_t k,
+                                 fl_floats sums[VECTORS]) {
+    const uint16_t *from = (const uint16_t *)product->panel + k * COLUMNS;
+    const fl_floats value = fl_splat(((const float *)product->left)[k]);
+    FL_UNROLL
+    for (size_t v = 0; v < VECTORS; v++) {
+        sums[v] = fl_fma(load_halves(from + v * FL_LANES), value, sums[v]);
+    }
+}
+
+FL_ALWAYS_INLINE void sum_halves(const fl_compact_product *product, fl_floats sums[VECTORS]) {
+    fl_floats others[VECTORS] = {{0}};
+    size_t k = 0;
+    for (; k + CHAINS <= product->format.depth; k += CHAINS) {
+        fl_prefetch(product->panel, k * COLUMNS * sizeof(uint16_t) + FETCH_AHEAD);
+        add_halves(product, k, sums);
+        add_halves(product, k + 1, others);
+    }
+    if (k < product->format.depth) {
+        add_halves(product, k, sums);
+    }
+    sums[0] += others[0];
+    sums[1] += others[1];
+}
+
+static void multiply_row(const fl_compact_product *product) {
+    const fl_compact_format *format = &product->format;
+    fl_floats sums[VECTORS] = {fl_load(product->bias), fl_load(product->bias + FL_LANES)};
+    if (format->kind == FL_COMPACT_HALVES) {
+        sum_halves(product, sums);
+    } else if (format->bits == 8 && !format->has_offsets) {
+        sum_blocks(product, sums, 8);
+    } else if (format->bits == 4 && !format->has_offsets) {
+        sum_blocks(product, sums, 4);
+    } else {
+        read_blocks(product, sums, true);
+    }
+    const fl_floats results[VECTORS] = {fl_clamp_floats(sums[0], product->clamp),
+                                        fl_clamp_floats(sums[1], product->clamp)};
+    fl_store_bytes(product->output, results, product->column_count * sizeof(float), sizeof results);
+}
+
+static void widen(const fl_compact_product *product) {
+    if (product->format.kind != FL_COMPACT_HALVES) {
+        read_blocks(product, NULL, false);
+        return;
+    }
+    const size_t count = product->format.depth * COLUMNS;
+    const uint16_t *from = product->panel;
+    float *to = product->scratch;
+    for (size_t i = 0; i < count; i += COLUMNS) {
+        fl_prefetch(from + i, FETCH_AHEAD);
+        fl_store(to + i, load_halves(from + i));
+        fl_store(to + i + FL_LANES, load_halves(from + i + FL_LANES));
+    }
+}
+
+void FL_VECTOR_NAME(fl_compact_init)(fl_compact_kernels *kernels) {
+    kernels->columns = COLUMNS;
+    kernels->multiply_row = multiply_row;
+    kernels->widen = widen;
+}
