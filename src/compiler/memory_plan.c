@@ -2,10 +2,10 @@
 
 #include "compiler/arena.h"
 #include "compiler/chain.h"
+#include "compiler/homes.h"
 
 // What planning needs to know of a value, beside what the value itself keeps.
 typedef struct placement {
-    fl_value *root;  // The value whose memory it uses: itself, unless it is an alias.
     size_t offset;
     bool holds_block;
     int uses_in_step;
@@ -19,75 +19,6 @@ struct planner {
 
 static placement *placement_of(const struct planner *planner, const fl_tensor *tensor) {
     return &planner->placements[(const fl_value *)tensor - planner->program->values];
-}
-
-static fl_home source_home(const fl_program *program, const fl_value *value) {
-    if (value->is_input && program->is_callee) {
-        return FL_HOME_POOL;
-    }
-    return value->is_input || value->is_variable ? FL_HOME_PUBLIC : FL_HOME_FIXED;
-}
-
-static fl_home result_home(const fl_program *program, const fl_step *step, const fl_value *value) {
-    const bool has_fixed_size =
-        !value->is_dynamic && fl_type_in(value->tensor.type, FL_TYPES_PLAIN | FL_TYPES_PACKED);
-    if (step->mode == FL_STEP_FOLDED) {
-        return FL_HOME_FIXED;
-    }
-    if (value->is_kept) {
-        return has_fixed_size && !program->is_callee ? FL_HOME_PUBLIC : FL_HOME_POOL;
-    }
-    // A variable may change while a view of it is still needed.
-    if ((step->call.op->flags & FL_OP_VIEW) && !fl_value_of(step->call.inputs[0])->is_variable) {
-        return FL_HOME_ALIAS;
-    }
-    return has_fixed_size && !value->is_steady ? FL_HOME_ARENA : FL_HOME_POOL;
-}
-
-static void extend_life(fl_value *value, int step) {
-    value->last_step = value->last_step > step ? value->last_step : step;
-}
-
-static void find_homes_and_lives(struct planner *planner) {
-    fl_program *program = planner->program;
-    for (int i = 0; i < program->value_count; i++) {
-        fl_value *value = &program->values[i];
-        value->last_step = value->is_kept ? program->step_count : value->producer;
-        value->home = source_home(program, value);
-        planner->placements[i].root = value;
-    }
-    for (int index = 0; index < program->step_count; index++) {
-        const fl_step *step = &program->steps[index];
-        const fl_call *call = &step->call;
-        for (int i = 0; i < call->input_count && step->mode != FL_STEP_FOLDED; i++) {
-            if (call->inputs[i]) {
-                extend_life(fl_value_of(call->inputs[i]), index);
-                extend_life(placement_of(planner, call->inputs[i])->root, index);
-            }
-        }
-        for (int i = 0; i < call->output_count; i++) {
-            fl_value *output = fl_value_of(call->outputs[i]);
-            output->home = result_home(program, step, output);
-            extend_life(output, step->is_remembered ? program->step_count : index);
-            // An alias of a counted buffer holds a reference of its own.
-            const bool borrows =
-                output->home == FL_HOME_ALIAS &&
-                !fl_value_is_transient(placement_of(planner, call->inputs[0])->root);
-            if (borrows) {
-                placement_of(planner, call->outputs[i])->root =
-                    placement_of(planner, call->inputs[0])->root;
-            }
-        }
-    }
-}
-
-static void keep_inside_chains(fl_program *program) {
-    for (int index = 0; index < program->step_count; index++) {
-        const fl_chain *chain = program->steps[index].chain;
-        for (int i = 0; chain && i < chain->link_count - 1; i++) {
-            fl_value_of(chain->links[i].step->call.outputs[0])->home = FL_HOME_BANDS;
-        }
-    }
 }
 
 static void mark_last_uses(struct planner *planner, fl_call *call, int index) {
@@ -116,9 +47,9 @@ static placement *dying_block(const struct planner *planner, const fl_tensor *te
     if (!tensor || !planner->program->options->optimize) {
         return NULL;
     }
-    const fl_value *root = placement_of(planner, tensor)->root;
-    placement *block = placement_of(planner, &root->tensor);
-    return block->holds_block && root->last_step == index ? block : NULL;
+    const fl_value *whole = ((const fl_value *)tensor)->whole;
+    placement *block = placement_of(planner, &whole->tensor);
+    return block->holds_block && whole->last_step == index ? block : NULL;
 }
 
 static size_t place_output(struct planner *planner, const fl_step *step, int index, int output) {
@@ -128,6 +59,7 @@ static size_t place_output(struct planner *planner, const fl_step *step, int ind
     for (int i = 0; in_place && i < call->input_count; i++) {
         placement *block = dying_block(planner, call->inputs[i], index);
         if (block && call->inputs[i]->bytes == tensor->bytes &&
+            fl_value_of(call->inputs[i])->whole->tensor.bytes == tensor->bytes &&
             fl_type_bits(call->inputs[i]->type) == fl_type_bits(tensor->type)) {
             block->holds_block = false;
             return block->offset;
@@ -142,16 +74,21 @@ static void free_dying_blocks(struct planner *planner, fl_tensor *const *tensors
         placement *block = dying_block(planner, tensors[i], index);
         if (block) {
             block->holds_block = false;
-            fl_arena_give_back(&planner->arena, block->offset, block->root->tensor.bytes);
+            fl_arena_give_back(&planner->arena, block->offset,
+                               fl_value_of(tensors[i])->whole->tensor.bytes);
         }
     }
 }
 
+// A whole gets its block when the first of its parts is produced.
 static void place_outputs(struct planner *planner, const fl_step *step, int index) {
     for (int i = 0; i < step->call.output_count; i++) {
-        if (fl_value_of(step->call.outputs[i])->home == FL_HOME_ARENA) {
-            placement *block = placement_of(planner, step->call.outputs[i]);
-            block->offset = place_output(planner, step, index, i);
+        const fl_value *output = fl_value_of(step->call.outputs[i]);
+        placement *block = placement_of(planner, &output->whole->tensor);
+        if (output->home == FL_HOME_ARENA && !block->holds_block) {
+            block->offset = output->whole == output
+                                ? place_output(planner, step, index, i)
+                                : fl_arena_take(&planner->arena, output->whole->tensor.bytes);
             block->holds_block = true;
         }
     }
@@ -185,8 +122,10 @@ static fl_status commit_arena(struct planner *planner) {
         }
     }
     for (int i = 0; i < program->value_count; i++) {
-        if (program->values[i].home == FL_HOME_ARENA) {
-            program->values[i].tensor.data = (char *)program->arena + planner->placements[i].offset;
+        fl_value *value = &program->values[i];
+        if (value->home == FL_HOME_ARENA) {
+            const size_t offset = placement_of(planner, &value->whole->tensor)->offset;
+            value->tensor.data = (char *)program->arena + offset + value->shift;
         }
     }
     return FL_OK;
@@ -215,8 +154,7 @@ fl_status fl_plan_memory(fl_program *program) {
         return FL_NO_MEMORY;
     }
     planner.arena.gaps = (fl_gap *)(planner.placements + count);
-    find_homes_and_lives(&planner);
-    keep_inside_chains(program);
+    fl_find_homes(program);
     for (int index = 0; index < program->step_count; index++) {
         if (program->steps[index].mode != FL_STEP_FOLDED) {
             place_step(&planner, index);

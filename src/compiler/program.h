@@ -33,13 +33,16 @@ typedef struct fl_value {
     bool is_dynamic;    // Its shape is known only during a run.
     bool sized_by_run;  // And then only after its producer has run.
     fl_home home;
-    int last_step;  // The last that needs it, or step_count if it is needed afterwards.
+    struct fl_value *whole;  // Whose memory it uses: its own, unless it is a view or a part.
+    size_t shift;            // Where it starts in that.
+    int last_step;           // The last that needs it, or step_count if it is needed afterwards.
 } fl_value;
 
 typedef enum fl_step_mode {
     FL_STEP_STATIC,   // Shaped and planned by the preparation.
     FL_STEP_DYNAMIC,  // Shaped and planned during a run, whenever its input shapes have changed.
     FL_STEP_FOLDED,   // Its results are known.
+    FL_STEP_ELIDED,   // It only copies, and its results lie where its inputs do.
     FL_STEP_LINKED,   // Static, and run with its neighbours as a chain. See compiler/chain.h.
 } fl_step_mode;
 

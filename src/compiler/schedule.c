@@ -3,21 +3,6 @@
 // The watcher of an interpreter is asked after steps that have about this many bytes of operands.
 enum { BYTES_BETWEEN_POLLS = 1 << 20, LEAST_STEP_BYTES = 1 << 12 };
 
-// A view of a place in the arena is that place, on every run.
-static bool settle_view(const fl_call *call) {
-    if (!(call->op->flags & FL_OP_VIEW)) {
-        return false;
-    }
-    fl_value *view = fl_value_of(call->outputs[0]);
-    if (view->is_dynamic || view->home != FL_HOME_ALIAS ||
-        fl_value_of(call->inputs[0])->home != FL_HOME_ARENA) {
-        return false;
-    }
-    view->home = FL_HOME_ARENA;
-    view->tensor.data = call->inputs[0]->data;
-    return true;
-}
-
 // Whether fl_call_run would add nothing to the op's own `run`.
 static bool is_direct(const fl_step *step) {
     const fl_call *call = &step->call;
@@ -54,7 +39,7 @@ void fl_schedule(fl_program *program) {
     for (int index = 0; index < program->step_count; index++) {
         fl_step *step = &program->steps[index];
         const fl_call *call = &step->call;
-        if (step->mode == FL_STEP_FOLDED || settle_view(call)) {
+        if (step->mode == FL_STEP_FOLDED || step->mode == FL_STEP_ELIDED) {
             continue;
         }
         for (int i = 0; i < call->input_count; i++) {

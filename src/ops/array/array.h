@@ -140,4 +140,10 @@ extern const fl_op fl_op_gather;
 extern const fl_op fl_op_gather_nd;
 extern const fl_op fl_op_where;
 
+// These are for a planned call of any op. The first says whether its outputs are adjacent runs of
+// the bytes of input 0, from `start` on. The second says whether its output is just the bytes of
+// its inputs, from input `first` on.
+bool fl_cuts_runs_of_bytes(const fl_call *call, size_t *start);
+bool fl_joins_runs_of_bytes(const fl_call *call, int *first);
+
 #endif

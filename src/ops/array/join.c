@@ -191,6 +191,12 @@ static fl_status join_run(fl_call *call) {
     return FL_OK;
 }
 
+bool fl_joins_runs_of_bytes(const fl_call *call, int *first) {
+    const join_state *state = call->state;
+    *first = FIRST_VALUE;
+    return call->op->run == join_run && state->rows == 1 && !state->adjusts;
+}
+
 // The values lie side by side within each row of an image.
 static bool concat_band_rule(const fl_call *call, fl_band_rule *rule) {
     const join_state *state = call->state;

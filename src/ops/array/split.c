@@ -118,6 +118,17 @@ static fl_status split_run(fl_call *call) {
     return FL_OK;
 }
 
+bool fl_cuts_runs_of_bytes(const fl_call *call, size_t *start) {
+    if (call->op->run == fl_run_by_view) {
+        const fl_copy *copy = call->state;
+        *start = copy->from.start;
+        return copy->depth == 1 && copy->loops[0].count == call->outputs[0]->bytes &&
+               copy->from.needed <= call->inputs[0]->bytes;
+    }
+    *start = 0;
+    return call->op->run == split_run && ((const split_state *)call->state)->rows == 1;
+}
+
 const fl_op fl_op_split = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_ANY, FL_SAME_TYPE},
                           {"axis", FL_TYPES_INDEX, FL_DECIDES_SHAPE}),
