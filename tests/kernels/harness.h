@@ -20,6 +20,7 @@ void check_pooling(fl_isa isa);
 void check_recurrent(fl_isa isa);
 void check_reduce(fl_isa isa);
 void check_resize(fl_isa isa);
+void check_sifted(fl_isa isa);
 void check_wide_gemm(fl_isa isa);
 
 // Starts a trial: frees the buffers of the last one, and names this one in any failure.

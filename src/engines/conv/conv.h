@@ -7,7 +7,7 @@
 #include "engines/band.h"
 #include "kernels/compact/compact.h"
 #include "kernels/depthwise/depthwise.h"
-#include "kernels/gemm/gemm.h"
+#include "kernels/gemm/sifted.h"
 #include "kernels/stage/stage.h"
 #include "values/weight_cache.h"
 
@@ -110,6 +110,11 @@ typedef struct fl_dense_plan {
     fl_band_axis band_y;
     fl_band_axis band_x;
     size_t band_bytes;  // 0 if the input is read in place.
+    size_t segment_count;
+    size_t segment_length;
+    size_t kernel_scratch;
+    fl_sifter sifter;  // Zeroed unless its kernel is the one in use.
+    size_t left_size;  // Of an element that the kernel reads.
 } fl_dense_plan;
 
 typedef struct fl_depthwise_plan {

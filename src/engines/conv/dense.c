@@ -1,7 +1,7 @@
 // The GEMM driver. A task computes some panels of output channels for one block of pixels.
 //
-// Floats that need no padding are read where they lie. Otherwise the band of input under a block
-// is first staged in the thread's scratch, padded and widened, and all the panels share it.
+// An input that needs neither padding nor widening is read where it lies. Otherwise the band of it
+// under a block is first staged in the thread's scratch, and all the panels share that.
 
 #include "engines/conv/drivers.h"
 
@@ -15,7 +15,7 @@ enum {
     MULTIPLY_ADDS_PER_CYCLE = 16,
 };
 
-// The head of a thread's scratch. The widened panel and the band follow it.
+// The head of a thread's scratch. The kernel's scratch and the band follow it.
 typedef struct workspace {
     size_t block;  // Whose rows are set up. SIZE_MAX for none.
     const void *rows[MOST_BLOCK_PIXELS];
@@ -39,6 +39,10 @@ static bool is_identity(const fl_window *window) {
     return window->size == 1 && window->stride == 1 && !is_padded(window);
 }
 
+static bool is_pointwise(const fl_conv *conv) {
+    return is_identity(&conv->problem.y) && is_identity(&conv->problem.x);
+}
+
 // How much input lies under one tap of `outputs` consecutive windows.
 static size_t tap_run(const fl_window *window, size_t outputs) {
     return (outputs - 1) * (size_t)window->stride + 1;
@@ -51,7 +55,7 @@ static void plan_geometry(fl_conv *conv) {
     dense->y = problem->y;
     dense->x = problem->x;
     const size_t pixels = problem->batch * (size_t)problem->y.output * (size_t)problem->x.output;
-    if (is_identity(&problem->y) && is_identity(&problem->x) && pixels <= INT32_MAX) {
+    if (is_pointwise(conv) && pixels <= INT32_MAX) {
         dense->batch = 1;
         dense->y.input = dense->y.output = 1;
         dense->x.input = dense->x.output = (int32_t)pixels;
@@ -73,6 +77,41 @@ static fl_gemm_weights describe_filter(const fl_conv_problem *problem) {
     };
 }
 
+static bool sifts(const fl_conv *conv) {
+    return conv->dense.sifter.sift != NULL;
+}
+
+// The pixels of an image span their whole range, so a first layer would be all outliers. Windows
+// are copied out to be sifted, which takes more than one panel to repay.
+static bool is_worth_sifting(const fl_conv *conv, const fl_tensor *output) {
+    const fl_conv_problem *problem = &conv->problem;
+    const fl_dense_plan *dense = &conv->dense;
+    return conv->arithmetic == FL_ARITHMETIC_Q8 && output->type != kTfLiteInt32 &&
+           !conv->panels.folded_bits && problem->groups == 1 &&
+           problem->input_channels >= FL_SIFTED_GROUP &&
+           dense->segment_count * dense->segment_length <= FL_SIFTED_MOST_DEPTH &&
+           (conv->panels.count > 1 || (problem->y.size == 1 && problem->x.size == 1));
+}
+
+// The sieve's limits follow the panels.
+static void plan_kernel(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
+    fl_dense_plan *dense = &conv->dense;
+    const fl_gemm_weights layout = describe_filter(&conv->problem);
+    fl_panels_plan(conv, env, operands->filter, layout, 1);
+    dense->segment_count = layout.segment_count;
+    dense->segment_length = layout.segment_length;
+    fl_sifter_init(&dense->sifter,
+                   is_worth_sifting(conv, operands->output) ? env->isa : FL_ISA_REFERENCE);
+    dense->left_size = sifts(conv) ? 1 : fl_conv_left_size(conv);
+    if (sifts(conv)) {
+        conv->panels.layout.segment_count = 1;
+        conv->panels.layout.segment_length *= layout.segment_count;
+        fl_panels_set_kernel(conv, &dense->sifter.kernel, 1);
+        conv->packed_bytes =
+            fl_size_add(conv->packed_bytes, fl_sieve_bytes(conv->panels.layout.segment_length));
+    }
+}
+
 // The size of the fewest equal parts of `total` that are no larger than `most`.
 static size_t even_part(size_t total, size_t most) {
     return fl_divide_up(total, fl_divide_up(total, most));
@@ -81,7 +120,8 @@ static size_t even_part(size_t total, size_t most) {
 static void plan_blocks(fl_conv *conv) {
     fl_dense_plan *dense = &conv->dense;
     const size_t pixel_bytes =
-        fl_max_size(conv->problem.input_channels * fl_conv_left_size(conv), 1);
+        sifts(conv) ? conv->panels.layout.segment_length
+                    : fl_max_size(conv->problem.input_channels * dense->left_size, 1);
     size_t pixels = fl_min_size(BLOCK_BYTES / pixel_bytes, MOST_BLOCK_PIXELS);
     const size_t tile = conv->panels.kernel.rows;
     pixels = fl_max_size(pixels, LEAST_BLOCK_PIXELS) / tile * tile;
@@ -105,7 +145,7 @@ static void plan_band(fl_conv *conv, TfLiteType input_type) {
     // A segment that was padded to whole groups reads on past the last pixel.
     const size_t group = conv->panels.kernel.depth_group;
     const bool is_readable =
-        input_type == kTfLiteFloat32 ||
+        input_type == kTfLiteFloat32 || sifts(conv) ||
         (input_type == kTfLiteInt16 && conv->panels.layout.segment_length % group == 0);
     if (is_readable && !is_padded(&dense->y) && !is_padded(&dense->x)) {
         dense->band_y = (fl_band_axis){(size_t)dense->y.input, (size_t)dense->y.dilation};
@@ -117,25 +157,46 @@ static void plan_band(fl_conv *conv, TfLiteType input_type) {
     dense->band_x = band_axis(&dense->x, dense->block_width);
     const size_t pixels = fl_size_mul(dense->band_y.length, dense->band_x.length);
     const size_t elements = fl_size_mul(pixels, conv->problem.input_channels);
-    dense->band_bytes = fl_scratch_size(fl_size_add(elements, group), fl_conv_left_size(conv));
+    dense->band_bytes = fl_scratch_size(fl_size_add(elements, group), dense->left_size);
 }
 
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
-    fl_panels_plan(conv, env, operands->filter, describe_filter(&conv->problem), 1);
+    fl_dense_plan *dense = &conv->dense;
+    plan_kernel(conv, env, operands);
     plan_geometry(conv);
     plan_blocks(conv);
     plan_band(conv, operands->input->type);
+    const size_t depth = fl_round_up(conv->panels.layout.segment_length, FL_SIFTED_GROUP);
+    dense->kernel_scratch =
+        sifts(conv) ? dense->sifter.scratch_bytes(dense->block_height * dense->block_width, depth)
+                    : fl_panels_scratch(conv, 1);
     conv->shared_scratch =
-        fl_scratch_size(conv->problem.groups * conv->panels.layout.segment_count, sizeof(size_t));
-    conv->thread_scratch =
-        fl_size_add(fl_scratch_size(1, sizeof(workspace)),
-                    fl_size_add(fl_panels_scratch(conv, 1), conv->dense.band_bytes));
+        fl_scratch_size(conv->problem.groups * dense->segment_count, sizeof(size_t));
+    conv->thread_scratch = fl_size_add(fl_scratch_size(1, sizeof(workspace)),
+                                       fl_size_add(dense->kernel_scratch, dense->band_bytes));
+}
+
+static fl_sieve sieve_of(const fl_conv *conv, const fl_conv_input *input) {
+    const uint8_t flip = input->type == kTfLiteInt8 ? 0x80 : 0;
+    const size_t depth = conv->panels.layout.segment_length;
+    return (fl_sieve){
+        .flip = flip,
+        .zero_point = (uint8_t)((uint8_t)input->zero_point ^ flip),
+        .is_dense = is_pointwise(conv) && depth % FL_SIFTED_GROUP == 0,
+        .limits = (char *)conv->packed + conv->packed_bytes - fl_sieve_bytes(depth),
+    };
 }
 
 static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                  const fl_conv_weights *weights) {
-    (void)operands;
     fl_panels_pack(conv, env, weights, 1);
+    if (sifts(conv)) {
+        const fl_conv_input input = fl_conv_plain_input(operands->input, NULL);
+        const fl_sieve sieve = sieve_of(conv, &input);
+        fl_gemm gemm = fl_panels_gemm(conv, 0, conv->panels.count, 0);
+        gemm.scratch = weights->thread_scratch;
+        conv->dense.sifter.arrange(&gemm, &sieve);
+    }
 }
 
 typedef struct dense_job {
@@ -154,7 +215,7 @@ static workspace *workspace_of(const dense_job *job, int thread) {
                          (size_t)thread * conv->thread_scratch);
 }
 
-static char *widened_panel_of(workspace *space) {
+static char *kernel_scratch_of(workspace *space) {
     return (char *)space + fl_scratch_size(1, sizeof(workspace));
 }
 
@@ -187,18 +248,23 @@ static size_t input_element(const dense_job *job, size_t image, int64_t y, int64
 static void stage_run(const dense_job *job, char *to, size_t image, int64_t y, int64_t left,
                       size_t width) {
     const fl_dense_plan *dense = &job->conv->dense;
-    const size_t pixel_bytes = job->conv->problem.input_channels * fl_conv_left_size(job->conv);
+    const size_t pixel_bytes = job->conv->problem.input_channels * dense->left_size;
     const size_t begin = (size_t)fl_clamp_int(-left, 0, (int64_t)width);
     const size_t end = (size_t)fl_clamp_int(dense->x.input - left, (int64_t)begin, (int64_t)width);
+    const int zero = sifts(job->conv) ? job->input->zero_point : 0;
     if (y < 0 || y >= dense->y.input || begin == end) {
-        memset(to, 0, width * pixel_bytes);
+        memset(to, zero, width * pixel_bytes);
         return;
     }
-    memset(to, 0, begin * pixel_bytes);
-    fl_conv_stage(job->conv, job->input, to + begin * pixel_bytes,
-                  input_element(job, image, y, left + (int64_t)begin),
-                  (end - begin) * job->conv->problem.input_channels);
-    memset(to + end * pixel_bytes, 0, (width - end) * pixel_bytes);
+    memset(to, zero, begin * pixel_bytes);
+    const size_t first = input_element(job, image, y, left + (int64_t)begin);
+    const size_t count = (end - begin) * job->conv->problem.input_channels;
+    if (sifts(job->conv)) {
+        memcpy(to + begin * pixel_bytes, (const char *)job->input->data + first, count);
+    } else {
+        fl_conv_stage(job->conv, job->input, to + begin * pixel_bytes, first, count);
+    }
+    memset(to + end * pixel_bytes, zero, (width - end) * pixel_bytes);
 }
 
 // Where place `at` of a band lies in the input, for the block whose first output is `first`.
@@ -211,7 +277,7 @@ static int64_t band_source(const fl_window *window, const fl_band_axis *axis, si
 static void stage_band(const dense_job *job, const block *area, char *band) {
     const fl_dense_plan *dense = &job->conv->dense;
     const fl_band_axis *across = &dense->band_x;
-    const size_t pixel_bytes = job->conv->problem.input_channels * fl_conv_left_size(job->conv);
+    const size_t pixel_bytes = job->conv->problem.input_channels * dense->left_size;
     const size_t run =
         across->tap_step < (size_t)dense->x.dilation ? across->tap_step : across->length;
     // The rows that a 1x1 window strides over are never read.
@@ -230,26 +296,45 @@ static void stage_band(const dense_job *job, const block *area, char *band) {
     }
 }
 
+static void sift_rows(const dense_job *job, const block *area, workspace *space) {
+    const fl_conv *conv = job->conv;
+    const fl_sieve sieve = sieve_of(conv, job->input);
+    const fl_gemm gemm = {
+        .rows = space->rows,
+        .row_count = area->height * area->width,
+        .segment_offsets = (const size_t *)job->scratch,
+        .segment_count = conv->dense.segment_count,
+        .segment_length = conv->dense.segment_length,
+        .column_count = conv->problem.output_channels,
+        .weight_zero_point = conv->panels.layout.zero_point,
+        .scratch = kernel_scratch_of(space),
+    };
+    conv->dense.sifter.sift(&gemm, &sieve);
+}
+
 static void set_up_rows(const dense_job *job, const block *area, workspace *space) {
     const fl_conv *conv = job->conv;
     const fl_dense_plan *dense = &conv->dense;
     const char *origin;
     if (dense->band_bytes > 0) {
-        char *band = widened_panel_of(space) + fl_panels_scratch(conv, 1);
+        char *band = kernel_scratch_of(space) + dense->kernel_scratch;
         stage_band(job, area, band);
         origin = band;
     } else {
         const size_t first = input_element(job, area->image, fl_window_start(&dense->y, area->top),
                                            fl_window_start(&dense->x, area->left));
-        origin = (const char *)job->input->data + first * fl_conv_left_size(conv);
+        origin = (const char *)job->input->data + first * dense->left_size;
     }
-    const size_t pixel_bytes = conv->problem.input_channels * fl_conv_left_size(conv);
+    const size_t pixel_bytes = conv->problem.input_channels * dense->left_size;
     const size_t down = (size_t)dense->y.stride * dense->band_x.length * pixel_bytes;
     const size_t across = (size_t)dense->x.stride * pixel_bytes;
     for (size_t y = 0; y < area->height; y++) {
         for (size_t x = 0; x < area->width; x++) {
             space->rows[y * area->width + x] = origin + y * down + x * across;
         }
+    }
+    if (sifts(conv)) {
+        sift_rows(job, area, space);
     }
     const size_t item_pixels = (size_t)conv->problem.y.output * (size_t)conv->problem.x.output;
     for (size_t i = 0; job->input->scales && i < area->height * area->width; i++) {
@@ -272,7 +357,7 @@ static size_t multiply(const dense_job *job, const block *area, workspace *space
         (const size_t *)job->scratch + panel / conv->panels.per_group * gemm.segment_count;
     gemm.row_scales = job->input->scales ? space->row_scales : NULL;
     gemm.output = job->results + output * fl_type_size(job->output->type);
-    gemm.scratch = widened_panel_of(space);
+    gemm.scratch = kernel_scratch_of(space);
     conv->panels.kernel.run(&gemm);
     return fl_divide_up(gemm.column_count, conv->panels.kernel.columns);
 }
@@ -295,13 +380,13 @@ static void compute_items(void *context, size_t begin, size_t end, int thread) {
 static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
     const fl_dense_plan *dense = &conv->dense;
     const size_t channels = conv->problem.input_channels;
-    const size_t per_row = conv->panels.layout.segment_count / (size_t)dense->y.size;
+    const size_t per_row = dense->segment_count / (size_t)dense->y.size;
     for (size_t group = 0; group < conv->problem.groups; group++) {
         for (size_t y = 0; y < (size_t)dense->y.size; y++) {
             for (size_t x = 0; x < per_row; x++) {
                 const size_t pixel =
                     y * dense->band_y.tap_step * dense->band_x.length + x * dense->band_x.tap_step;
-                *offsets++ = pixel * channels + group * conv->panels.layout.segment_length;
+                *offsets++ = pixel * channels + group * dense->segment_length;
             }
         }
     }

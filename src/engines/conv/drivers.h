@@ -69,6 +69,7 @@ typedef struct fl_pack_job {
 fl_gemm_weights fl_panels_tap_layout(const fl_conv *conv);
 void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
                     fl_gemm_weights layout, size_t taps);
+void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t taps);
 size_t fl_panels_scratch(const fl_conv *conv, size_t slots);
 void fl_panels_pack_epilogue(const fl_conv *conv, const fl_conv_weights *weights);
 void fl_panels_pack_slot(const fl_pack_job *job, size_t tap, size_t panel, size_t slot, int thread);

@@ -42,6 +42,18 @@ fl_gemm_weights fl_panels_tap_layout(const fl_conv *conv) {
     };
 }
 
+void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t taps) {
+    fl_panels *panels = &conv->panels;
+    panels->kernel = *kernel;
+    panels->slot_bytes =
+        fl_gemm_stored_bytes(fl_gemm_panel_bytes(kernel, &panels->layout), panels->folded_bits);
+    conv->kernel_name = kernel->name;
+    panels->per_group = fl_divide_up(group_channels(conv), kernel->columns);
+    panels->count = panels->per_group * conv->problem.groups;
+    conv->packed_bytes = fl_size_add(
+        slots_offset(conv), fl_size_mul(fl_size_mul(panels->count, taps), panels->slot_bytes));
+}
+
 void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
                     fl_gemm_weights layout, size_t taps) {
     const bool is_float = conv->arithmetic == FL_ARITHMETIC_F32;
@@ -53,17 +65,9 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
 
     fl_gemm_kernels kernels;
     fl_gemm_init(&kernels, env->isa);
-    fl_panels *panels = &conv->panels;
-    *panels = (fl_panels){.layout = layout, .folded_bits = folds ? fl_type_bits(filter->type) : 0};
-
-    panels->kernel = kernels.by_arithmetic[conv->arithmetic];
-    panels->slot_bytes =
-        fl_gemm_stored_bytes(fl_gemm_panel_bytes(&panels->kernel, &layout), panels->folded_bits);
-    conv->kernel_name = panels->kernel.name;
-    panels->per_group = fl_divide_up(group_channels(conv), panels->kernel.columns);
-    panels->count = panels->per_group * conv->problem.groups;
-    conv->packed_bytes = fl_size_add(
-        slots_offset(conv), fl_size_mul(fl_size_mul(panels->count, taps), panels->slot_bytes));
+    conv->panels =
+        (fl_panels){.layout = layout, .folded_bits = folds ? fl_type_bits(filter->type) : 0};
+    fl_panels_set_kernel(conv, &kernels.by_arithmetic[conv->arithmetic], taps);
 }
 
 size_t fl_panels_scratch(const fl_conv *conv, size_t slots) {

@@ -2,6 +2,8 @@
 
 #include "kernels/gemm/gemm.h"
 
+#include "kernels/gemm/sifted.h"
+
 enum { COLUMNS = 8 };
 
 static size_t panel_size(const fl_gemm *gemm) {
@@ -130,4 +132,13 @@ void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa) {
         fl_gemm_init_q8_avx2(kernels);
     }
 #endif
+}
+
+void fl_sifter_init(fl_sifter *sifter, fl_isa isa) {
+    *sifter = (fl_sifter){0};
+    if (isa & FL_ISA_AVX2) {
+#if defined(__x86_64__)
+        fl_sifter_init_avx2(sifter);
+#endif
+    }
 }

@@ -5,9 +5,9 @@
 // panel is widened once for all the rows, so the inner loop is nothing but multiply and add.
 
 #include "kernels/gemm/gemm.h"
-#include "kernels/requantize_avx2.h"
+#include "kernels/gemm/tile_avx2.h"
 
-enum { ROWS = 6, VECTORS = 2, COLUMNS = 16, DEPTH_GROUP = 2, STEP_SIZE = COLUMNS * DEPTH_GROUP };
+enum { ROWS = 6, DEPTH_GROUP = 2, STEP_SIZE = COLUMNS * DEPTH_GROUP };
 
 // The steps that an int32 sum can take of any int16 values. After that many it joins an int64 one.
 enum { MOST_Q16_STEPS = 128 };
@@ -41,41 +41,6 @@ FL_ALWAYS_INLINE __m256i widen(const int8_t *step, size_t vector, __m256i zero_p
     const __m256i lifts = _mm256_set_m128i(_mm_set1_epi16(vector ? 1 << 8 : 1 << 12),
                                            _mm_set1_epi16(vector ? 1 << 10 : 1 << 14));
     return _mm256_srai_epi16(_mm256_mullo_epi16(all, lifts), 14);
-}
-
-FL_ALWAYS_INLINE void store_row(uint8_t *to, __m128i bytes, size_t count) {
-    if (count >= COLUMNS) {
-        _mm_storeu_si128((__m128i *)to, bytes);
-    } else {
-        fl_store_bytes(to, &bytes, count, COLUMNS / 2);
-    }
-}
-
-FL_ALWAYS_INLINE void store_bytes(const panel_job *job, size_t row, fl_sums sums[ROWS][VECTORS],
-                                  const size_t rows, const size_t vectors) {
-    const fl_gemm *gemm = job->gemm;
-    const float *scales = gemm->scales + job->column;
-    const size_t count = gemm->column_count - job->column;
-    const size_t stride = gemm->output_stride;
-    uint8_t *output = (uint8_t *)gemm->output + row * stride + job->column;
-    __m256i words[ROWS];
-    FL_UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        const __m256 low = fl_scale_sums(sums[r][0], scales);
-        const __m256 high = vectors > 1 ? fl_scale_sums(sums[r][1], scales + FL_LANES) : low;
-        words[r] = fl_narrow_to_words(low, high, &job->narrowing);
-    }
-    FL_UNROLL
-    for (size_t r = 0; r < rows; r += 2) {
-        const __m256i mixed =
-            fl_narrow_to_bytes(words[r], words[r + 1 < rows ? r + 1 : r], &job->narrowing);
-        const __m256i both =
-            _mm256_permutevar8x32_epi32(mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-        store_row(output + r * stride, _mm256_castsi256_si128(both), count);
-        if (r + 1 < rows) {
-            store_row(output + (r + 1) * stride, _mm256_extracti128_si256(both, 1), count);
-        }
-    }
 }
 
 FL_ALWAYS_INLINE void store_floats(const panel_job *job, size_t row, fl_sums sums[ROWS][VECTORS],
@@ -212,7 +177,9 @@ FL_ALWAYS_INLINE void tile(const panel_job *job, size_t row, const size_t rows,
     } else if (gemm->keeps_sums) {
         store_sums(job, row, sums, rows, vectors);
     } else {
-        store_bytes(job, row, sums, rows, vectors);
+        fl_store_tile((uint8_t *)gemm->output + row * gemm->output_stride + job->column,
+                      gemm->output_stride, gemm->column_count - job->column, sums,
+                      gemm->scales + job->column, &job->narrowing, rows, vectors);
     }
 }
 
