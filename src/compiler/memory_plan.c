@@ -143,6 +143,15 @@ static fl_status stock_pool(const fl_program *program) {
             FL_TRY(fl_pool_stock(program->options->host.pool, output->tensor.bytes));
         }
     }
+    for (int index = 0; index < program->step_count; index++) {
+        const fl_step *step = &program->steps[index];
+        for (int i = 0; step->is_remembered && i < step->call.output_count; i++) {
+            const fl_value *output = fl_value_of(step->call.outputs[i]);
+            if (output->home == FL_HOME_POOL && !output->is_dynamic) {
+                FL_TRY(fl_pool_stock(program->options->host.pool, output->tensor.bytes));
+            }
+        }
+    }
     return FL_OK;
 }
 

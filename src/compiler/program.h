@@ -28,6 +28,7 @@ typedef struct fl_value {
     bool is_output;
     bool is_kept;    // It must be whole after the run: an output, or a tensor left for inspection.
     bool is_steady;  // It seldom changes from run to run, and its edition tells when.
+    int counts_by;   // 1 or -1 for the int32 scalar that counts a loop, from 0 or more.
 
     // Set by each preparation.
     bool is_dynamic;    // Its shape is known only during a run.

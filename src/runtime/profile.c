@@ -11,7 +11,7 @@ fl_status fl_profile_step(fl_step *step, fl_status (*run)(fl_step *step)) {
     const uint64_t elapsed = (uint64_t)(fl_nanoseconds() - began);
 
     step->runs++;
-    step->work.kernel = env->work.kernel;
+    step->work.kernel = env->work.kernel ? env->work.kernel : step->work.kernel;
     step->work.multiply_adds += env->work.multiply_adds;
     step->work.nanoseconds += elapsed - env->work.nanoseconds;
     env->work = outer;

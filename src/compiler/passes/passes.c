@@ -4,6 +4,8 @@ static fl_pass *const passes[] = {
     fl_fold_padding,
     fl_fuse_clamps,
     fl_fuse_dequantize,
+    fl_optimize_loops,
+    fl_remember_steady_results,
 };
 
 fl_status fl_run_passes(fl_program *program) {

@@ -14,6 +14,10 @@ fl_pass fl_fold_padding;
 fl_pass fl_fuse_clamps;
 fl_pass fl_fuse_dequantize;
 
+// These two come last, since they mark steps and values as they will stay.
+fl_pass fl_optimize_loops;
+fl_pass fl_remember_steady_results;
+
 // Not an optimisation, so it always runs, after the others.
 fl_pass fl_defer_assignments;
 

@@ -116,6 +116,7 @@ extern const fl_op fl_op_slice;
 extern const fl_op fl_op_strided_slice;
 extern const fl_op fl_op_strided_slice_gradient;
 extern const fl_op fl_op_update_slice;
+extern const fl_op fl_op_replace_slice;  // Its function is the rank that the input must have.
 extern const fl_op fl_op_strided_slice_update;
 
 // The function of these two is an fl_fold, or FL_REPLACE.

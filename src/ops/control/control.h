@@ -25,6 +25,10 @@ extern const fl_op fl_op_case;
 extern const fl_op fl_op_call;
 extern const fl_op fl_op_call_once;
 
+// The optimiser's own. Their function is the axis of the weights that the rows run along.
+extern const fl_op fl_op_window_around;
+extern const fl_op fl_op_pick_from_window;
+
 // If that subgraph is an initialiser which has run, it will run once more.
 void fl_call_once_forget(const fl_resources *resources, int graph_index);
 
