@@ -100,8 +100,15 @@ static bool is_embedding(const fl_tensor *tensor) {
            tensor->bytes <= fl_size_mul(batch, FL_MAX_EMBEDDING_BYTES);
 }
 
+// Large weights that are dequantised on their way to the last node are no embedding.
+static bool is_weights(const fl_program *program, fl_value *value) {
+    const fl_call *source = fl_producer_of(program, &value->tensor);
+    return value->tensor.bytes > FL_MAX_EMBEDDING_BYTES && source->input_count == 1 &&
+           source->inputs[0] && source->inputs[0]->constancy == FL_CONSTANT;
+}
+
 // People read a classifier's embedding from the input of its last node, without asking first.
-static void keep_embeddings(const fl_call *call) {
+static void keep_embeddings(const fl_program *program, const fl_call *call) {
     bool yields_output = false;
     for (int i = 0; i < call->output_count; i++) {
         yields_output |= fl_value_of(call->outputs[i])->is_output;
@@ -109,7 +116,7 @@ static void keep_embeddings(const fl_call *call) {
     for (int i = 0; yields_output && i < call->input_count; i++) {
         fl_value *input = fl_value_of(call->inputs[i]);
         if (input && input->index >= 0 && input->producer != FL_NO_STEP &&
-            is_embedding(&input->tensor)) {
+            is_embedding(&input->tensor) && !is_weights(program, input)) {
             input->is_kept = true;
         }
     }
@@ -117,7 +124,7 @@ static void keep_embeddings(const fl_call *call) {
 
 static void keep_for_inspection(fl_program *program) {
     for (int i = 0; i < program->step_count; i++) {
-        keep_embeddings(&program->steps[i].call);
+        keep_embeddings(program, &program->steps[i].call);
     }
     for (int i = 0; i < program->value_count; i++) {
         fl_value *value = &program->values[i];

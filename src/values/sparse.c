@@ -133,6 +133,12 @@ static void scatter(const traversal *walk, int depth, size_t entry, size_t posit
     }
     const level *at = &walk->levels[depth];
     if (at->metadata->format == kTfLiteDimDense) {
+        if (depth + 1 == walk->depth && at->stride == 1 && walk->bits >= 8) {
+            const size_t size = walk->bits / 8;
+            memcpy(walk->dense + position * size, walk->values + entry * at->extent * size,
+                   at->extent * size);
+            return;
+        }
         for (size_t i = 0; i < at->extent; i++) {
             scatter(walk, depth + 1, entry * at->extent + i, position + i * at->stride);
         }

@@ -46,9 +46,8 @@ static fl_status reserve_scratch(fl_env *env, const fl_conv *conv, const driver_
     const size_t input = fl_conv_input_scratch(conv, view->operands.input);
     const size_t running =
         fl_size_add(fl_size_add(view->scratch_bytes, input), conv->shared_scratch);
-    const size_t shared = fl_max_size(running, fl_conv_weights_scratch(conv, &view->operands));
     return fl_env_reserve_scratch(env,
-                                  fl_size_add(shared, fl_size_mul(threads, conv->thread_scratch)));
+                                  fl_size_add(running, fl_size_mul(threads, conv->thread_scratch)));
 }
 
 fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *problem,

@@ -31,10 +31,10 @@ fl_status fl_conv_check_types(fl_error *error, fl_conv *conv, const fl_conv_oper
 bool fl_conv_has_unsigned_weights(const fl_conv *conv, const fl_tensor *filter);
 int8_t fl_conv_weight_zero_point(const fl_conv *conv, const fl_tensor *filter);
 
-// weights.c. The result lies in env->scratch.
+// weights.c. The result lies in `scratch`, where the threads' scratch follows it.
 size_t fl_conv_weights_scratch(const fl_conv *conv, const fl_conv_operands *operands);
 fl_status fl_conv_read_weights(fl_env *env, const fl_conv *conv, const fl_conv_operands *operands,
-                               fl_conv_weights *weights);
+                               char *scratch, fl_conv_weights *weights);
 
 // compact.c. The first says whether a matrix is better off there than with the integer GEMM.
 bool fl_conv_suits_runs(const fl_conv *conv, const fl_conv_operands *operands);

@@ -2,6 +2,8 @@
 
 #include "engines/conv/drivers.h"
 
+enum { MOST_KEPT_SCRATCH = 1 << 20 };
+
 typedef struct pack_call {
     fl_env *env;
     fl_conv *conv;
@@ -9,13 +11,32 @@ typedef struct pack_call {
     const fl_conv_operands *operands;
 } pack_call;
 
-static fl_status pack(void *context, void *to) {
-    const pack_call *call = context;
+static size_t scratch_bytes(const pack_call *call) {
+    const size_t threads = (size_t)fl_threads_count(call->env->threads);
+    return fl_size_add(fl_conv_weights_scratch(call->conv, call->operands),
+                       fl_size_mul(threads, call->conv->thread_scratch));
+}
+
+static fl_status pack(const pack_call *call, void *to, char *scratch) {
     call->conv->packed = to;
     fl_conv_weights weights;
-    FL_TRY(fl_conv_read_weights(call->env, call->conv, call->operands, &weights));
+    FL_TRY(fl_conv_read_weights(call->env, call->conv, call->operands, scratch, &weights));
     call->driver->pack(call->conv, call->env, call->operands, &weights);
     return fl_env_poll(call->env);
+}
+
+// The room in which a large filter is converted is not kept.
+static fl_status pack_constants(void *context, void *to) {
+    const pack_call *call = context;
+    fl_env *env = call->env;
+    if (fl_conv_weights_scratch(call->conv, call->operands) <= MOST_KEPT_SCRATCH) {
+        FL_TRY(fl_env_reserve_scratch(env, scratch_bytes(call)));
+        return pack(call, to, env->scratch);
+    }
+    char *scratch = fl_alloc_data(&env->memory, scratch_bytes(call));
+    const fl_status status = scratch ? pack(call, to, scratch) : FL_NO_MEMORY;
+    fl_free(&env->memory, scratch);
+    return status;
 }
 
 static uint64_t join(int32_t high, int32_t low) {
@@ -69,11 +90,12 @@ fl_status fl_conv_plan_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *
                               const fl_conv_operands *operands) {
     pack_call call = {env, conv, driver, operands};
     const fl_tensor *sources[] = {operands->filter, operands->bias};
-    const fl_packing packing = {describe_layout(&call), sources, FL_COUNT(sources), pack, &call};
-    const fl_status status = fl_packed_plan(env, &conv->weights, &packing);
+    const fl_packing packing = {describe_layout(&call), sources, FL_COUNT(sources), pack_constants,
+                                &call};
+    FL_TRY(fl_packed_plan(env, &conv->weights, &packing));
     conv->packed = conv->weights.data;
     conv->packed_editions = 0;
-    return status;
+    return conv->weights.is_constant ? FL_OK : fl_env_reserve_scratch(env, scratch_bytes(&call));
 }
 
 fl_status fl_conv_refresh_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *driver,
@@ -82,7 +104,7 @@ fl_status fl_conv_refresh_packed(fl_env *env, fl_conv *conv, const fl_conv_drive
         fl_add_edition(fl_add_edition(FL_FIRST_EDITION, operands->filter), operands->bias);
     if (editions == 0 || editions != conv->packed_editions) {
         conv->packed_editions = 0;
-        FL_TRY(pack(&(pack_call){env, conv, driver, operands}, conv->weights.data));
+        FL_TRY(pack(&(pack_call){env, conv, driver, operands}, conv->weights.data, env->scratch));
         conv->packed_editions = editions;
     }
     return FL_OK;

@@ -2,6 +2,7 @@
 
 #include "engines/conv/drivers.h"
 #include "engines/convert.h"
+#include "engines/elementwise/recode.h"
 
 // The depthwise kernels take the weights of a dynamically quantised layer as floats.
 static bool needs_floats(const fl_conv *conv) {
@@ -94,7 +95,10 @@ static fl_status convert_filter(fl_env *env, const fl_conv *conv, const fl_tenso
                                 const float *scales, void *to) {
     const size_t count = fl_tensor_count(filter);
     if (fl_type_in(filter->type, FL_TYPES_FLOAT)) {
-        fl_convert(kTfLiteFloat32, to, filter->type, filter->data, count);
+        fl_tensor floats = fl_floats_like(filter, to);
+        fl_recode_plan plan;
+        FL_TRY(fl_plan_recode(env, &plan, false, filter, &floats));
+        fl_run_recode(env, &plan, filter, &floats);
     } else if (conv->arithmetic == FL_ARITHMETIC_F32) {
         return fl_dequantize(env, to, filter);
     } else if (needs_floats(conv)) {
@@ -111,11 +115,10 @@ static fl_status convert_filter(fl_env *env, const fl_conv *conv, const fl_tenso
 }
 
 fl_status fl_conv_read_weights(fl_env *env, const fl_conv *conv, const fl_conv_operands *operands,
-                               fl_conv_weights *weights) {
+                               char *scratch, fl_conv_weights *weights) {
     const fl_tensor *filter = operands->filter;
     const size_t channels = conv->problem.output_channels;
-    char *scratch = env->scratch;
-    float *scales = (float *)((int64_t *)env->scratch + channels);
+    float *scales = (float *)((int64_t *)scratch + channels);
     *weights = (fl_conv_weights){
         .data = filter->data,
         .flip = fl_conv_has_unsigned_weights(conv, filter) ? 0x80 : 0,
