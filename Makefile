@@ -54,7 +54,7 @@ test-sanitize: build/cases/ready
 test-threads: build/cases/ready
 	$(call build,build-tsan,-DCMAKE_BUILD_TYPE=Checked -DFLEXLITE_SANITIZE=thread,all)
 	cd build-tsan && ctest --output-on-failure --exclude-regex kernel_harness
-	build-tsan/replay --threads 3 -k large --pending $(PENDING) build/cases
+	FLEXLITE_CORES=3 build-tsan/replay --threads 3 -k large --pending $(PENDING) build/cases
 
 test-aarch64: build/cases/ready
 	$(call build,build-aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake,all)

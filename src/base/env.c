@@ -8,6 +8,9 @@
 // Enough ranges to even out a slow thread, and few enough that each is long.
 enum { RANGES_PER_THREAD = 8 };
 
+// Starting or waking the workers costs as much as this many grains.
+enum { WAKING_GRAINS = 8 };
+
 fl_status fl_env_init(fl_env *env, int thread_count, fl_isa isa) {
     *env =
         (fl_env){.memory = fl_memory_default(&env->error), .isa = isa, .limits = fl_default_limits};
@@ -109,8 +112,14 @@ static void run_range(void *context, size_t index, int thread) {
     }
 }
 
+// An item that is a grain by itself may be of any size.
+static bool is_worth_sharing(const fl_env *env, size_t count, size_t grain) {
+    return count / 2 >= grain &&
+           (grain <= 1 || count / WAKING_GRAINS >= grain || fl_threads_are_awake(env->threads));
+}
+
 void fl_parallel(fl_env *env, size_t count, size_t grain, fl_range_task *task, void *context) {
-    if (count / 2 < grain) {
+    if (!is_worth_sharing(env, count, grain)) {
         if (count > 0) {
             task(context, 0, count, 0);
         }

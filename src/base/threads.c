@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cores.h"
 #include "base/cpu.h"
 
 // A waiting thread spins, then offers its core to others, and at last sleeps: about 20
@@ -23,17 +24,20 @@ typedef struct member {
     alignas(FL_CACHE_LINE) _Atomic uint64_t share;
     fl_threads *pool;
     pthread_t handle;
+    bool is_asleep;  // These two are under the lock.
+    int barred_core;
 } member;
 
 struct fl_threads {
     alignas(FL_CACHE_LINE) _Atomic uint32_t job;
-    atomic_int sleepers;
+    atomic_int sleepers;  // That nobody has woken yet.
     atomic_bool stopping;
     fl_task *task;
     void *context;
     size_t first_task;
 
     alignas(FL_CACHE_LINE) int count;
+    bool has_begun;
     int started;    // Members 1 to `started` have a thread.
     pid_t process;  // A forked child has none of the workers, and does all the work itself.
     fl_memory *memory;
@@ -81,19 +85,33 @@ static bool is_new(uint32_t job, uint32_t last) {
     return (job & OPEN) && job / SERIAL_UNIT != last / SERIAL_UNIT;
 }
 
-static void sleep_until_new(fl_threads *pool, uint32_t last) {
+// With the lock held, which it gives up.
+static void get_up(member *self) {
+    const int core = self->barred_core;
+    self->barred_core = FL_NO_CORE;
+    pthread_mutex_unlock(&self->pool->lock);
+    fl_lift_bar(core);
+}
+
+static void sleep_until_new(member *self, uint32_t last) {
+    fl_threads *pool = self->pool;
     pthread_mutex_lock(&pool->lock);
     atomic_fetch_add(&pool->sleepers, 1);
-    if (!is_new(atomic_load(&pool->job), last) && !atomic_load(&pool->stopping)) {
+    self->is_asleep = !is_new(atomic_load(&pool->job), last) && !atomic_load(&pool->stopping);
+    if (!self->is_asleep) {
+        atomic_fetch_sub(&pool->sleepers, 1);
+    }
+    while (self->is_asleep) {
         pthread_cond_wait(&pool->wake, &pool->lock);
     }
-    atomic_fetch_sub(&pool->sleepers, 1);
-    pthread_mutex_unlock(&pool->lock);
+    get_up(self);
 }
 
 static void *work(void *argument) {
     member *self = argument;
     fl_threads *pool = self->pool;
+    pthread_mutex_lock(&pool->lock);
+    get_up(self);
     fl_cpu_flush_denormals();
     uint32_t last = 0;
     unsigned idle = 0;
@@ -107,7 +125,7 @@ static void *work(void *argument) {
         } else if (idle < SPINS + YIELDS) {
             back_off(idle++);
         } else {
-            sleep_until_new(pool, last);
+            sleep_until_new(self, last);
             idle = 0;
         }
     }
@@ -116,18 +134,30 @@ static void *work(void *argument) {
 
 static void wake_workers(fl_threads *pool) {
     pthread_mutex_lock(&pool->lock);
-    pthread_cond_broadcast(&pool->wake);
+    for (member *worker = pool->members + 1; worker <= pool->members + pool->started; worker++) {
+        if (worker->is_asleep) {
+            worker->is_asleep = false;
+            worker->barred_core = fl_bar_from_this_core(worker->handle);
+        }
+    }
+    atomic_store(&pool->sleepers, 0);
     pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->wake);
 }
 
 static void start_workers(fl_threads *pool) {
-    for (pool->started = 0; pool->started + 1 < pool->count; pool->started++) {
+    pool->has_begun = true;
+    pool->process = getpid();
+    pthread_mutex_lock(&pool->lock);
+    for (; pool->started + 1 < pool->count; pool->started++) {
         member *next = &pool->members[pool->started + 1];
         next->pool = pool;
         if (pthread_create(&next->handle, NULL, work, next) != 0) {
             break;
         }
+        next->barred_core = fl_bar_from_this_core(next->handle);
     }
+    pthread_mutex_unlock(&pool->lock);
 }
 
 static void run_job(fl_threads *pool, uint32_t count) {
@@ -138,7 +168,9 @@ static void run_job(fl_threads *pool, uint32_t count) {
                               memory_order_relaxed);
     }
     atomic_fetch_add(&pool->job, SERIAL_UNIT + OPEN);
-    if (atomic_load(&pool->sleepers) > 0 && pool->process == getpid()) {
+    if (!pool->has_begun) {
+        start_workers(pool);
+    } else if (atomic_load(&pool->sleepers) > 0 && pool->process == getpid()) {
         wake_workers(pool);
     }
     run_tasks(pool, 0);
@@ -167,7 +199,7 @@ void fl_threads_run(fl_threads *threads, size_t count, fl_task *task, void *cont
 }
 
 fl_threads *fl_threads_create(fl_memory *memory, int count) {
-    count = (int)fl_clamp_int(count, 1, FL_MAX_THREADS);
+    count = count > 1 ? (int)fl_min_int(fl_min_int(count, fl_count_cores()), FL_MAX_THREADS) : 1;
     const size_t bytes = sizeof(fl_threads) + (size_t)count * sizeof(member);
     fl_threads *threads = fl_alloc_data(memory, bytes);
     if (!threads) {
@@ -175,11 +207,9 @@ fl_threads *fl_threads_create(fl_memory *memory, int count) {
     }
     memset(threads, 0, bytes);
     threads->count = count;
-    threads->process = getpid();
     threads->memory = memory;
     pthread_mutex_init(&threads->lock, NULL);
     pthread_cond_init(&threads->wake, NULL);
-    start_workers(threads);
     return threads;
 }
 
@@ -195,7 +225,7 @@ static void stop_workers(fl_threads *pool) {
 
 void fl_threads_destroy(fl_threads *threads) {
     if (threads) {
-        if (threads->process == getpid()) {
+        if (!threads->has_begun || threads->process == getpid()) {
             stop_workers(threads);
         }
         fl_free(threads->memory, threads);
@@ -204,4 +234,8 @@ void fl_threads_destroy(fl_threads *threads) {
 
 int fl_threads_count(const fl_threads *threads) {
     return threads->count;
+}
+
+bool fl_threads_are_awake(const fl_threads *threads) {
+    return threads->started > atomic_load_explicit(&threads->sleepers, memory_order_relaxed);
 }

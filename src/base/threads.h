@@ -11,10 +11,14 @@ typedef struct fl_threads fl_threads;
 // `thread` is below fl_threads_count(), and no two tasks hold the same one at once.
 typedef void fl_task(void *context, size_t index, int thread);
 
-// `count` includes the caller. If a worker cannot start, the rest do its share.
+// `count` includes the caller, and is cut down to the number of cores. The workers start with the
+// first job. If one cannot, the rest do its share.
 fl_threads *fl_threads_create(fl_memory *memory, int count);
 void fl_threads_destroy(fl_threads *threads);
 int fl_threads_count(const fl_threads *threads);
+
+// Whether a job would have help at once, without a call to the system.
+bool fl_threads_are_awake(const fl_threads *threads);
 
 // Runs task(0) to task(count - 1), and returns when all are done. Each thread begins with a
 // contiguous share, so that successive layers keep the same rows on the same core.

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/cores.h"
 #include "graph/builder.h"
 #include "graph/callbacks.h"
 #include "runtime/context.h"
@@ -125,7 +126,7 @@ fl_status fl_interpreter_start(fl_interpreter *interpreter) {
 
 fl_status fl_interpreter_raise_threads(fl_interpreter *interpreter, int count) {
     fl_env *env = &interpreter->env;
-    if (count <= fl_threads_count(env->threads)) {
+    if (fl_min_int(count, fl_count_cores()) <= fl_threads_count(env->threads)) {
         return FL_OK;
     }
     fl_threads *threads = fl_threads_create(&env->memory, count);

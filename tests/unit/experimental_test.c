@@ -188,6 +188,7 @@ static void test_selected_ops(void) {
 }
 
 int main(void) {
+    setenv("FLEXLITE_CORES", "8", 1);
     test_the_larger_thread_count_wins();
     test_threads_added_after_a_run();
     test_xnnpack_reads_the_thread_count_alone();

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/env.h"
@@ -42,7 +43,7 @@ static void test_each_item_once(int threads) {
     CHECK_EQUAL(env.memory.used, 0);
 }
 
-// Neither task can end before both have begun, so this returns only if a sleeping worker wakes.
+// Neither task can end before both have begun, so this returns only if a worker starts or wakes.
 static void meet(void *context, size_t index, int thread) {
     (void)index;
     atomic_fetch_or((atomic_int *)context, 1 << thread);
@@ -54,17 +55,39 @@ static void meet(void *context, size_t index, int thread) {
 static void test_workers_take_part(void) {
     static fl_env env;
     CHECK_EQUAL(fl_env_init(&env, 2, 0), FL_OK);
-    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
-    atomic_int arrived = 0;
-    fl_threads_run(env.threads, 2, meet, &arrived);
-    CHECK_EQUAL(atomic_load(&arrived), 3);
+    for (int round = 0; round < 2; round++) {
+        atomic_int arrived = 0;
+        fl_threads_run(env.threads, 2, meet, &arrived);
+        CHECK_EQUAL(atomic_load(&arrived), 3);
+        while (fl_threads_are_awake(env.threads)) {
+            nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        }
+    }
+    fl_env_destroy(&env);
+}
+
+static void test_small_jobs_start_no_worker(void) {
+    static fl_env env;
+    CHECK_EQUAL(fl_env_init(&env, 2, 0), FL_OK);
+    fl_parallel(&env, MOST_ITEMS, MOST_ITEMS / 3, visit, &(tally){0});
+    CHECK(!fl_threads_are_awake(env.threads));
+    fl_env_destroy(&env);
+}
+
+static void test_no_more_threads_than_cores(void) {
+    static fl_env env;
+    CHECK_EQUAL(fl_env_init(&env, 64, 0), FL_OK);
+    CHECK_EQUAL(fl_threads_count(env.threads), MOST_THREADS);
     fl_env_destroy(&env);
 }
 
 int main(void) {
+    setenv("FLEXLITE_CORES", "5", 1);
     for (int threads = 1; threads <= MOST_THREADS; threads++) {
         test_each_item_once(threads);
     }
     test_workers_take_part();
+    test_small_jobs_start_no_worker();
+    test_no_more_threads_than_cores();
     return check_status();
 }
