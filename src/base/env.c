@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 
-// Enough ranges to even out a slow thread, and few enough that each is long.
-enum { RANGES_PER_THREAD = 8 };
+// A lone thread cuts a long job only to look for a cancellation.
+enum { LONE_RANGES = 8 };
 
 // Starting or waking the workers costs as much as this many grains.
 enum { WAKING_GRAINS = 8 };
@@ -97,18 +97,15 @@ typedef struct range_job {
     fl_env *env;
     fl_range_task *task;
     void *context;
-    size_t length;  // The first `longer` ranges hold one item more.
-    size_t longer;
 } range_job;
 
-static void run_range(void *context, size_t index, int thread) {
+static void run_range(void *context, size_t begin, size_t end, int thread) {
     const range_job *job = context;
-    const size_t begin = index * job->length + fl_min_size(index, job->longer);
     if (thread == 0) {
         ask_watcher(job->env);
     }
     if (!is_cancelled(job->env)) {
-        job->task(job->context, begin, begin + job->length + (index < job->longer), thread);
+        job->task(job->context, begin, end, thread);
     }
 }
 
@@ -125,11 +122,13 @@ void fl_parallel(fl_env *env, size_t count, size_t grain, fl_range_task *task, v
         }
         return;
     }
-    const size_t threads = (size_t)fl_threads_count(env->threads);
-    size_t ranges = fl_min_size(count / fl_max_size(grain, 1), threads * RANGES_PER_THREAD);
-    if (ranges > threads) {
-        ranges -= ranges % threads;
+    range_job job = {env, task, context};
+    if (fl_threads_count(env->threads) > 1) {
+        fl_threads_run(env->threads, count, grain, run_range, &job);
+        return;
     }
-    range_job job = {env, task, context, count / ranges, count % ranges};
-    fl_threads_run(env->threads, ranges, run_range, &job);
+    const size_t length = fl_max_size(fl_divide_up(count, LONE_RANGES), grain);
+    for (size_t begin = 0; begin < count; begin += length) {
+        run_range(&job, begin, fl_min_size(begin + length, count), 0);
+    }
 }

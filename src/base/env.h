@@ -64,12 +64,9 @@ fl_status fl_env_take_steps(fl_env *env, int count);
 // For loops that a model can make long.
 fl_status fl_env_poll(fl_env *env);
 
-// Handles items `begin` to `end - 1`.
-typedef void fl_range_task(void *context, size_t begin, size_t end, int thread);
-
-// Spreads `count` items over the threads in ranges of at least `grain`, the number that is worth
-// waking a thread for. Results must not depend on where the ranges are cut. Once the interpreter
-// is cancelled, the remaining ranges are dropped.
+// Spreads `count` items over the threads in ranges of about `grain` or more, the number that is
+// worth waking a thread for. Results must not depend on where the ranges are cut. Once the
+// interpreter is cancelled, the remaining ranges are dropped.
 void fl_parallel(fl_env *env, size_t count, size_t grain, fl_range_task *task, void *context);
 
 // The grain for items that each take about `cycles`.

@@ -17,8 +17,9 @@ enum { SPINS = 1000, YIELDS = 4000 };
 // The job word: a serial number, whether workers may still join, and how many are inside.
 enum { INSIDE_MASK = 0x3ff, OPEN = 0x400, SERIAL_UNIT = 0x800 };
 
-// A share is a range of tasks, packed so that one compare-and-swap takes from either end.
-enum { END_SHIFT = 32 };
+// A share is a range of items, packed so that one compare-and-swap takes from either end. A thread
+// takes one part in so many of what is left.
+enum { END_SHIFT = 32, PARTS = 3 };
 
 typedef struct member {
     alignas(FL_CACHE_LINE) _Atomic uint64_t share;
@@ -32,9 +33,10 @@ struct fl_threads {
     alignas(FL_CACHE_LINE) _Atomic uint32_t job;
     atomic_int sleepers;  // That nobody has woken yet.
     atomic_bool stopping;
-    fl_task *task;
+    fl_range_task *task;
     void *context;
-    size_t first_task;
+    size_t first_item;
+    size_t least;
 
     alignas(FL_CACHE_LINE) int count;
     bool has_begun;
@@ -47,29 +49,26 @@ struct fl_threads {
 };
 
 // The owner takes from the front and others from the back, so that what it has cached stays its.
-static bool take_task(member *from, bool own, size_t *index) {
+static void work_through(const fl_threads *pool, member *from, int self) {
+    const bool own = from == &pool->members[self];
     uint64_t share = atomic_load_explicit(&from->share, memory_order_relaxed);
-    for (;;) {
-        const uint32_t begin = (uint32_t)share;
-        const uint32_t end = (uint32_t)(share >> END_SHIFT);
-        if (begin == end) {
-            return false;
-        }
-        const uint64_t rest = own ? share + 1 : share - (UINT64_C(1) << END_SHIFT);
+    while ((uint32_t)share != share >> END_SHIFT) {
+        const size_t begin = (uint32_t)share;
+        const size_t left = (size_t)(share >> END_SHIFT) - begin;
+        const size_t part = fl_max_size(left / PARTS, pool->least);
+        const size_t taken = left < part + part / 2 ? left : part;
+        const uint64_t rest = own ? share + taken : share - ((uint64_t)taken << END_SHIFT);
         if (atomic_compare_exchange_weak(&from->share, &share, rest)) {
-            *index = own ? begin : end - 1;
-            return true;
+            const size_t first = pool->first_item + begin + (own ? 0 : left - taken);
+            pool->task(pool->context, first, first + taken, self);
+            share = atomic_load_explicit(&from->share, memory_order_relaxed);
         }
     }
 }
 
 static void run_tasks(fl_threads *pool, int self) {
     for (int distance = 0; distance < pool->count; distance++) {
-        member *from = &pool->members[(self + distance) % pool->count];
-        size_t index;
-        while (take_task(from, distance == 0, &index)) {
-            pool->task(pool->context, pool->first_task + index, self);
-        }
+        work_through(pool, &pool->members[(self + distance) % pool->count], self);
     }
 }
 
@@ -181,18 +180,20 @@ static void run_job(fl_threads *pool, uint32_t count) {
     }
 }
 
-void fl_threads_run(fl_threads *threads, size_t count, fl_task *task, void *context) {
-    if (threads->count == 1 || count <= 1) {
-        for (size_t index = 0; index < count; index++) {
-            task(context, index, 0);
+void fl_threads_run(fl_threads *threads, size_t count, size_t least, fl_range_task *task,
+                    void *context) {
+    if (threads->count == 1 || count <= least) {
+        if (count > 0) {
+            task(context, 0, count, 0);
         }
         return;
     }
+    threads->least = fl_max_size(least, 1);
     threads->task = task;
     threads->context = context;
     for (size_t done = 0; done < count;) {
         const uint32_t batch = (uint32_t)fl_min_size(count - done, UINT32_MAX);
-        threads->first_task = done;
+        threads->first_item = done;
         run_job(threads, batch);
         done += batch;
     }

@@ -8,8 +8,9 @@
 
 typedef struct fl_threads fl_threads;
 
-// `thread` is below fl_threads_count(), and no two tasks hold the same one at once.
-typedef void fl_task(void *context, size_t index, int thread);
+// Handles items `begin` to `end - 1`. `thread` is below fl_threads_count(), and no two tasks hold
+// the same one at once.
+typedef void fl_range_task(void *context, size_t begin, size_t end, int thread);
 
 // `count` includes the caller, and is cut down to the number of cores. The workers start with the
 // first job. If one cannot, the rest do its share.
@@ -20,8 +21,10 @@ int fl_threads_count(const fl_threads *threads);
 // Whether a job would have help at once, without a call to the system.
 bool fl_threads_are_awake(const fl_threads *threads);
 
-// Runs task(0) to task(count - 1), and returns when all are done. Each thread begins with a
-// contiguous share, so that successive layers keep the same rows on the same core.
-void fl_threads_run(fl_threads *threads, size_t count, fl_task *task, void *context);
+// Returns when all `count` items are done. Each thread begins with a contiguous share, so that
+// successive layers keep the same rows on the same core. The ranges shrink to about `least` items
+// towards the end, so that the threads finish together.
+void fl_threads_run(fl_threads *threads, size_t count, size_t least, fl_range_task *task,
+                    void *context);
 
 #endif

@@ -44,8 +44,9 @@ static void test_each_item_once(int threads) {
 }
 
 // Neither task can end before both have begun, so this returns only if a worker starts or wakes.
-static void meet(void *context, size_t index, int thread) {
-    (void)index;
+static void meet(void *context, size_t begin, size_t end, int thread) {
+    (void)begin;
+    (void)end;
     atomic_fetch_or((atomic_int *)context, 1 << thread);
     while (atomic_load((atomic_int *)context) != 3) {
         fl_cpu_relax();
@@ -57,7 +58,7 @@ static void test_workers_take_part(void) {
     CHECK_EQUAL(fl_env_init(&env, 2, 0), FL_OK);
     for (int round = 0; round < 2; round++) {
         atomic_int arrived = 0;
-        fl_threads_run(env.threads, 2, meet, &arrived);
+        fl_threads_run(env.threads, 2, 1, meet, &arrived);
         CHECK_EQUAL(atomic_load(&arrived), 3);
         while (fl_threads_are_awake(env.threads)) {
             nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);

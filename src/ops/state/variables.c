@@ -69,21 +69,8 @@ fl_status fl_edit_variable(fl_call *call, fl_tensor *value) {
 
 enum { UPDATE_PIECE = 1 << 14 };
 
-typedef struct update_job {
-    size_t count;
-    fl_range_task *task;
-    void *context;
-} update_job;
-
-static void update_piece(void *context, size_t index, int thread) {
-    const update_job *job = context;
-    const size_t begin = index * UPDATE_PIECE;
-    job->task(job->context, begin, fl_min_size(begin + UPDATE_PIECE, job->count), thread);
-}
-
 void fl_update_in_parallel(fl_env *env, size_t count, fl_range_task *task, void *context) {
-    fl_threads_run(env->threads, fl_divide_up(count, UPDATE_PIECE), update_piece,
-                   &(update_job){count, task, context});
+    fl_threads_run(env->threads, count, UPDATE_PIECE, task, context);
 }
 
 static fl_status read_shape(fl_call *call) {
