@@ -1,13 +1,41 @@
-// The depthwise driver: each task computes a run of output rows.
+// The depthwise driver: each task computes a band of output rows. An image that is a single row or
+// column, as in a 1-D convolution, is one line for the kernel, and a task computes part of that.
 
 #include "engines/conv/drivers.h"
 
-static size_t input_row_bytes(const fl_conv *conv, TfLiteType type) {
-    return fl_size_mul((size_t)conv->problem.x.input,
-                       conv->problem.output_channels * fl_type_size(type));
+static bool is_point(const fl_window *window) {
+    return window->input == 1 && window->size == 1 && window->output == 1 &&
+           window->pad_before == 0;
+}
+
+// The axis that tasks share out.
+static const fl_window *shared_axis(const fl_conv_problem *problem) {
+    return is_point(&problem->y) ? &problem->x : &problem->y;
+}
+
+static bool is_line(const fl_conv_problem *problem) {
+    return is_point(&problem->x) || is_point(&problem->y);
+}
+
+// Of one step along the shared axis, in an image of that width.
+static size_t step_bytes(const fl_conv *conv, int32_t width) {
+    const fl_depthwise_shape *shape = &conv->depthwise.shape;
+    return fl_size_mul(is_line(&conv->problem) ? 1 : (size_t)width,
+                       shape->channels * fl_depthwise_element_size(shape));
+}
+
+// A thread's scratch has the pointers to the input rows, a row of padding, and the kernel's part.
+static size_t padding_offset(const fl_conv *conv) {
+    return fl_scratch_size(2 * conv->depthwise.shape.window_height, sizeof(void *));
+}
+
+static size_t kernel_offset(const fl_conv *conv) {
+    return fl_size_add(padding_offset(conv),
+                       fl_scratch_size(1, step_bytes(conv, conv->problem.x.input)));
 }
 
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
+    (void)operands;
     const fl_conv_problem *problem = &conv->problem;
     fl_depthwise_plan *depthwise = &conv->depthwise;
     depthwise->shape = (fl_depthwise_shape){
@@ -24,8 +52,17 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
     depthwise->block_bytes = fl_depthwise_block_bytes(&depthwise->kernel, &depthwise->shape);
     conv->packed_bytes = fl_size_mul(
         depthwise->block_bytes, fl_divide_up(problem->output_channels, depthwise->kernel.channels));
-    conv->shared_scratch = fl_scratch_size(1, input_row_bytes(conv, operands->input->type));
-    conv->thread_scratch = fl_scratch_size((size_t)problem->y.size, sizeof(void *));
+    if (is_line(problem)) {
+        // Only now, since the packed weights must suit an input of any size.
+        const fl_window *axis = shared_axis(problem);
+        depthwise->shape.window_height = 1;
+        depthwise->shape.window_width = (size_t)axis->size;
+        depthwise->shape.stride = (size_t)axis->stride;
+        depthwise->shape.dilation = (size_t)axis->dilation;
+    }
+    conv->shared_scratch = 0;
+    conv->thread_scratch = fl_size_add(
+        kernel_offset(conv), fl_depthwise_scratch_bytes(&depthwise->kernel, &depthwise->shape));
 }
 
 static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
@@ -42,82 +79,120 @@ static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *opera
     fl_depthwise_pack(&conv->depthwise.kernel, &conv->depthwise.shape, &source, conv->packed);
 }
 
+static void compute_line(const fl_conv *conv, const fl_band *band, fl_depthwise_row *row) {
+    const fl_window *axis = shared_axis(&conv->problem);
+    row->inputs = band->inputs;
+    row->input_width = (size_t)axis->input - band->input_top;
+    row->start = fl_window_start(axis, band->top) - (int64_t)band->input_top;
+    row->output = band->output;
+    row->output_width = band->height;
+    fl_depthwise_convolve(&conv->depthwise.kernel, row);
+}
+
+static void compute_rows(const fl_conv *conv, const fl_band *band, fl_depthwise_row *row) {
+    const fl_depthwise_kernel *kernel = &conv->depthwise.kernel;
+    const fl_window *y = &conv->problem.y;
+    const size_t input_bytes = step_bytes(conv, conv->problem.x.input);
+    const size_t output_bytes = step_bytes(conv, conv->problem.x.output);
+    const void **inputs = (const void **)band->scratch;
+    char *padding = band->scratch + padding_offset(conv);
+    if (fl_window_start(y, band->top) < 0 ||
+        fl_window_end(y, band->top + band->height - 1) > y->input) {
+        memset(padding, row->input_zero_point, input_bytes);
+    }
+    row->inputs = inputs;
+    row->input_width = (size_t)conv->problem.x.input;
+    row->start = fl_window_start(&conv->problem.x, 0);
+    row->output_width = (size_t)conv->problem.x.output;
+    const bool pairs =
+        kernel->takes_two_rows && (size_t)y->stride == kernel->stride && y->dilation == 1;
+    for (size_t i = 0; i < band->height; i += row->next_output ? 2 : 1) {
+        row->output = (char *)band->output + i * output_bytes;
+        row->next_output =
+            pairs && i + 1 < band->height ? (char *)row->output + output_bytes : NULL;
+        const int32_t taps = row->next_output ? y->size + y->stride : y->size;
+        int64_t at = fl_window_start(y, band->top + i);
+        for (int32_t tap = 0; tap < taps; tap++, at += y->dilation) {
+            const bool is_inside = at >= 0 && at < y->input;
+            inputs[tap] = is_inside ? (const char *)band->inputs[0] +
+                                          ((size_t)at - band->input_top) * input_bytes
+                                    : padding;
+        }
+        fl_depthwise_convolve(kernel, row);
+    }
+}
+
+// The "rows" of this band are steps along the shared axis.
+static void compute_band(const fl_conv *conv, int32_t zero_point, const fl_band *band) {
+    fl_depthwise_row row = {
+        .shape = conv->depthwise.shape,
+        .input_zero_point = zero_point,
+        .blocks = conv->packed,
+        .block_bytes = conv->depthwise.block_bytes,
+        .epilogue = conv->epilogue,
+        .scratch = band->scratch + kernel_offset(conv),
+    };
+    (is_line(&conv->problem) ? compute_line : compute_rows)(conv, band, &row);
+}
+
 typedef struct depthwise_job {
     const fl_conv *conv;
     const fl_conv_input *input;
     char *output;
-    char *scratch;        // It starts with a row of padding.
-    size_t input_origin;  // The rows at which the input and the output start.
-    size_t output_origin;
+    char *scratch;
 } depthwise_job;
 
-// Rows are counted through the whole batch.
-static void compute_rows(void *context, size_t begin, size_t end, int thread) {
+// Steps are counted through the whole batch.
+static void compute_steps(void *context, size_t begin, size_t end, int thread) {
     const depthwise_job *job = context;
     const fl_conv *conv = job->conv;
-    const fl_window *y = &conv->problem.y;
-    const size_t input_stride = input_row_bytes(conv, job->input->type);
-    const size_t output_stride = (size_t)conv->problem.x.output * conv->problem.output_channels *
-                                 fl_type_size(job->input->type);
-    const void **inputs = (const void **)(job->scratch + conv->shared_scratch +
-                                          (size_t)thread * conv->thread_scratch);
-    fl_depthwise_row row = {
-        .shape = conv->depthwise.shape,
-        .inputs = inputs,
-        .input_width = (size_t)conv->problem.x.input,
-        .pad_before = (size_t)conv->problem.x.pad_before,
-        .input_zero_point = job->input->zero_point,
-        .blocks = conv->packed,
-        .block_bytes = conv->depthwise.block_bytes,
-        .output_width = (size_t)conv->problem.x.output,
-        .epilogue = conv->epilogue,
-    };
-    for (size_t index = begin; index < end; index++) {
-        const size_t image = index / (size_t)y->output;
-        const size_t first_row = image * (size_t)y->input - job->input_origin;
-        int64_t at = fl_window_start(y, index % (size_t)y->output);
-        for (int tap = 0; tap < y->size; tap++, at += y->dilation) {
-            const bool inside = at >= 0 && at < y->input;
-            inputs[tap] =
-                inside ? (const char *)job->input->data + (first_row + (size_t)at) * input_stride
-                       : job->scratch;
-        }
-        row.output = job->output + (index - job->output_origin) * output_stride;
-        conv->depthwise.kernel.run(&row);
+    const fl_window *axis = shared_axis(&conv->problem);
+    const size_t image_bytes = (size_t)axis->input * step_bytes(conv, conv->problem.x.input);
+    while (begin < end) {
+        const size_t image = begin / (size_t)axis->output;
+        const size_t top = begin % (size_t)axis->output;
+        const fl_band band = {
+            .top = top,
+            .height = fl_min_size(end - begin, (size_t)axis->output - top),
+            .inputs = {(const char *)job->input->data + image * image_bytes},
+            .output = job->output + begin * step_bytes(conv, conv->problem.x.output),
+            .scratch = job->scratch + (size_t)thread * conv->thread_scratch,
+        };
+        compute_band(conv, job->input->zero_point, &band);
+        begin += band.height;
     }
 }
 
 static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                 const fl_conv_input *input, char *scratch) {
-    enum { MULTIPLY_ADDS_PER_CYCLE = 8 };
+    enum { MULTIPLY_ADDS_PER_CYCLE = 8, LEAST_ROWS = 2 };
     const fl_conv_problem *problem = &conv->problem;
-    if (problem->y.pad_before > 0 || problem->y.pad_after > 0) {
-        memset(scratch, input->zero_point, input_row_bytes(conv, input->type));
-    }
+    const fl_depthwise_shape *shape = &conv->depthwise.shape;
     depthwise_job job = {conv, input, operands->output->data, scratch};
-    const size_t work = fl_size_mul((size_t)problem->x.output, fl_tensor_count(operands->filter));
-    fl_parallel(env, problem->batch * (size_t)problem->y.output,
-                fl_grain(work / MULTIPLY_ADDS_PER_CYCLE), compute_rows, &job);
+    const size_t work = fl_size_mul(is_line(problem) ? 1 : (size_t)problem->x.output,
+                                    shape->window_height * shape->window_width * shape->channels);
+    fl_parallel(env, problem->batch * (size_t)shared_axis(problem)->output,
+                fl_max_size(fl_grain(work / MULTIPLY_ADDS_PER_CYCLE), LEAST_ROWS), compute_steps,
+                &job);
 }
 
 static size_t least_band_rows(const fl_conv *conv) {
-    (void)conv;
-    return 1;
+    enum { LEAST_LINE = 32 };
+    if (is_line(&conv->problem)) {
+        return LEAST_LINE;
+    }
+    return conv->depthwise.kernel.takes_two_rows ? 2 : 1;
 }
 
 static void run_band(const fl_conv *conv, const fl_conv_operands *operands,
                      const fl_conv_input *input, const fl_band *band) {
     (void)operands;
-    const fl_window *y = &conv->problem.y;
-    if (fl_window_start(y, band->top) < 0 ||
-        fl_window_end(y, band->top + band->height - 1) > y->input) {
-        memset(band->scratch, input->zero_point, input_row_bytes(conv, input->type));
+    fl_band steps = *band;
+    steps.inputs[0] = input->data;
+    if (is_point(&conv->problem.y)) {
+        steps.height = (size_t)conv->problem.x.output;
     }
-    const size_t first = band->image * (size_t)y->output + band->top;
-    depthwise_job job = {
-        conv, input, band->output, band->scratch, band->image * (size_t)y->input + band->input_top,
-        first};
-    compute_rows(&job, first, first + band->height, 0);
+    compute_band(conv, input->zero_point, &steps);
 }
 
 const fl_conv_driver fl_depthwise_driver = {plan, pack, run, least_band_rows, run_band};

@@ -1,140 +1,223 @@
-// The float kernels.
+// The float kernels. A block is one vector, and they take two blocks at a time where they can.
 
-#include "kernels/depthwise/depthwise.h"
+#include "kernels/depthwise/variants.h"
 #include "kernels/vector.h"
 
-enum { MOST_VECTORS = 2, LARGEST_SQUARE = 5 };
+enum { MOST_VECTORS = 2, MOST_ROWS = 2, LARGEST_SQUARE = 5, TILE_SUMS = 8 };
+
+// The constants of one loop.
+typedef struct variant {
+    int square;
+    int stride;
+    int rows;
+    int vectors;
+} variant;
+
+// For a vector with several uses, which GCC would load again for each.
+FL_ALWAYS_INLINE fl_floats load_once(const float *from) {
+    fl_floats vector = fl_load(from);
+#if defined(__x86_64__) && !defined(__clang__)
+    __asm__("" : "+x"(vector));
+#endif
+    return vector;
+}
+
+// Adds one input column, which lies under tap `tap` of the oldest sums, to all that cover it.
+FL_ALWAYS_INLINE void add_column(fl_floats sums[][MOST_ROWS], const float *const *inputs,
+                                 size_t place, const float *weights, const int tap,
+                                 const variant kind) {
+    FL_UNROLL
+    for (int y = 0; y < kind.square; y++) {
+        FL_UNROLL
+        for (int i = 0; i < LARGEST_SQUARE; i++) {
+            if (tap < i * kind.stride) {
+                continue;
+            }
+            const ptrdiff_t slot = y * kind.square + tap - i * kind.stride;
+            const fl_floats weight = kind.rows > 1 ? load_once(weights + slot * FL_LANES)
+                                                   : fl_load(weights + slot * FL_LANES);
+            FL_UNROLL
+            for (int r = 0; r < kind.rows; r++) {
+                sums[i][r] =
+                    fl_fma(load_once(inputs[y + r * kind.stride] + place), weight, sums[i][r]);
+            }
+        }
+    }
+}
 
 // Sliding sums. Each input column is loaded once, and added to every output whose window covers
 // it. A step takes `stride` columns, which complete the oldest of the sums under way.
-FL_ALWAYS_INLINE void slide_block(const fl_depthwise_row *row, size_t channel, const float *block,
-                                  const int square, const int stride, const int vectors) {
-    const int open = (square + stride - 1) / stride;
-    const ptrdiff_t lanes = (ptrdiff_t)vectors * FL_LANES;
-    const size_t channels = row->shape.channels;
-    const size_t input_width = row->input_width;
+FL_ALWAYS_INLINE void slide(const fl_depthwise_row *row, const fl_depthwise_walk *walk,
+                            size_t channel, const float *block, const variant kind) {
+    const int open = (kind.square + kind.stride - 1) / kind.stride;
+    const ptrdiff_t block_size = (ptrdiff_t)(1 + kind.square * kind.square) * FL_LANES;
+    const size_t length = walk->input_length;
+    const size_t step = walk->tap_step;
     const fl_clamp clamp = row->epilogue.clamp;
     const float *inputs[LARGEST_SQUARE];
-    fl_floats sums[LARGEST_SQUARE][MOST_VECTORS];
     FL_UNROLL
-    for (int y = 0; y < square; y++) {
-        inputs[y] = (const float *)row->inputs[y] + channel;
-        FL_UNROLL
-        for (ptrdiff_t v = 0; v < vectors; v++) {
-            sums[y][v] = fl_load(block + v * FL_LANES);
-        }
+    for (int y = 0; y < kind.square + (kind.rows - 1) * kind.stride; y++) {
+        inputs[y] = walk->inputs[y];
     }
-    float *output = (float *)row->output + channel;
-    size_t column = (size_t)(square - open * stride) - row->pad_before;  // Wraps in the padding.
-    for (ptrdiff_t x = 1 - open, end = (ptrdiff_t)row->output_width; x < end; x++) {
+    float *const outputs[MOST_ROWS] = {walk->outputs[0], walk->outputs[1]};
+    const size_t output_step = walk->output_step;
+    fl_floats sums[MOST_VECTORS][LARGEST_SQUARE][MOST_ROWS];
+    FL_UNROLL
+    for (int i = 0; i < MOST_VECTORS * LARGEST_SQUARE * MOST_ROWS; i++) {
+        sums[i / MOST_ROWS / LARGEST_SQUARE][i / MOST_ROWS % LARGEST_SQUARE][i % MOST_ROWS] =
+            fl_load(block + i / MOST_ROWS / LARGEST_SQUARE % kind.vectors * block_size);
+    }
+    size_t place =
+        fl_depthwise_place(walk, 0, (size_t)(kind.square - open * kind.stride)) + channel;
+    size_t to = channel;
+    for (ptrdiff_t x = 1 - open, end = (ptrdiff_t)walk->count; x < end; x++) {
         FL_UNROLL
-        for (int tap = square - stride; tap < square; tap++, column++) {
-            if (__builtin_expect(column >= input_width, 0)) {
-                continue;
+        for (ptrdiff_t v = 0; v < kind.vectors; v++) {
+            FL_UNROLL
+            for (int i = 0; i < kind.stride; i++) {
+                const size_t column = place + (size_t)i * step;
+                if (__builtin_expect(column < length, 1)) {
+                    add_column(sums[v], inputs, column + (size_t)v * FL_LANES,
+                               block + v * block_size + FL_LANES, kind.square - kind.stride + i,
+                               kind);
+                }
             }
             FL_UNROLL
-            for (int y = 0; y < square; y++) {
+            for (int r = 0; r < MOST_ROWS; r++) {
+                if (r < kind.rows && __builtin_expect(x >= 0, 1)) {
+                    fl_store(outputs[r] + to + v * FL_LANES, fl_clamp_floats(sums[v][0][r], clamp));
+                }
                 FL_UNROLL
-                for (ptrdiff_t v = 0; v < vectors; v++) {
-                    const fl_floats value = fl_load(inputs[y] + column * channels + v * FL_LANES);
-                    FL_UNROLL
-                    for (int i = 0; i < open; i++) {
-                        if (tap >= i * stride) {
-                            const float *weights =
-                                block + (1 + y * square + tap - i * stride) * lanes;
-                            sums[i][v] = fl_fma(value, fl_load(weights + v * FL_LANES), sums[i][v]);
-                        }
-                    }
+                for (int i = 0; i < open; i++) {
+                    sums[v][i][r] =
+                        i + 1 < open ? sums[v][i + 1][r] : fl_load(block + v * block_size);
                 }
             }
         }
-        FL_UNROLL
-        for (ptrdiff_t v = 0; v < vectors; v++) {
-            if (x >= 0) {
-                fl_store(output + (size_t)x * channels + v * FL_LANES,
-                         fl_clamp_floats(sums[0][v], clamp));
-            }
+        place += (size_t)kind.stride * step;
+        to += x >= 0 ? output_step : 0;
+    }
+}
+
+// One tap of some pixels. With `checks`, a few of them may be padding.
+FL_ALWAYS_INLINE void add_tap(fl_floats sums[][MOST_VECTORS], const fl_depthwise_walk *walk,
+                              const float *input, size_t place, const fl_floats *weights,
+                              const bool checks, const size_t pixels, const size_t vectors) {
+    FL_UNROLL
+    for (size_t p = 0; p < pixels; p++, place += walk->input_step) {
+        if (!checks || place < walk->input_length) {
             FL_UNROLL
-            for (int i = 0; i < open; i++) {
-                sums[i][v] = i + 1 < open ? sums[i + 1][v] : fl_load(block + v * FL_LANES);
+            for (size_t v = 0; v < vectors; v++) {
+                sums[p][v] = fl_fma(fl_load(input + place + v * FL_LANES), weights[v], sums[p][v]);
             }
         }
     }
 }
 
-FL_ALWAYS_INLINE void convolve_block(const fl_depthwise_row *row, size_t channel,
-                                     const float *block, const int vectors) {
-    const fl_depthwise_shape *shape = &row->shape;
-    const size_t lanes = (size_t)vectors * FL_LANES;
-    for (size_t x = 0; x < row->output_width; x++) {
-        fl_floats sums[MOST_VECTORS];
-        FL_UNROLL
-        for (ptrdiff_t v = 0; v < vectors; v++) {
-            sums[v] = fl_load(block + v * FL_LANES);
+// Any window, for some pixels from `x` on.
+FL_ALWAYS_INLINE void tile(const fl_depthwise_row *row, const fl_depthwise_walk *walk, size_t x,
+                           size_t channel, const float *block, const bool checks,
+                           const size_t pixels, const size_t vectors) {
+    const size_t block_size = row->block_bytes / sizeof(float);
+    fl_floats sums[TILE_SUMS][MOST_VECTORS];
+    FL_UNROLL
+    for (size_t i = 0; i < pixels * vectors; i++) {
+        sums[i / vectors][i % vectors] = fl_load(block + i % vectors * block_size);
+    }
+    for (size_t y = 0; y < row->shape.window_height; y++) {
+        const float *input = walk->inputs[y];
+        size_t place = fl_depthwise_place(walk, x, 0) + channel;
+        for (size_t tap = 0; tap < row->shape.window_width; tap++, place += walk->tap_step) {
+            block += FL_LANES;
+            const fl_floats weights[] = {fl_load(block),
+                                         fl_load(block + (vectors - 1) * block_size)};
+            add_tap(sums, walk, input, place, weights, checks, pixels, vectors);
         }
-        for (size_t tap = 0; tap < shape->window_width; tap++) {
-            const size_t column = fl_depthwise_column(row, x, tap);
-            for (size_t y = 0; column < row->input_width && y < shape->window_height; y++) {
-                const float *input =
-                    (const float *)row->inputs[y] + column * shape->channels + channel;
-                const float *weights = block + (1 + y * shape->window_width + tap) * lanes;
-                FL_UNROLL
-                for (ptrdiff_t v = 0; v < vectors; v++) {
-                    sums[v] = fl_fma(fl_load(input + v * FL_LANES), fl_load(weights + v * FL_LANES),
-                                     sums[v]);
-                }
-            }
-        }
-        float *output = (float *)row->output + x * shape->channels + channel;
+    }
+    float *output = (float *)walk->outputs[0] + x * walk->output_step + channel;
+    FL_UNROLL
+    for (size_t p = 0; p < pixels; p++) {
         FL_UNROLL
-        for (ptrdiff_t v = 0; v < vectors; v++) {
-            fl_store(output + v * FL_LANES, fl_clamp_floats(sums[v], row->epilogue.clamp));
+        for (size_t v = 0; v < vectors; v++) {
+            fl_store(output + p * walk->output_step + v * FL_LANES,
+                     fl_clamp_floats(sums[p][v], row->epilogue.clamp));
         }
     }
 }
 
-FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const int square, const int stride,
-                                 const int vectors) {
-    const size_t lanes = (size_t)vectors * FL_LANES;
-    const float *block = row->blocks;
-    for (size_t start = 0; start < row->shape.channels; start += lanes) {
-        const size_t channel = fl_depthwise_block_start(&row->shape, start, lanes);
-        if (square > 0) {
-            slide_block(row, channel, block, square, stride, vectors);
+// Whether `count` outputs from `x` on read no padding.
+static inline bool is_inside(const fl_depthwise_row *row, const fl_depthwise_walk *walk, size_t x,
+                             size_t count) {
+    const size_t last = fl_depthwise_place(walk, x + count - 1, row->shape.window_width - 1);
+    return fl_depthwise_place(walk, x, 0) < walk->input_length && last < walk->input_length;
+}
+
+// The last tile overlaps the one before it.
+FL_ALWAYS_INLINE void each_tile(const fl_depthwise_row *shared_row,
+                                const fl_depthwise_walk *shared_walk, size_t channel,
+                                const float *block, const size_t vectors) {
+    // Copies, which no store to the output can be taken to change.
+    const fl_depthwise_row row = *shared_row;
+    const fl_depthwise_walk walk = *shared_walk;
+    const size_t pixels = TILE_SUMS / vectors;
+    for (size_t next = 0; next < walk.count; next += walk.count < pixels ? 1 : pixels) {
+        if (walk.count < pixels) {
+            tile(&row, &walk, next, channel, block, true, 1, vectors);
+            continue;
+        }
+        const size_t x = fl_min_size(next, walk.count - pixels);
+        if (is_inside(&row, &walk, x, pixels)) {
+            tile(&row, &walk, x, channel, block, false, pixels, vectors);
         } else {
-            convolve_block(row, channel, block, vectors);
+            tile(&row, &walk, x, channel, block, true, pixels, vectors);
         }
-        block += row->block_bytes / sizeof(float);
     }
 }
 
-// Name, window, stride and vectors to a block, in order of preference.
-#define VARIANTS(X)           \
-    X(wide_3x3, 3, 1, 2)      \
-    X(wide_3x3_s2, 3, 2, 2)   \
-    X(wide_5x5, 5, 1, 2)      \
-    X(wide_5x5_s2, 5, 2, 2)   \
-    X(wide_any, 0, 0, 2)      \
-    X(narrow_3x3, 3, 1, 1)    \
-    X(narrow_3x3_s2, 3, 2, 1) \
-    X(narrow_any, 0, 0, 1)
+FL_ALWAYS_INLINE void convolve_blocks(const fl_depthwise_row *row, const fl_depthwise_walk *walk,
+                                      size_t channel, const float *block, const variant kind) {
+    if (kind.square > 0) {
+        slide(row, walk, channel, block, kind);
+    } else {
+        each_tile(row, walk, channel, block, (size_t)kind.vectors);
+    }
+}
 
-#define DEFINE(name, square, stride, vectors)       \
-    static void name(const fl_depthwise_row *row) { \
-        each_block(row, square, stride, vectors);   \
+FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const fl_depthwise_walk *walk,
+                                 const int square, const int stride, const int rows) {
+    enum { PAIR = MOST_VECTORS * FL_LANES };
+    const size_t block_size = row->block_bytes / sizeof(float);
+    const float *block = row->blocks;
+    size_t channel = 0;
+    for (; channel + PAIR <= walk->channels; channel += PAIR, block += MOST_VECTORS * block_size) {
+        convolve_blocks(row, walk, channel, block, (variant){square, stride, rows, MOST_VECTORS});
+    }
+    for (; channel < walk->channels; channel += FL_LANES, block += block_size) {
+        convolve_blocks(row, walk, fl_min_size(channel, walk->channels - FL_LANES), block,
+                        (variant){square, stride, rows, 1});
+    }
+}
+
+// Name, window, stride and the most rows, in order of preference.
+#define VARIANTS(X)           \
+    X(dw_f32_3x3, 3, 1, 2)    \
+    X(dw_f32_3x3_s2, 3, 2, 2) \
+    X(dw_f32_5x5, 5, 1, 1)    \
+    X(dw_f32_5x5_s2, 5, 2, 1) \
+    X(dw_f32_any, 0, 0, 1)
+
+#define DEFINE(name, square, stride, rows)                                         \
+    static void name(const fl_depthwise_row *row, const fl_depthwise_walk *walk) { \
+        if ((rows) > 1 && walk->outputs[1]) {                                      \
+            each_block(row, walk, square, stride, rows);                           \
+        } else {                                                                   \
+            each_block(row, walk, square, stride, 1);                              \
+        }                                                                          \
     }
 VARIANTS(DEFINE)
 
-#define DESCRIBE(name, square, stride, vectors) \
-    {name,                                      \
-     (size_t)(vectors)*FL_LANES,                \
-     (size_t)(vectors)*FL_LANES,                \
-     1,                                         \
-     NULL,                                      \
-     NULL,                                      \
-     square,                                    \
-     stride,                                    \
-     "dw_f32_" #name},
+#define DESCRIBE(name, square, stride, rows) \
+    {name, FL_LANES, 1, NULL, NULL, square, stride, (rows) > 1, #name},
 static const fl_depthwise_kernel variants[] = {VARIANTS(DESCRIBE)};
 
 void FL_VECTOR_NAME(fl_depthwise_init)(fl_depthwise_kernel *kernel,

@@ -14,10 +14,10 @@ size_t fl_depthwise_block_bytes(const fl_depthwise_kernel *kernel,
                                 const fl_depthwise_shape *shape) {
     const size_t slots = slot_count(kernel, shape);
     if (shape->arithmetic == FL_ARITHMETIC_F32) {
-        return kernel->lanes * (1 + slots) * sizeof(float);
+        return kernel->channels * (1 + slots) * sizeof(float);
     }
     const size_t bias_size = fl_bias_size(shape->arithmetic);
-    return fl_round_up(kernel->lanes * (bias_size + sizeof(float) + slots * sizeof(int16_t)),
+    return fl_round_up(kernel->channels * (bias_size + sizeof(float) + slots * sizeof(int16_t)),
                        bias_size);
 }
 
@@ -26,7 +26,7 @@ static void pack_float_lane(const fl_depthwise_kernel *kernel, const fl_depthwis
                             float *block) {
     block[lane] = ((const float *)weights->bias)[channel];
     for (size_t tap = 0; tap < tap_count(shape); tap++) {
-        block[(1 + tap) * kernel->lanes + lane] =
+        block[(1 + tap) * kernel->channels + lane] =
             ((const float *)weights->data)[tap * shape->channels + channel];
     }
 }
@@ -35,8 +35,8 @@ static void pack_integer_lane(const fl_depthwise_kernel *kernel, const fl_depthw
                               const fl_depthwise_weights *weights, size_t channel, size_t lane,
                               void *block) {
     const size_t group = kernel->tap_group;
-    float *scales = (float *)((char *)block + kernel->lanes * fl_bias_size(shape->arithmetic));
-    int16_t *slots = (int16_t *)(scales + kernel->lanes);
+    float *scales = (float *)((char *)block + kernel->channels * fl_bias_size(shape->arithmetic));
+    int16_t *slots = (int16_t *)(scales + kernel->channels);
     scales[lane] = weights->scales[channel];
     int64_t total = 0;
     for (size_t slot = 0; slot < slot_count(kernel, shape); slot++) {
@@ -44,7 +44,7 @@ static void pack_integer_lane(const fl_depthwise_kernel *kernel, const fl_depthw
         if (tap < tap_count(shape)) {
             const uint8_t byte = ((const uint8_t *)weights->data)[tap * shape->channels + channel];
             const int16_t weight = (int16_t)((int8_t)(byte ^ weights->flip) - weights->zero_point);
-            slots[(slot / group * kernel->lanes + lane) * group + slot % group] = weight;
+            slots[(slot / group * kernel->channels + lane) * group + slot % group] = weight;
             total += weight;
         }
     }
@@ -59,20 +59,19 @@ static void pack_integer_lane(const fl_depthwise_kernel *kernel, const fl_depthw
 void fl_depthwise_pack(const fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape,
                        const fl_depthwise_weights *weights, void *blocks) {
     const size_t block_bytes = fl_depthwise_block_bytes(kernel, shape);
+    const size_t last = fl_max_size(shape->channels, kernel->channels) - kernel->channels;
+    char *block = blocks;
     for (size_t start = 0; start < shape->channels; start += kernel->channels) {
-        const size_t first = fl_depthwise_block_start(shape, start, kernel->channels);
-        void *block =
-            memset((char *)blocks + start / kernel->channels * block_bytes, 0, block_bytes);
-        for (size_t lane = 0; lane < kernel->lanes; lane++) {
+        memset(block, 0, block_bytes);
+        for (size_t lane = 0; lane < kernel->channels; lane++) {
             const size_t offset = kernel->lane_channels ? kernel->lane_channels[lane] : lane;
-            if (offset >= kernel->channels) {
-                continue;
-            }
+            const size_t channel = (fl_min_size(start, last) + offset) % shape->channels;
             if (shape->arithmetic == FL_ARITHMETIC_F32) {
-                pack_float_lane(kernel, shape, weights, first + offset, lane, block);
+                pack_float_lane(kernel, shape, weights, channel, lane, (void *)block);
             } else {
-                pack_integer_lane(kernel, shape, weights, first + offset, lane, block);
+                pack_integer_lane(kernel, shape, weights, channel, lane, block);
             }
         }
+        block += block_bytes;
     }
 }

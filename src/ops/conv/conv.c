@@ -2,6 +2,8 @@
 
 #include "ops/conv/conv.h"
 
+enum { LEAST_DENSE_MULTIPLIER = 4 };
+
 static fl_status fit_windows(const fl_call *call, fl_conv_problem *problem, fl_shape *output) {
     const fl_conv_params *params = call->params;
     const int32_t *input = call->inputs[FL_CONV_INPUT]->shape.dims;
@@ -51,7 +53,10 @@ static fl_status describe_depthwise(const fl_call *call, fl_conv_problem *proble
         return FL_FAIL(call->error, "the filter's %d channels are no multiple of the input's %d",
                        filter[3], channels);
     }
-    problem->is_depthwise = true;
+    // One channel with a large multiplier is an ordinary convolution, with the outputs last.
+    problem->is_depthwise = channels > 1 || filter[3] < LEAST_DENSE_MULTIPLIER ||
+                            call->outputs[0]->type != call->inputs[FL_CONV_INPUT]->type;
+    problem->filter.output_axis = 3;
     problem->output_channels = (size_t)filter[3];
     return fit_windows(call, problem, output);
 }
