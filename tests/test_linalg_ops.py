@@ -67,6 +67,24 @@ def test_long_matrix_products_stay_accurate():
     assert_close(*flex("MatMul", x, y).run(), x.astype(float) @ y, 3e-7)
 
 
+@pytest.mark.parametrize("flips", [False, True])
+@pytest.mark.parametrize("sizes", [(200, 300, 150), (401, 3, 1100), (5, 9000, 3)])
+def test_varying_factors_are_multiplied_in_blocks(sizes, flips):
+    rows, depth, columns = sizes
+    x, y = noise([2, rows, depth], "float32"), noise([2, depth, columns], "float32")
+    given = [np.ascontiguousarray(adjoint(z) if flips else z) for z in (x, y)]
+    model = Model()
+    inputs = [model.main.input(z.shape) for z in given]
+    model.main.flex("BatchMatMulV2", inputs, [model.main.output([])], adj_x=flips, adj_y=flips)
+    with Interpreter(model) as one, Interpreter(model, 3) as three:
+        (got,) = one.run(None, given)
+        assert_close(got, x.astype(float) @ y, 2e-6)
+        np.testing.assert_array_equal(three.run(None, given)[0], got)
+        assert one.profile(*given)[0].multiply_adds == got.size * depth
+        # Beside the tensors there is room for a block, and no copy of a whole factor.
+        assert one.memory_use().peak_bytes < x.nbytes + y.nbytes + got.nbytes + 300_000
+
+
 def test_wide_products_span_several_blocks():
     x, y = whole([2, 100, 3], "complex64"), whole([2, 260, 3], "complex64")
     flex("BatchMatMul", x, y, adj_y=True).gives(x @ adjoint(y))

@@ -106,7 +106,7 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
     for (size_t i = 0; i < segments; i++) {
         offsets[i] = i * 5;
     }
-    const size_t gap = is_float && length > 0 ? random_size(0, 2) : 0;
+    const size_t gap = is_float && length > 0 ? random_size(0, 2) * 40 : 0;
     const size_t count = (row_count - 1) * 3 + (segments - 1) * 5 +
                          fl_round_up(length, kernel->depth_group) * (1 + gap) - gap;
     const char *left = random_left(arithmetic, count, random_int(0, 3) == 0);

@@ -12,8 +12,9 @@ typedef struct fl_layer_driver {
     bool adds;  // To the result, which starts as zeros.
 } fl_layer_driver;
 
-// For float32. The first takes one group, and the second a plane with a group for each channel of
-// both the input and the output.
+// For float32. The first two take one group, and the third a plane with a group for each channel of
+// both the input and the output. A pointwise layer has windows of one pixel that skip none.
+extern const fl_layer_driver fl_pointwise_driver;
 extern const fl_layer_driver fl_filter_gradient_driver;
 extern const fl_layer_driver fl_depthwise_gradient_driver;
 
@@ -42,18 +43,5 @@ static inline fl_tap_reach fl_reach_of_tap(const fl_window *window, size_t tap) 
     return (fl_tap_reach){first, end > first ? end - first : 0,
                           (size_t)(start + (int64_t)(first * stride))};
 }
-
-// Cuts `terms` into spans of at most `longest`, which keeps a float sum accurate. There are more,
-// down to a length of `shortest`, if the `tiles` of each would be too few to share among threads.
-fl_spans fl_cut_spans(size_t terms, size_t shortest, size_t longest, size_t tiles);
-
-void fl_add_floats(float *restrict sums, const float *restrict terms, size_t count);
-
-// The first span has its partial result in `filter` itself, and the others one after another.
-static inline float *fl_partial_result(const fl_tensor *filter, void *others, size_t span) {
-    return span == 0 ? filter->data : (float *)((char *)others + (span - 1) * filter->bytes);
-}
-
-void fl_join_spans(const fl_spans *spans, const fl_tensor *filter, void *others);
 
 #endif

@@ -84,10 +84,22 @@ static void cut_multiplier(fl_layer_plan *plan) {
     cut_channels(plan, FL_LAYER_OUTPUT, true);
 }
 
-static void choose_driver(fl_layer_plan *plan, TfLiteType type) {
+static bool is_pointwise(const fl_layer *layer) {
+    bool keeps_pixels = layer->groups == 1 && fl_layer_taps(layer) == 1;
+    for (int axis = 0; axis < FL_LAYER_AXES; axis++) {
+        const fl_window *window = &layer->windows[axis];
+        keeps_pixels &= window->stride == 1 && window->pad_before == 0 && window->pad_after == 0;
+    }
+    return keeps_pixels;
+}
+
+static void choose_driver(fl_layer_plan *plan, TfLiteType type, const fl_tensor *filter) {
     const fl_layer *layer = &plan->piece;
     if (type != kTfLiteFloat32) {
         plan->driver = &fl_direct_driver;
+    } else if (layer->result != FL_LAYER_FILTER && is_pointwise(layer) &&
+               filter->constancy != FL_CONSTANT) {
+        plan->driver = &fl_pointwise_driver;
     } else if (layer->result == FL_LAYER_OUTPUT && layer->window_rank == 2) {
         plan->driver = &conv_driver;
     } else if (is_depthwise(layer)) {
@@ -142,7 +154,7 @@ fl_status fl_plan_layer(fl_env *env, fl_layer_plan *plan, const fl_layer *layer,
     const TfLiteType own_type = tensors[FL_LAYER_INPUT]->type;
     const TfLiteType type = own_type == kTfLiteInt32 ? own_type : fl_computing_type(own_type);
     choose_forms(plan, tensors, type);
-    choose_driver(plan, type);
+    choose_driver(plan, type, tensors[FL_LAYER_FILTER]);
     fl_tensor parts[FL_LAYER_PARTS];
     for (fl_layer_part part = 0; part < FL_LAYER_PARTS; part++) {
         const fl_tensor staged = fl_describe_staged(&plan->staging.forms[part], tensors[part]);

@@ -5,7 +5,7 @@
 #ifndef FL_ENGINES_LAYER_LAYER_H
 #define FL_ENGINES_LAYER_LAYER_H
 
-#include "engines/conv/conv.h"
+#include "engines/linalg/float_product.h"
 #include "engines/staging.h"
 #include "kernels/channels/channels.h"
 
@@ -30,13 +30,6 @@ typedef struct fl_layer {
     bool channels_first;
 } fl_layer;
 
-// The gradient of a filter is a sum over all pixels. It is cut into spans that the shape alone
-// decides, each with a partial result.
-typedef struct fl_spans {
-    size_t count;
-    size_t length;
-} fl_spans;
-
 // Zeroed before the first plan. What a driver cannot take whole is staged as a stack of pieces.
 typedef struct fl_layer_plan {
     fl_layer piece;
@@ -47,7 +40,7 @@ typedef struct fl_layer_plan {
 
     // The drivers' own.
     fl_conv conv;
-    fl_gemm_kernel gemm;
+    fl_float_product product;
     fl_sweep_kernel *sweep;
     fl_spans spans;
 } fl_layer_plan;

@@ -217,6 +217,17 @@ static void describe_product(fl_contraction *contraction, fl_tensor *const *inpu
     orders[LEFT] = joined(role->batch, &role->free[LEFT], &role->depth);
     orders[RIGHT] =
         is_transposed ? depth_last : joined(role->batch, &role->depth, &role->free[RIGHT]);
+    if (contraction->multiplier == FL_BY_GEMM && type == kTfLiteFloat32 &&
+        inputs[RIGHT]->constancy != FL_CONSTANT) {
+        const fl_subscripts rows_last = joined(role->batch, &role->depth, &role->free[LEFT]);
+        const bool transposes_left =
+            stack.rows == span_of(&left, &role->free[LEFT]) && lies_in_order(&left, &rows_last);
+        orders[LEFT] = transposes_left ? rows_last : orders[LEFT];
+        contraction->multiplier = FL_BY_FLOAT_PRODUCT;
+        contraction->floats =
+            fl_matrix_product(stack.rows, depth, columns, transposes_left, is_transposed);
+        contraction->floats.stack = stack;
+    }
     contraction->problem = (fl_conv_problem){
         .form = FL_CONV_MATRICES,
         .batch = fl_shape_count(&left_batch) * span_of(&left, &role->free[LEFT]),
@@ -279,6 +290,9 @@ static fl_status plan_product(fl_env *env, fl_contraction *contraction, fl_tenso
     const fl_conv_operands operands = product_operands(contraction, inputs, output);
     if (contraction->multiplier == FL_BY_ELEMENTS) {
         return plan_elements(env, contraction, inputs, &order, &shape, type);
+    }
+    if (contraction->multiplier == FL_BY_FLOAT_PRODUCT) {
+        return fl_env_reserve_scratch(env, fl_plan_float_product(env, &contraction->floats));
     }
     return contraction->multiplier == FL_BY_GEMM
                ? fl_conv_plan(env, &contraction->gemm, &contraction->problem, &operands)
@@ -344,6 +358,9 @@ static fl_status multiply(fl_env *env, fl_contraction *contraction, fl_tensor *c
     const fl_conv_operands operands = product_operands(contraction, inputs, result);
     if (contraction->multiplier == FL_BY_GEMM) {
         FL_TRY(fl_conv_run(env, &contraction->gemm, &operands));
+    } else if (contraction->multiplier == FL_BY_FLOAT_PRODUCT) {
+        fl_run_float_product(env, &contraction->floats, operands.input->data, operands.filter->data,
+                             operands.output, env->scratch);
     } else if (contraction->multiplier == FL_BY_ELEMENTS) {
         fl_tensor product = *operands.output;
         FL_TRY(

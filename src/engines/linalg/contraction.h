@@ -5,9 +5,9 @@
 #ifndef FL_ENGINES_LINALG_CONTRACTION_H
 #define FL_ENGINES_LINALG_CONTRACTION_H
 
-#include "engines/conv/conv.h"
 #include "engines/copy/copy.h"
 #include "engines/elementwise/binary.h"
+#include "engines/linalg/float_product.h"
 #include "engines/reduce/reduce.h"
 
 // The labels below FL_FIRST_NAMED_LABEL are those of the axes that broadcast, from the last one.
@@ -49,6 +49,7 @@ enum {
 
 typedef enum fl_multiplier {
     FL_BY_GEMM,
+    FL_BY_FLOAT_PRODUCT,
     FL_BY_WIDE_GEMM,
     FL_BY_ELEMENTS,  // Where nothing is summed.
 } fl_multiplier;
@@ -63,6 +64,7 @@ typedef struct fl_contraction {
     fl_multiplier multiplier;
     fl_conv_problem problem;
     fl_conv gemm;
+    fl_float_product floats;
     fl_binary_plan elements;
     bool places;
     fl_copy placement;

@@ -26,8 +26,10 @@ FL_ALWAYS_INLINE void move_ends(char *restrict to, const char *restrict from, si
 
 // Short blocks of any size are spared a call. Where `bytes` is constant, one move remains.
 FL_ALWAYS_INLINE void move_block(char *restrict to, const char *restrict from, size_t bytes) {
-    if (bytes > 32) {
+    if (bytes > 64) {
         memcpy(to, from, bytes);
+    } else if (bytes > 32) {
+        move_ends(to, from, bytes, 32);
     } else if (bytes >= 16) {
         move_ends(to, from, bytes, 16);
     } else if (bytes >= 8) {

@@ -12,6 +12,7 @@ enum {
     MOST_ROWS = 8,
     MOST_VECTORS = 8,
     MOST_SUMS = ROWS * VECTORS,
+    ROWS_AHEAD = 64,
 };
 
 // A few vectors of columns, which tiles of one or two heights cover.
@@ -25,14 +26,18 @@ typedef struct strip {
     bool has_min;
     bool has_max;
     bool is_plain;  // The tiles store whole vectors, and add to nothing.
+    // The tiles fetch the next panel a little at a time or else, where each step along the depth
+    // is a new line of the left operand, the rows that come after theirs.
+    bool fetches_rows;
     size_t fetch_step;
 } strip;
 
-// How far down a strip the tiles have come. They fetch the next panel a little at a time.
+// How far down a strip the tiles have come.
 typedef struct cursor {
     const void *const *rows;
     float *output;
-    size_t fetched;  // In bytes from the first panel.
+    const void *ahead;
+    size_t fetched;  // In bytes from there.
 } cursor;
 
 // One step along the depth. The shorter side of the tile is what stays in registers.
@@ -114,12 +119,16 @@ FL_ALWAYS_INLINE void tile(const fl_gemm *gemm, const strip *part, cursor *at, c
         sums[i] = fl_load(part->bias + i % vectors * FL_LANES);
     }
     const size_t *offset = gemm->segment_offsets;
+    if (part->fetches_rows) {
+        at->ahead = left[0];
+        at->fetched = (*offset + ROWS_AHEAD) * sizeof(float);
+    }
     for (const float *weights = part->weights; weights != part->weights + part->panel_size;) {
         const float *end = weights + gemm->segment_length * COLUMNS;
         size_t k = *offset++;
         do {
             if (vectors == VECTORS && rows > ROWS / 2) {
-                fl_prefetch(gemm->panels, at->fetched);
+                fl_prefetch(at->ahead, at->fetched);
                 at->fetched += part->fetch_step;
             }
             accumulate(sums, left, k, weights, part->panel_size, rows, vectors);
@@ -171,20 +180,21 @@ static void run_strip(const fl_gemm *gemm, strip *part, cursor at, size_t vector
     tiles_kernel *const *by_height = tiles[vectors - 1];
     const size_t rows = gemm->row_count;
     size_t count = 1;
+    size_t taller = 0;
+    size_t share = sizeof(float) * COLUMNS;
     part->height = rows;
-    part->fetch_step = sizeof(float) * COLUMNS;
     if (rows > MOST_ROWS || !by_height[rows - 1]) {
         count = fl_divide_up(rows, fl_min_size(MOST_SUMS / vectors, MOST_ROWS));
+        taller = rows % count;
+        share = fl_divide_up(share, count);
         part->height = rows / count;
-        part->fetch_step = fl_divide_up(part->fetch_step, count);
-        if (rows % count > 0) {
-            part->height++;
-            by_height[part->height - 1](gemm, part, &at, rows % count);
-            part->height--;
-            count -= rows % count;
-        }
     }
-    by_height[part->height - 1](gemm, part, &at, count);
+    part->fetch_step = part->fetches_rows ? (1 + gemm->left_gap) * sizeof(float) : share;
+    by_height[part->height - 1](gemm, part, &at, count - taller);
+    if (taller > 0) {
+        part->height++;
+        by_height[part->height - 1](gemm, part, &at, taller);
+    }
 }
 
 // A strip is whole panels, unless it is the last, and no single vector is left for that.
@@ -204,17 +214,17 @@ static void gemm_f32(const fl_gemm *gemm) {
         .panel_size = gemm->segment_count * gemm->segment_length * COLUMNS,
         .has_min = gemm->epilogue.clamp.min > -INFINITY,
         .has_max = gemm->epilogue.clamp.max < INFINITY,
+        .fetches_rows = gemm->left_gap >= ROWS_AHEAD,
     };
     for (size_t column = 0; gemm->row_count > 0 && column < gemm->column_count;
          column += part.columns) {
         const size_t vectors = strip_vectors(gemm->row_count, gemm->column_count - column);
-        const size_t start = column / COLUMNS * part.panel_size;
-        part.weights = (const float *)gemm->panels + start;
+        part.weights = (const float *)gemm->panels + column / COLUMNS * part.panel_size;
         part.bias = (const float *)gemm->bias + column;
         part.columns = fl_min_size(gemm->column_count - column, vectors * FL_LANES);
         part.is_plain = part.columns == vectors * FL_LANES && !gemm->adds;
-        const cursor top = {gemm->rows, (float *)gemm->output + column,
-                            (start + part.panel_size) * sizeof(float)};
+        const cursor top = {gemm->rows, (float *)gemm->output + column, part.weights,
+                            part.panel_size * sizeof(float)};
         run_strip(gemm, &part, top, vectors);
     }
 }

@@ -1,4 +1,4 @@
-#include "engines/layer/drivers.h"
+#include "engines/spans.h"
 
 fl_spans fl_cut_spans(size_t terms, size_t shortest, size_t longest, size_t tiles) {
     enum { ENOUGH_ITEMS = 16 };
@@ -7,19 +7,18 @@ fl_spans fl_cut_spans(size_t terms, size_t shortest, size_t longest, size_t tile
     return (fl_spans){fl_divide_up(terms, length), length};
 }
 
-void fl_add_floats(float *restrict sums, const float *restrict terms, size_t count) {
+static void add_floats(float *restrict sums, const float *restrict terms, size_t count) {
     for (size_t i = 0; i < count; i++) {
         sums[i] += terms[i];
     }
 }
 
 // In pairs, and pairs of pairs.
-void fl_join_spans(const fl_spans *spans, const fl_tensor *filter, void *others) {
+void fl_join_spans(const fl_spans *spans, const fl_tensor *sum, void *others) {
     for (size_t step = 1; step < spans->count; step *= 2) {
         for (size_t span = 0; span + step < spans->count; span += 2 * step) {
-            fl_add_floats(fl_partial_result(filter, others, span),
-                          fl_partial_result(filter, others, span + step),
-                          filter->bytes / sizeof(float));
+            add_floats(fl_partial_result(sum, others, span),
+                       fl_partial_result(sum, others, span + step), sum->bytes / sizeof(float));
         }
     }
 }
