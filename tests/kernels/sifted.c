@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-enum { TRIALS = 600, MOST_ROWS = 14, MOST_SEGMENTS = 3 };
+enum { TRIALS = 600, MOST_ROWS = 120, MOST_SEGMENTS = 3 };
 
 // Within a random spread of `centre`, but for a random share of them.
 static uint8_t *random_around(size_t count, int centre, uint8_t flip) {
@@ -89,7 +89,7 @@ void check_sifted(fl_isa isa) {
             .zero_point = (uint8_t)(random_int(0, 1) * random_int(0, 255)),
             .is_dense = random_int(0, 1),
         };
-        const size_t row_count = random_size(1, MOST_ROWS);
+        const size_t row_count = random_size(1, random_int(0, 7) ? 14 : MOST_ROWS);
         const size_t columns = random_size(1, 70);
         const size_t segments = sieve.is_dense ? 1 : random_size(1, MOST_SEGMENTS);
         const size_t length = sieve.is_dense ? FL_SIFTED_GROUP * random_size(1, 12)

@@ -25,27 +25,53 @@ FL_ALWAYS_INLINE __m256i splat_word(const void *from) {
     return _mm256_set1_epi32(word);
 }
 
-// One loop serves all the rows, since a loop for each would be mispredicted.
+FL_ALWAYS_INLINE void accumulate(const panel_job *job, const uint8_t *left, fl_sums sums[][VECTORS],
+                                 const size_t rows, const size_t vectors) {
+    const uint8_t *end = left + job->depth;
+    const int8_t *weights = job->weights;
+    do {
+        FL_UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            const __m256i first = splat_word(left + r * job->depth);
+            const __m256i second = splat_word(left + r * job->depth + QUAD);
+            FL_UNROLL
+            for (size_t v = 0; v < vectors; v++) {
+                const int8_t *half = weights + v * HALF_BYTES;
+                const __m256i words = _mm256_add_epi16(
+                    _mm256_maddubs_epi16(first, fl_load_bits(half)),
+                    _mm256_maddubs_epi16(second, fl_load_bits(half + VECTOR_BYTES)));
+                sums[r][v] += (fl_sums)_mm256_madd_epi16(words, _mm256_set1_epi16(1));
+            }
+        }
+        weights += VECTORS * HALF_BYTES;
+        left += FL_SIFTED_GROUP;
+    } while (left < end);
+}
+
+// One loop serves the outliers of all the rows, since a loop for each would be mispredicted.
 FL_ALWAYS_INLINE void find_starts(const panel_job *job, const int32_t *bias, const size_t vectors) {
-    fl_sums biases[VECTORS];
+    fl_sums shared[VECTORS] = {{0}};
+    if (job->rows.floors) {
+        accumulate(job, job->rows.floors, &shared, 1, vectors);
+    }
     fl_sums sums[VECTORS];
     FL_UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        job->rows.starts[0][v] = sums[v] = biases[v] = (fl_sums)fl_load_bits(bias + v * FL_LANES);
+        shared[v] = (shared[v] << FLOOR_SHIFT) + (fl_sums)fl_load_bits(bias + v * FL_LANES);
+        job->rows.starts[0][v] = sums[v] = shared[v];
     }
     const fl_outlier *end = job->rows.outliers + job->rows.outlier_count;
     for (const fl_outlier *outlier = job->rows.outliers; outlier < end; outlier++) {
-        const __m256i quad = splat_word(&outlier->quad);
-        const __m256i factor = splat_word(&outlier->factor);
+        const __m256i halves = splat_word(&outlier->halves);
         const __m256 opens_row = (__m256)splat_word(&outlier->opens_row);
         const int8_t *weights = job->weights + outlier->offset;
         fl_sums *start = job->rows.starts[outlier->start];
         FL_UNROLL
         for (size_t v = 0; v < vectors; v++) {
             const __m256i words =
-                _mm256_maddubs_epi16(quad, fl_load_bits(weights + v * HALF_BYTES));
-            sums[v] = (fl_sums)_mm256_blendv_ps((__m256)sums[v], (__m256)biases[v], opens_row) +
-                      (fl_sums)_mm256_madd_epi16(words, factor);
+                _mm256_maddubs_epi16(halves, fl_load_bits(weights + v * HALF_BYTES));
+            sums[v] = (fl_sums)_mm256_blendv_ps((__m256)sums[v], (__m256)shared[v], opens_row) +
+                      (fl_sums)_mm256_madd_epi16(words, _mm256_set1_epi16(2));
             start[v] = sums[v];
         }
     }
@@ -70,26 +96,7 @@ FL_ALWAYS_INLINE void tile(const panel_job *job, size_t row, const size_t rows,
             }
         }
     }
-    const uint8_t *left = job->rows.bytes + row * job->depth;
-    const uint8_t *end = left + job->depth;
-    const int8_t *weights = job->weights;
-    do {
-        FL_UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            const __m256i first = splat_word(left + r * job->depth);
-            const __m256i second = splat_word(left + r * job->depth + QUAD);
-            FL_UNROLL
-            for (size_t v = 0; v < vectors; v++) {
-                const int8_t *half = weights + v * HALF_BYTES;
-                const __m256i words = _mm256_add_epi16(
-                    _mm256_maddubs_epi16(first, fl_load_bits(half)),
-                    _mm256_maddubs_epi16(second, fl_load_bits(half + VECTOR_BYTES)));
-                sums[r][v] += (fl_sums)_mm256_madd_epi16(words, _mm256_set1_epi16(1));
-            }
-        }
-        weights += VECTORS * HALF_BYTES;
-        left += FL_SIFTED_GROUP;
-    } while (left < end);
+    accumulate(job, job->rows.bytes + row * job->depth, sums, rows, vectors);
     fl_store_tile(job->output + row * job->output_stride, job->output_stride, job->column_count,
                   sums, job->scales, &job->narrowing, rows, vectors);
 }

@@ -8,17 +8,10 @@
 #include "kernels/gemm/sifted_avx2.h"
 
 enum {
-    // Activations are counted from a floor that lies this far below their zero point, so that
-    // those that are centred on it are small too. Any below the floor are outliers.
-    HEADROOM = 56,
     // An outlier leaves 0 or 1 behind, which may meet two of the four weights.
     MOST_SUM = INT16_MAX - 2 * 128,
     WORD_QUADS = 64,
 };
-
-static uint8_t floor_of(const fl_sieve *sieve) {
-    return (uint8_t)(sieve->zero_point > HEADROOM ? sieve->zero_point - HEADROOM : 0);
-}
 
 // The squared norm of the positive weights of each sum, or of the negative ones if that is more.
 static __m256i squared_norms(__m256i first, __m256i second) {
@@ -78,7 +71,6 @@ static void set_limits(int16_t *limits, const __m256i *norms, size_t groups) {
 void fl_sifted_arrange_avx2(const fl_gemm *gemm, const fl_sieve *sieve) {
     const size_t depth = fl_sifted_depth(gemm);
     const size_t groups = depth / FL_SIFTED_GROUP;
-    const uint32_t shift = (uint32_t)floor_of(sieve) - sieve->zero_point;
     const uint32_t zero_points = (uint32_t)gemm->weight_zero_point * (uint32_t)depth;
     __m256i *norms = memset(gemm->scratch, 0, groups * sizeof *norms);
     __m256i *weights = (__m256i *)gemm->panels;
@@ -92,7 +84,8 @@ void fl_sifted_arrange_avx2(const fl_gemm *gemm, const fl_sieve *sieve) {
         }
         for (size_t v = 0; v < VECTORS; v++) {
             __m256i *bias = (__m256i *)((int32_t *)gemm->bias + column) + v;
-            const fl_sums shifted = (fl_sums)fl_load_bits(bias) + (sums[v] - zero_points) * shift;
+            const fl_sums shifted =
+                (fl_sums)fl_load_bits(bias) - (sums[v] - zero_points) * sieve->zero_point;
             _mm256_storeu_si256(bias, (__m256i)shifted);
         }
     }
@@ -109,7 +102,7 @@ static size_t affordable_outliers(size_t rows, size_t depth, size_t panels) {
 
 // Offsets in the scratch. Widened rows take the place of the bytes and the outliers.
 typedef struct scratch_layout {
-    size_t start_of, terms, gathered, starts, masks, bytes, outliers;
+    size_t start_of, terms, gathered, starts, floors, masks, bytes, outliers;
     size_t widened, words, panel, scratch;
     size_t size;
 } scratch_layout;
@@ -123,10 +116,11 @@ FL_ALWAYS_INLINE scratch_layout lay_out(size_t rows, size_t depth) {
     layout.gathered = fl_claim(&size, count, 1);
     size_t other = size;
     layout.starts = fl_claim(&size, rows + 1, sizeof(fl_sums[VECTORS]));
-    layout.masks = fl_claim(&size, count / QUAD / WORD_QUADS + 1, 2 * sizeof(uint64_t));
+    layout.floors = fl_claim(&size, depth + VECTOR_BYTES, 1);
+    layout.masks = fl_claim(&size, count / QUAD / WORD_QUADS + 1, sizeof(uint64_t));
     layout.bytes = fl_claim(&size, count + VECTOR_BYTES, 1);
-    // A quad may be two outliers, and no more than 1 in 3 are affordable but in the first rows.
-    layout.outliers = fl_claim(&size, (rows / 3 + 3) * depth / 2 + 1, sizeof(fl_outlier));
+    // Past the first rows, fewer than one quad in four are affordable.
+    layout.outliers = fl_claim(&size, (rows / 4 + 3) * depth / QUAD, sizeof(fl_outlier));
     layout.widened = fl_claim(&other, rows, sizeof(void *));
     layout.words = fl_claim(&other, count, sizeof(int16_t));
     layout.panel = fl_claim(&other, depth, COLUMNS);
@@ -171,14 +165,11 @@ typedef struct sift_job {
     size_t rows;
     size_t depth;
     uint8_t flip;
-    uint8_t floor;
-    uint8_t *large;  // A bit for each quad.
-    uint8_t *low;
 } sift_job;
 
 // The vector at `at`, of `count` bytes that are whole groups. What lies past them is `filler`.
 FL_ALWAYS_INLINE __m256i load_groups(const uint8_t *from, size_t at, size_t count, __m256i filler) {
-    if (at + VECTOR_BYTES <= count) {
+    if (__builtin_expect(at + VECTOR_BYTES <= count, 1)) {
         return fl_load_bits(from + at);
     }
     const __m256i inside = fl_first_lanes((count - at) / QUAD);
@@ -186,8 +177,32 @@ FL_ALWAYS_INLINE __m256i load_groups(const uint8_t *from, size_t at, size_t coun
                               inside);
 }
 
-FL_ALWAYS_INLINE uint8_t nonzero_quads(__m256i quads) {
-    return (uint8_t)~_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(quads, _mm256_setzero_si256()));
+// Like the limits, the floors repeat past their end.
+static void find_floors(sift_job job, uint8_t *floors) {
+    enum { AT_ONCE = 32 };
+    const __m256i flip = _mm256_set1_epi8((char)job.flip);
+    const size_t count = job.rows * job.depth;
+    for (size_t top = 0; top < count; top += AT_ONCE * job.depth) {
+        const size_t end = fl_min_size(top + AT_ONCE * job.depth, count);
+        for (size_t k = 0; k < job.depth; k += VECTOR_BYTES) {
+            __m256i least = top > 0 ? fl_load_bits(floors + k) : _mm256_set1_epi8(-1);
+            for (size_t at = top + k; at < end; at += job.depth) {
+                least = _mm256_min_epu8(least, load_groups(job.from, at, count, flip) ^ flip);
+            }
+            _mm256_storeu_si256((__m256i *)(floors + k),
+                                least & _mm256_set1_epi8(-(1 << FLOOR_SHIFT)));
+        }
+    }
+    for (size_t k = 0; k < VECTOR_BYTES; k += FL_SIFTED_GROUP) {
+        memcpy(floors + job.depth + k, floors + k, FL_SIFTED_GROUP);
+    }
+}
+
+static void shift_floors(uint8_t *floors, size_t depth) {
+    for (size_t k = 0; k < depth; k += VECTOR_BYTES) {
+        _mm256_storeu_si256((__m256i *)(floors + k),
+                            _mm256_srli_epi16(fl_load_bits(floors + k), FLOOR_SHIFT));
+    }
 }
 
 // Of two quads that together pass a limit, the one with more energy is the outlier. The other is
@@ -198,90 +213,57 @@ FL_ALWAYS_INLINE uint8_t large_quads(__m256i bytes, __m256i limits) {
     const __m256i own = _mm256_maddubs_epi16(bytes, quarters);
     const __m256i other = _mm256_shuffle_epi32(own, 0xB1);
     const __m256i lesser = _mm256_andnot_si256(_mm256_cmpgt_epi16(other, own), other);
-    return nonzero_quads(_mm256_subs_epu16(_mm256_adds_epi16(own, lesser), limits));
+    const __m256i excess = _mm256_subs_epu16(_mm256_adds_epi16(own, lesser), limits);
+    return (uint8_t)~_mm256_movemask_ps((__m256)_mm256_cmpeq_epi32(excess, zero));
 }
 
-FL_ALWAYS_INLINE void mark_quads(sift_job job, const uint8_t *limits, uint8_t *to,
-                                 const bool has_floor) {
+// Stores the rows less their floors, and a bit for each quad that is too large.
+FL_ALWAYS_INLINE void mark_quads(sift_job job, const uint8_t *floors, const uint8_t *limits,
+                                 uint8_t *to, uint8_t *marks, const bool has_floors) {
     const __m256i flip = _mm256_set1_epi8((char)job.flip);
-    const __m256i floor = _mm256_set1_epi8((char)job.floor);
     const size_t count = job.rows * job.depth;
     const size_t advance = job.depth > VECTOR_BYTES ? VECTOR_BYTES : VECTOR_BYTES % job.depth;
     for (size_t at = 0, k = 0; at < count; at += VECTOR_BYTES) {
-        __m256i bytes = load_groups(job.from, at, count, floor ^ flip) ^ flip;
-        if (has_floor) {
-            *job.low++ = nonzero_quads(_mm256_subs_epu8(floor, bytes));
-            bytes = _mm256_subs_epu8(bytes, floor);
+        __m256i bytes = load_groups(job.from, at, count, flip) ^ flip;
+        if (has_floors) {
+            bytes = _mm256_subs_epu8(bytes, fl_load_bits(floors + k));
         }
         _mm256_storeu_si256((__m256i *)(to + at), bytes);
-        *job.large++ = large_quads(bytes, fl_load_bits(limits + k));
+        *marks++ = large_quads(bytes, fl_load_bits(limits + k));
         k = fl_min_size(k + advance, k + advance - job.depth);
     }
 }
 
-static uint64_t mask_word(const uint8_t *masks, size_t word) {
-    uint64_t bits;
-    memcpy(&bits, masks + word * sizeof bits, sizeof bits);
-    return bits;
+static size_t count_marks(const uint64_t *marks, size_t words) {
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++) {
+        count += (size_t)__builtin_popcountll(marks[word]);
+    }
+    return count;
 }
 
-// Halves a large quad, and takes what a low one lacks with a factor of -1.
-FL_ALWAYS_INLINE fl_outlier *take_quad(const sift_job *job, const fl_sifted_rows *rows,
-                                       fl_outlier *next, uint32_t quad, bool is_large,
-                                       bool is_low) {
-    const uint32_t row = quad / (uint32_t)(job->depth / QUAD);
-    const uint32_t place = quad % (uint32_t)(job->depth / QUAD);
-    uint8_t *bytes = rows->bytes + (size_t)quad * QUAD;
-    uint32_t kept;
-    memcpy(&kept, bytes, QUAD);
-    *next = (fl_outlier){.quad = kept >> 1 & 0x7F7F7F7F,
-                         .factor = 0x00020002,
-                         .opens_row = (int32_t)rows->start_of[row] - 1,
-                         .start = row + 1,
-                         .offset = place / 2 * VECTORS * HALF_BYTES + place % 2 * VECTOR_BYTES};
-    rows->start_of[row] = row + 1;
-    if (is_large) {
-        kept &= 0x01010101;
-        memcpy(bytes, &kept, QUAD);
-        if (!is_low) {
-            return next + 1;
-        }
-        next[1] = next[0];
-        (++next)->opens_row = 0;
-    }
-    int32_t source;
-    memcpy(&source, job->from + (size_t)quad * QUAD, QUAD);
-    const __m128i flipped = _mm_cvtsi32_si128(source) ^ _mm_set1_epi8((char)job->flip);
-    next->quad =
-        (uint32_t)_mm_cvtsi128_si32(_mm_subs_epu8(_mm_set1_epi8((char)job->floor), flipped));
-    next->factor = UINT32_MAX;
-    return next + 1;
-}
-
-// Lists the marked quads, unless they are too many.
-static bool take_outliers(sift_job job, fl_sifted_rows *shared, size_t words, size_t panels) {
-    const fl_sifted_rows rows = *shared;
-    fl_outlier *next = rows.outliers;
-    shared->outlier_count = 0;
-    size_t marked = 0;
-    for (size_t word = 0; word < words; word++) {
-        marked +=
-            (size_t)__builtin_popcountll(mask_word(job.large, word) | mask_word(job.low, word));
-    }
-    if (marked == 0 || marked > affordable_outliers(job.rows, job.depth, panels)) {
-        return marked == 0;
-    }
-    for (size_t word = 0; word < words; word++) {
-        const uint64_t large = mask_word(job.large, word);
-        const uint64_t low = mask_word(job.low, word);
-        for (uint64_t left = large | low; left; left &= left - 1) {
-            const int bit = __builtin_ctzll(left);
-            next = take_quad(&job, &rows, next, (uint32_t)(word * WORD_QUADS + (size_t)bit),
-                             large >> bit & 1, low >> bit & 1);
+static void take_outliers(fl_sifted_rows rows, const uint64_t *marks, size_t depth) {
+    const uint32_t row_quads = (uint32_t)(depth / QUAD);
+    const fl_outlier *end = rows.outliers + rows.outlier_count;
+    uint32_t first = 0;
+    for (fl_outlier *next = rows.outliers; next < end; first += WORD_QUADS) {
+        for (uint64_t left = *marks++; left; left &= left - 1) {
+            const uint32_t quad = first + (uint32_t)__builtin_ctzll(left);
+            const uint32_t row = quad / row_quads;
+            const uint32_t place = quad % row_quads;
+            uint32_t bytes;
+            memcpy(&bytes, rows.bytes + (size_t)quad * QUAD, QUAD);
+            *next++ = (fl_outlier){
+                .halves = bytes >> 1 & 0x7F7F7F7F,
+                .opens_row = (int32_t)rows.start_of[row] - 1,
+                .start = row + 1,
+                .offset = place / 2 * VECTORS * HALF_BYTES + place % 2 * VECTOR_BYTES,
+            };
+            rows.start_of[row] = row + 1;
+            bytes &= 0x01010101;
+            memcpy(rows.bytes + (size_t)quad * QUAD, &bytes, QUAD);
         }
     }
-    shared->outlier_count = (size_t)(next - rows.outliers);
-    return true;
 }
 
 static void sum_rows(sift_job job, uint32_t *terms, int32_t weight_zero_point) {
@@ -294,17 +276,23 @@ static void sum_rows(sift_job job, uint32_t *terms, int32_t weight_zero_point) {
         }
         const __m128i halves = _mm256_castsi256_si128(sums) + _mm256_extracti128_si256(sums, 1);
         const uint32_t sum = (uint32_t)_mm_cvtsi128_si32(halves + _mm_shuffle_epi32(halves, 0x4E));
-        terms[row] = ((uint32_t)job.depth * job.floor - sum) * (uint32_t)weight_zero_point;
+        terms[row] = sum * (uint32_t)-weight_zero_point;
     }
 }
 
 static void widen_rows(sift_job job, int16_t *restrict words, const void **rows) {
     for (size_t i = 0; i < job.rows * job.depth; i++) {
-        words[i] = (int16_t)((uint8_t)(job.from[i] ^ job.flip) - job.floor);
+        words[i] = (uint8_t)(job.from[i] ^ job.flip);
     }
     for (size_t row = 0; row < job.rows; row++) {
         rows[row] = words + row * job.depth;
     }
+}
+
+// What follows a ReLU has few floors above 0, so those repay only many rows.
+static bool needs_floors(const fl_gemm *gemm, const fl_sieve *sieve) {
+    enum { LOW_ZERO_POINT = 32, MANY_ROWS = 96 };
+    return sieve->zero_point > LOW_ZERO_POINT || gemm->row_count >= MANY_ROWS;
 }
 
 void fl_sift_avx2(const fl_gemm *gemm, const fl_sieve *sieve) {
@@ -328,22 +316,29 @@ void fl_sift_avx2(const fl_gemm *gemm, const fl_sieve *sieve) {
         .rows = gemm->row_count,
         .depth = depth,
         .flip = sieve->flip,
-        .floor = floor_of(sieve),
-        .large = memset(scratch + layout.masks, 0, 2 * words * sizeof(uint64_t)),
-        .low = scratch + layout.masks + words * sizeof(uint64_t),
     };
     if (!sieve->is_dense) {
-        gather(gemm, scratch + layout.gathered, job.floor ^ job.flip);
+        gather(gemm, scratch + layout.gathered, job.flip);
     }
-    if (job.floor > 0) {
-        mark_quads(job, sieve->limits, rows->bytes, true);
+    uint64_t *marks = (void *)(scratch + layout.masks);
+    marks[words - 1] = 0;
+    if (needs_floors(gemm, sieve)) {
+        rows->floors = scratch + layout.floors;
+        find_floors(job, rows->floors);
+        mark_quads(job, rows->floors, sieve->limits, rows->bytes, (uint8_t *)marks, true);
+        shift_floors(rows->floors, depth);
     } else {
-        mark_quads(job, sieve->limits, rows->bytes, false);
+        mark_quads(job, NULL, sieve->limits, rows->bytes, (uint8_t *)marks, false);
     }
-    rows->is_widened = !take_outliers(job, rows, words, fl_divide_up(gemm->column_count, COLUMNS));
+    rows->outlier_count = count_marks(marks, words);
+    const size_t panels = fl_divide_up(gemm->column_count, COLUMNS);
+    rows->is_widened = rows->outlier_count > affordable_outliers(job.rows, depth, panels);
     if (rows->is_widened) {
         widen_rows(job, (int16_t *)(scratch + layout.words), rows->widened);
-    } else if (gemm->weight_zero_point != 0) {
+        return;
+    }
+    take_outliers(*rows, marks, depth);
+    if (gemm->weight_zero_point != 0) {
         sum_rows(job, rows->terms, gemm->weight_zero_point);
     }
 }

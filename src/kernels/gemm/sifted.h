@@ -1,11 +1,12 @@
 // A GEMM that multiplies 8-bit activations as they are, for machines whose product of bytes gives
 // 16-bit sums. Its results are exact all the same.
 //
-// Activations are calibrated on their extremes, so nearly all are far smaller than their type
-// allows. A sum of four products fits in 16 bits if the norm of the four activations, times that
-// of the four weights, does. So packing finds a limit for each four steps of the depth, and the
-// rows are sifted against those once for all the panels. The few outliers are multiplied apart.
-// Rows that have too many are widened instead.
+// Activations are calibrated on their extremes, so nearly all lie far closer together than their
+// type allows. Each is counted from a floor, the least that any of the rows has in its place, and
+// the floors are multiplied as one more row. A sum of four products then fits in 16 bits if the
+// norm of the four activations, times that of the four weights, does. So packing finds a limit for
+// each four steps of the depth, and the rows are sifted against those once for all the panels. The
+// few outliers are multiplied apart. Rows that have too many are widened instead.
 
 #ifndef FL_KERNELS_GEMM_SIFTED_H
 #define FL_KERNELS_GEMM_SIFTED_H

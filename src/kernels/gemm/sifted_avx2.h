@@ -13,12 +13,12 @@ enum {
     QUAD = 4,
     VECTOR_BYTES = 32,
     HALF_BYTES = 2 * VECTOR_BYTES,  // Of a group.
+    FLOOR_SHIFT = 2,                // Any four bytes that are shifted so far make a sum that fits.
 };
 
-// What was taken out of a quad: four bytes of at most 127, times a factor.
+// A quad that was too large. Its lowest bits stay in the row, and these are the halves of the rest.
 typedef struct fl_outlier {
-    uint32_t quad;
-    uint32_t factor;    // As an int16, twice.
+    uint32_t halves;
     int32_t opens_row;  // Negative for the first outlier of its row.
     uint32_t start;     // 1 more than the row.
     uint32_t offset;    // Of its first weights in a panel.
@@ -27,6 +27,7 @@ typedef struct fl_outlier {
 // The head of the scratch.
 typedef struct fl_sifted_rows {
     bool is_widened;
+    uint8_t *floors;  // Shifted, or NULL.
     uint8_t *bytes;
     fl_outlier *outliers;
     size_t outlier_count;
