@@ -1,5 +1,9 @@
 #include "ops/table.h"
 
+#include <pthread.h>
+
+#include "text/hash.h"
+
 const fl_family fl_families[] = {
     {"Convolutions and matrix products", fl_conv_bindings},
     {"Layers and their gradients", fl_nn_bindings},
@@ -50,23 +54,68 @@ const char *fl_tensorflow_op_name(const TfLiteRegistration *registration) {
     return flex_name ? flex_name : registration->custom_name;
 }
 
-static bool spells(const fl_binding *row, int32_t code, const char *name, bool is_flex) {
-    if (row->name) {
-        return name && !(row->is_custom && is_flex) && strcmp(row->name, name) == 0;
-    }
-    return (int32_t)row->builtin == code;
+// Hash tables of the rows, each with room for twice as many. The builtins and the names are entered
+// apart, so that a model without names never pays for them.
+enum { CODE_SLOTS = 512, NAME_SLOTS = 2048 };
+
+static const fl_binding *by_code[CODE_SLOTS];
+static const fl_binding *by_name[NAME_SLOTS];
+
+static size_t hash_of(const char *name) {
+    return (size_t)fl_hash64(name, strlen(name));
 }
 
-const fl_binding *fl_find_binding(const TfLiteRegistration *registration) {
-    const int32_t code = registration->builtin_code;
-    const char *name = fl_tensorflow_op_name(registration);
-    const bool is_flex = name && name != registration->custom_name;
+static void enter(const fl_binding **slots, size_t count, size_t hash, const fl_binding *row) {
+    while (slots[hash % count]) {
+        hash++;
+    }
+    slots[hash % count] = row;
+}
+
+static void enter_rows(bool are_named) {
     for (const fl_family *family = fl_families; family->rows; family++) {
         for (const fl_binding *row = family->rows; row->op; row++) {
-            if (spells(row, code, name, is_flex)) {
-                return row;
+            if (row->name && are_named) {
+                enter(by_name, NAME_SLOTS, hash_of(row->name), row);
+            } else if (!row->name && !are_named) {
+                enter(by_code, CODE_SLOTS, (size_t)row->builtin, row);
             }
         }
     }
-    return NULL;
+}
+
+static void enter_codes(void) {
+    enter_rows(false);
+}
+
+static void enter_names(void) {
+    enter_rows(true);
+}
+
+static const fl_binding *find_code(int32_t code) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, enter_codes);
+    for (size_t hash = (size_t)code;; hash++) {
+        const fl_binding *row = by_code[hash % CODE_SLOTS];
+        if (!row || (int32_t)row->builtin == code) {
+            return row;
+        }
+    }
+}
+
+static const fl_binding *find_name(const char *name, bool is_flex) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, enter_names);
+    for (size_t hash = hash_of(name);; hash++) {
+        const fl_binding *row = by_name[hash % NAME_SLOTS];
+        if (!row || (!(row->is_custom && is_flex) && strcmp(row->name, name) == 0)) {
+            return row;
+        }
+    }
+}
+
+const fl_binding *fl_find_binding(const TfLiteRegistration *registration) {
+    const char *name = fl_tensorflow_op_name(registration);
+    return name ? find_name(name, name != registration->custom_name)
+                : find_code(registration->builtin_code);
 }
