@@ -302,14 +302,25 @@ class SignatureRunner:
 
     def _run(self, inputs: dict[str, Any]) -> dict[str, Any]:
         engine, graph = self._interpreter._engine, self._subgraph_index
+        # Arrays that fit their tensors, as they mostly do, need no more than a copy.
+        fit = True
+        for name, value in inputs.items():
+            fit = fit and engine.write(graph, self._inputs[name], value)
+        if not fit or engine.allocate(graph):
+            self._resize_and_write(inputs)
+        engine.invoke(graph)
+        outputs = {}
+        for name, index in self._outputs.items():
+            outputs[name] = self._interpreter.get_tensor(index, graph)
+        return outputs
+
+    def _resize_and_write(self, inputs: dict[str, Any]) -> None:
+        engine, graph = self._interpreter._engine, self._subgraph_index
         for name, value in inputs.items():
             engine.resize(graph, self._inputs[name], tuple(np.shape(value)))
         engine.allocate(graph)
         for name, value in inputs.items():
             _engine.write(engine, graph, self._inputs[name], value)
-        engine.invoke(graph)
-        get_tensor = self._interpreter.get_tensor
-        return {name: get_tensor(index, graph) for name, index in self._outputs.items()}
 
     def get_input_details(self) -> dict[str, dict[str, Any]]:
         return self._details(self._inputs)

@@ -99,8 +99,11 @@ PyObject *engine_resize(Engine *self, PyObject *const *args, Py_ssize_t count) {
 
 PyObject *engine_allocate(Engine *self, PyObject *const *args, Py_ssize_t count) {
     fl_entry *entry = check_arguments(count, 1) ? find_entry(self, args[0]) : NULL;
-    return none_if(entry && (fl_entry_is_ready(entry) ||
-                             run_without_gil(self, fl_interpreter_allocate, entry)));
+    if (entry && fl_entry_is_ready(entry)) {
+        return Py_NewRef(Py_False);
+    }
+    return entry && run_without_gil(self, fl_interpreter_allocate, entry) ? Py_NewRef(Py_True)
+                                                                          : NULL;
 }
 
 static bool invoke(Engine *self, fl_entry *entry) {

@@ -92,8 +92,11 @@ fl_status fl_public_get_shape(const fl_graph *graph, int index, fl_shape *shape)
 
 bool fl_public_has_shape(const fl_graph *graph, int index, const fl_shape *shape) {
     const TfLiteIntArray *dims = graph->context.tensors[index].dims;
-    return dims && dims->size == shape->rank &&
-           memcmp(dims->data, shape->dims, (size_t)shape->rank * sizeof(int)) == 0;
+    bool same = dims && dims->size == shape->rank;
+    for (int axis = 0; same && axis < shape->rank; axis++) {
+        same = dims->data[axis] == shape->dims[axis];
+    }
+    return same;
 }
 
 static fl_status allocate_own(fl_memory *memory, TfLiteTensor *tensor, fl_tensor_extra *extra) {

@@ -152,22 +152,40 @@ static bool sources_have_planned_shapes(const fl_program *program) {
     return true;
 }
 
+// Whether the client has left a public tensor as the plan has it, so that its data is all to take.
+static bool is_as_planned(const fl_graph *graph, const fl_value *value) {
+    const TfLiteTensor *given = &graph->context.tensors[value->index];
+    const fl_tensor *planned = &value->tensor;
+    return given->data.data && given->data.data == graph->extras[value->index].storage &&
+           !given->data_is_stale && given->type == planned->type &&
+           given->bytes == planned->bytes && fl_type_in(planned->type, FL_TYPES_PLAIN) &&
+           (is_source(value) || fl_public_has_shape(graph, value->index, &planned->shape));
+}
+
+static fl_status borrow(fl_graph *graph, fl_value *value) {
+    if (!is_source(value)) {
+        FL_TRY(fl_public_set_shape(graph, value->index, &value->tensor.shape));
+        FL_TRY(fl_public_allocate(graph, value->index));
+    } else if (!graph->extras[value->index].stays_with_delegate) {
+        FL_TRY(fl_read_back(graph, &graph->context.tensors[value->index]));
+    }
+    fl_tensor borrowed = value->tensor;
+    FL_TRY(fl_public_borrow(graph, value->index, &borrowed));
+    value->tensor = borrowed;
+    return FL_OK;
+}
+
 static fl_status borrow_public_data(fl_program *program) {
     for (int i = 0; i < program->boundary_count; i++) {
         fl_value *value = program->boundary[i];
         if (value->home != FL_HOME_PUBLIC || value->last_step == FL_NO_STEP) {
             continue;
         }
-        if (!is_source(value)) {
-            FL_TRY(fl_public_set_shape(program->graph, value->index, &value->tensor.shape));
-            FL_TRY(fl_public_allocate(program->graph, value->index));
+        if (is_as_planned(program->graph, value)) {
+            value->tensor.data = program->graph->extras[value->index].storage;
+        } else {
+            FL_TRY(borrow(program->graph, value));
         }
-        if (is_source(value) && !program->graph->extras[value->index].stays_with_delegate) {
-            FL_TRY(fl_read_back(program->graph, &program->graph->context.tensors[value->index]));
-        }
-        fl_tensor borrowed = value->tensor;
-        FL_TRY(fl_public_borrow(program->graph, value->index, &borrowed));
-        value->tensor = borrowed;
     }
     return FL_OK;
 }

@@ -245,6 +245,8 @@ void fl_product_run(fl_env *env, const fl_product *product, const fl_step_rows *
                     void *scratch) {
     product_job job = {product, rows->steps * rows->batch, result, scratch};
     const size_t work = job.row_count * product->depth * GROUP_COLUMNS;
+    fl_env_note_work(env, product->kernel.name,
+                     (uint64_t)job.row_count * product->depth * product->columns);
     set_up_rows(product, rows, scratch);
     fl_parallel(env, fl_divide_up(product->columns, GROUP_COLUMNS),
                 fl_grain(work / MULTIPLY_ADDS_PER_CYCLE), multiply_groups, &job);
