@@ -106,6 +106,8 @@ def test_random_layers_as_they_are_resized(seed, dtype):
             inputs = [(image + layer.zero).astype(dtype)]
             (got,) = one.run(None, inputs)
             allowed = 0 if dtype == "float32" else 0.501
+            if any(step.kernel == "winograd_f32" for step in one.profile(*inputs)):
+                allowed = 0.5  # Its transforms round, where a direct sum of integers is exact.
             np.testing.assert_allclose(got, layer.expected(image), rtol=0, atol=allowed)
             np.testing.assert_array_equal(three.run(None, inputs)[0], got)
 

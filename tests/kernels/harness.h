@@ -22,6 +22,7 @@ void check_reduce(fl_isa isa);
 void check_resize(fl_isa isa);
 void check_sifted(fl_isa isa);
 void check_wide_gemm(fl_isa isa);
+void check_winograd(fl_isa isa);
 
 // Starts a trial: frees the buffers of the last one, and names this one in any failure.
 void begin_trial(const char *format, ...) FL_PRINTF(1, 2);

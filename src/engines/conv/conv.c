@@ -1,9 +1,12 @@
-#include "engines/conv/drivers.h"
+#include "engines/conv/winograd.h"
 #include "engines/elementwise/recode.h"
 
 static const fl_conv_driver *driver_of(const fl_conv *conv) {
     if (conv->is_compact) {
         return &fl_compact_driver;
+    }
+    if (conv->uses_winograd) {
+        return &fl_winograd_driver;
     }
     if (conv->problem.form != FL_CONV_PLANAR) {
         return conv->problem.form == FL_CONV_MATRICES ? &fl_matrices_driver : &fl_volume_driver;
@@ -50,10 +53,21 @@ static fl_status reserve_scratch(fl_env *env, const fl_conv *conv, const driver_
                                   fl_size_add(running, fl_size_mul(threads, conv->thread_scratch)));
 }
 
+// A layer whose images are now large and now tiny packs its weights once for each algorithm.
+static void choose_algorithm(const fl_env *env, fl_conv *conv, const fl_tensor *filter) {
+    if (conv->uses_winograd != fl_conv_suits_winograd(conv, env, filter)) {
+        conv->uses_winograd = !conv->uses_winograd;
+        const fl_packed weights = conv->weights;
+        conv->weights = conv->idle_weights;
+        conv->idle_weights = weights;
+    }
+}
+
 fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *problem,
                        const fl_conv_operands *operands) {
     conv->problem = *problem;
     FL_TRY(fl_conv_check_types(&env->error, conv, operands));
+    choose_algorithm(env, conv, operands->filter);
     fl_stage_init(&conv->stage, env->isa);
     driver_operands view;
     view_operands(conv, operands, &view);
@@ -119,6 +133,7 @@ bool fl_conv_band_rule(const fl_conv *conv, const fl_conv_operands *operands, fl
     rule->inputs = 1;
     rule->y = conv->problem.y;
     rule->least_rows = driver_of(conv)->least_band_rows(conv);
+    rule->row_multiple = conv->uses_winograd ? fl_tile_period(&conv->problem.y) : 1;
     rule->weight_bytes = conv->packed_bytes;
     rule->scratch_bytes = fl_size_add(conv->shared_scratch, conv->thread_scratch);
     rule->kernel = conv->kernel_name;
@@ -133,4 +148,5 @@ void fl_conv_run_band(const fl_conv *conv, const fl_conv_operands *operands, con
 
 void fl_conv_release(fl_env *env, fl_conv *conv) {
     fl_packed_release(env, &conv->weights);
+    fl_packed_release(env, &conv->idle_weights);
 }

@@ -9,6 +9,7 @@
 #include "kernels/depthwise/depthwise.h"
 #include "kernels/gemm/sifted.h"
 #include "kernels/stage/stage.h"
+#include "kernels/winograd/winograd.h"
 #include "values/weight_cache.h"
 
 typedef enum fl_conv_form {
@@ -117,6 +118,20 @@ typedef struct fl_dense_plan {
     size_t left_size;  // Of an element that the kernel reads.
 } fl_dense_plan;
 
+// Tiles are computed in blocks, and their depth in chunks.
+typedef struct fl_winograd_plan {
+    fl_winograd_kernel kernel;
+    size_t tiles_down;
+    size_t tiles_across;
+    size_t block_tiles;
+    size_t chunk_depth;
+    size_t pass_depth;   // Whole chunks, whose integer sums are sure to be exact.
+    bool keeps_weights;  // Each thread transforms them once, and not for each block.
+    struct {
+        size_t inputs, weights, sums, totals, padding, copies, patch;
+    } at;  // In a thread's scratch.
+} fl_winograd_plan;
+
 typedef struct fl_depthwise_plan {
     fl_depthwise_kernel kernel;
     fl_depthwise_shape shape;
@@ -169,6 +184,7 @@ typedef struct fl_conv {
     bool converts_activations;  // To float32 and back.
     bool rounds_inputs;
     bool is_compact;  // The filter is a matrix that keeps its small type.
+    bool uses_winograd;
     fl_epilogue epilogue;
     fl_stage_kernels stage;
     fl_panels panels;
@@ -177,6 +193,7 @@ typedef struct fl_conv {
         fl_depthwise_plan depthwise;
         fl_volume_plan volume;
         fl_compact_plan compact;
+        fl_winograd_plan winograd;
     };
     const char *kernel_name;
     size_t packed_bytes;
@@ -184,7 +201,8 @@ typedef struct fl_conv {
     size_t thread_scratch;
     uint64_t packing;  // Tells apart the ways in which one driver may pack for one kernel.
     fl_packed weights;
-    void *packed;              // Their data.
+    void *packed;  // Their data.
+    fl_packed idle_weights;
     uint64_t packed_editions;  // Of weights that are not constant, as they were last packed.
 } fl_conv;
 

@@ -113,5 +113,6 @@ extern const fl_conv_driver fl_dense_driver;
 extern const fl_conv_driver fl_depthwise_driver;
 extern const fl_conv_driver fl_matrices_driver;
 extern const fl_conv_driver fl_volume_driver;
+extern const fl_conv_driver fl_winograd_driver;
 
 #endif
