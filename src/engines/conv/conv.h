@@ -114,6 +114,8 @@ typedef struct fl_dense_plan {
     size_t segment_count;
     size_t segment_length;
     size_t kernel_scratch;
+    size_t grain;      // In panels of one block.
+    bool is_one_task;  // One block and one group, and not worth sharing.
     fl_sifter sifter;  // Zeroed unless its kernel is the one in use.
     size_t left_size;  // Of an element that the kernel reads.
 } fl_dense_plan;
@@ -147,6 +149,10 @@ typedef struct fl_panels {
     size_t count;
     size_t folded_bits;
     size_t slot_bytes;
+    size_t group_channels;
+    size_t padded_length;  // Of a segment.
+    size_t scales_at;      // In the packed bytes.
+    size_t slots_at;
 } fl_panels;
 
 // The steps are those between the outputs, and between the taps, of one phase.

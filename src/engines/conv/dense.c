@@ -160,6 +160,10 @@ static void plan_band(fl_conv *conv, TfLiteType input_type) {
     dense->band_bytes = fl_scratch_size(fl_size_add(elements, group), dense->left_size);
 }
 
+static size_t count_blocks(const fl_dense_plan *dense) {
+    return dense->batch * dense->blocks_down * dense->blocks_across;
+}
+
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
     fl_dense_plan *dense = &conv->dense;
     plan_kernel(conv, env, operands);
@@ -174,6 +178,12 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
         fl_scratch_size(conv->problem.groups * dense->segment_count, sizeof(size_t));
     conv->thread_scratch = fl_size_add(fl_scratch_size(1, sizeof(workspace)),
                                        fl_size_add(dense->kernel_scratch, dense->band_bytes));
+    const size_t work = dense->block_height * dense->block_width *
+                        conv->panels.layout.segment_count * conv->panels.layout.segment_length *
+                        conv->panels.kernel.columns;
+    dense->grain = fl_grain(work / MULTIPLY_ADDS_PER_CYCLE);
+    dense->is_one_task = count_blocks(dense) == 1 && conv->problem.groups == 1 &&
+                         conv->panels.count / 2 < dense->grain;
 }
 
 static fl_sieve sieve_of(const fl_conv *conv, const fl_conv_input *input) {
@@ -350,16 +360,16 @@ static size_t multiply(const dense_job *job, const block *area, workspace *space
     const size_t output = (first_output_pixel(&conv->dense, area) - job->output_origin) *
                               conv->problem.output_channels +
                           fl_panels_first_channel(conv, panel);
+    const size_t group = fl_panels_group_of(conv, panel);
     fl_gemm gemm = fl_panels_gemm(conv, panel, count, panel);
     gemm.rows = space->rows;
     gemm.row_count = area->height * area->width;
-    gemm.segment_offsets =
-        (const size_t *)job->scratch + panel / conv->panels.per_group * gemm.segment_count;
+    gemm.segment_offsets = (const size_t *)job->scratch + group * gemm.segment_count;
     gemm.row_scales = job->input->scales ? space->row_scales : NULL;
     gemm.output = job->results + output * fl_type_size(job->output->type);
     gemm.scratch = kernel_scratch_of(space);
     conv->panels.kernel.run(&gemm);
-    return fl_divide_up(gemm.column_count, conv->panels.kernel.columns);
+    return fl_min_size(count, (group + 1) * conv->panels.per_group - panel);
 }
 
 // An item is one panel of one block.
@@ -380,7 +390,8 @@ static void compute_items(void *context, size_t begin, size_t end, int thread) {
 static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
     const fl_dense_plan *dense = &conv->dense;
     const size_t channels = conv->problem.input_channels;
-    const size_t per_row = dense->segment_count / (size_t)dense->y.size;
+    const size_t per_row =
+        dense->segment_count == (size_t)dense->y.size ? 1 : (size_t)dense->x.size;
     for (size_t group = 0; group < conv->problem.groups; group++) {
         for (size_t y = 0; y < (size_t)dense->y.size; y++) {
             for (size_t x = 0; x < per_row; x++) {
@@ -397,15 +408,16 @@ static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operan
     const fl_dense_plan *dense = &conv->dense;
     dense_job job = {conv, input, operands->output, scratch, operands->output->data};
     fill_segment_offsets(conv, (size_t *)scratch);
+    if (dense->is_one_task) {
+        const block area = {.height = (size_t)dense->y.output, .width = (size_t)dense->x.output};
+        set_up_rows(&job, &area, workspace_of(&job, 0));
+        multiply(&job, &area, workspace_of(&job, 0), 0, conv->panels.count);
+        return;
+    }
     for (int thread = 0; thread < fl_threads_count(env->threads); thread++) {
         workspace_of(&job, thread)->block = SIZE_MAX;
     }
-    const size_t blocks = dense->batch * dense->blocks_down * dense->blocks_across;
-    const size_t work = dense->block_height * dense->block_width *
-                        conv->panels.layout.segment_count * conv->panels.layout.segment_length *
-                        conv->panels.kernel.columns;
-    fl_parallel(env, blocks * conv->panels.count, fl_grain(work / MULTIPLY_ADDS_PER_CYCLE),
-                compute_items, &job);
+    fl_parallel(env, count_blocks(dense) * conv->panels.count, dense->grain, compute_items, &job);
 }
 
 static size_t least_band_rows(const fl_conv *conv) {

@@ -77,7 +77,17 @@ void fl_panels_pack_slot(const fl_pack_job *job, size_t tap, size_t panel, size_
 // Packs the panels of one tap, and then those of the next.
 void fl_panels_pack(const fl_conv *conv, fl_env *env, const fl_conv_weights *weights, size_t taps);
 
-size_t fl_panels_first_channel(const fl_conv *conv, size_t panel);
+// A small layer would notice the division.
+static inline size_t fl_panels_group_of(const fl_conv *conv, size_t panel) {
+    return panel < conv->panels.per_group ? 0 : panel / conv->panels.per_group;
+}
+
+static inline size_t fl_panels_first_channel(const fl_conv *conv, size_t panel) {
+    const fl_panels *panels = &conv->panels;
+    const size_t group = fl_panels_group_of(conv, panel);
+    return group * panels->group_channels +
+           (panel - group * panels->per_group) * panels->kernel.columns;
+}
 
 // The filter's side of a GEMM by `count` panels from `panel` on, or as many as its group has. They
 // start at `slot`.

@@ -2,35 +2,16 @@
 
 #include "engines/conv/drivers.h"
 
-static size_t scales_offset(const fl_conv *conv) {
-    return fl_scratch_size(conv->panels.count * conv->panels.kernel.columns,
-                           fl_bias_size(conv->arithmetic));
-}
-
-static size_t slots_offset(const fl_conv *conv) {
-    return scales_offset(conv) +
-           fl_scratch_size(conv->panels.count * conv->panels.kernel.columns, sizeof(float));
-}
-
 static char *slot_at(const fl_conv *conv, size_t slot) {
-    return (char *)conv->packed + slots_offset(conv) + slot * conv->panels.slot_bytes;
-}
-
-static size_t group_channels(const fl_conv *conv) {
-    return conv->problem.output_channels / conv->problem.groups;
-}
-
-size_t fl_panels_first_channel(const fl_conv *conv, size_t panel) {
-    const fl_panels *panels = &conv->panels;
-    return panel / panels->per_group * group_channels(conv) +
-           panel % panels->per_group * panels->kernel.columns;
+    return (char *)conv->packed + conv->panels.slots_at + slot * conv->panels.slot_bytes;
 }
 
 // In `count` panels from `panel` on, as far as its group goes.
 static size_t count_channels(const fl_conv *conv, size_t panel, size_t count) {
-    const size_t columns = conv->panels.kernel.columns;
-    return fl_min_size(count * columns,
-                       group_channels(conv) - panel % conv->panels.per_group * columns);
+    const fl_panels *panels = &conv->panels;
+    const size_t before = panel - fl_panels_group_of(conv, panel) * panels->per_group;
+    return fl_min_size(count * panels->kernel.columns,
+                       panels->group_channels - before * panels->kernel.columns);
 }
 
 fl_gemm_weights fl_panels_tap_layout(const fl_conv *conv) {
@@ -48,10 +29,15 @@ void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t ta
     panels->slot_bytes =
         fl_gemm_stored_bytes(fl_gemm_panel_bytes(kernel, &panels->layout), panels->folded_bits);
     conv->kernel_name = kernel->name;
-    panels->per_group = fl_divide_up(group_channels(conv), kernel->columns);
+    panels->padded_length = fl_round_up(panels->layout.segment_length, kernel->depth_group);
+    panels->group_channels = conv->problem.output_channels / conv->problem.groups;
+    panels->per_group = fl_divide_up(panels->group_channels, kernel->columns);
     panels->count = panels->per_group * conv->problem.groups;
+    const size_t columns = panels->count * kernel->columns;
+    panels->scales_at = fl_scratch_size(columns, fl_bias_size(conv->arithmetic));
+    panels->slots_at = panels->scales_at + fl_scratch_size(columns, sizeof(float));
     conv->packed_bytes = fl_size_add(
-        slots_offset(conv), fl_size_mul(fl_size_mul(panels->count, taps), panels->slot_bytes));
+        panels->slots_at, fl_size_mul(fl_size_mul(panels->count, taps), panels->slot_bytes));
 }
 
 void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
@@ -79,14 +65,14 @@ size_t fl_panels_scratch(const fl_conv *conv, size_t slots) {
 }
 
 void fl_panels_pack_epilogue(const fl_conv *conv, const fl_conv_weights *weights) {
-    const size_t channels = group_channels(conv);
+    const size_t channels = conv->panels.group_channels;
     const size_t columns = conv->panels.per_group * conv->panels.kernel.columns;
     const size_t bias_size = fl_bias_size(conv->arithmetic);
-    char *packed = memset(conv->packed, 0, slots_offset(conv));
+    char *packed = memset(conv->packed, 0, conv->panels.slots_at);
     for (size_t group = 0; group < conv->problem.groups; group++) {
         memcpy(packed + group * columns * bias_size,
                (const char *)weights->bias + group * channels * bias_size, channels * bias_size);
-        memcpy((float *)(packed + scales_offset(conv)) + group * columns,
+        memcpy((float *)(packed + conv->panels.scales_at) + group * columns,
                weights->scales + group * channels, channels * sizeof(float));
     }
 }
@@ -129,13 +115,13 @@ fl_gemm fl_panels_gemm(const fl_conv *conv, size_t panel, size_t count, size_t s
     const size_t column = panel * panels->kernel.columns;
     return (fl_gemm){
         .segment_count = panels->layout.segment_count,
-        .segment_length = fl_round_up(panels->layout.segment_length, panels->kernel.depth_group),
+        .segment_length = panels->padded_length,
         .panels = slot_at(conv, slot),
         .column_count = count_channels(conv, panel, count),
         .weight_zero_point = panels->layout.zero_point,
         .folded_bits = panels->folded_bits,
         .bias = packed + column * fl_bias_size(conv->arithmetic),
-        .scales = (const float *)(packed + scales_offset(conv)) + column,
+        .scales = (const float *)(packed + panels->scales_at) + column,
         .output_stride = conv->problem.output_channels,
         .epilogue = conv->epilogue,
     };
