@@ -9,12 +9,22 @@ TORCH_VENV ?= .venv-torch
 TORCH_MODELS ?= build/torch
 CLIENTS_VENV ?= .venv-clients
 
+# For `make bench`. A Python from elsewhere is used as it is, and so are models that exist.
+LITERT_PYTHON ?= .venv-litert/bin/python
+OPENVINO_PYTHON ?= .venv-openvino/bin/python
+TENSORFLOW_PYTHON ?= .venv-tensorflow/bin/python
+BENCH_MODELS ?= build/models
+BENCH_FOLDERS ?=
+BENCH_PATTERN ?=
+BENCH_SECTIONS ?= machine litert openvino tensorflow trials
+BENCH_RESULTS ?= build/bench.json
+
 VENV := .venv/bin
 WITH_PYTHON = -DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 MAX_LIBRARY_BYTES := 3000000
 PYTEST = $(VENV)/pytest -q --numprocesses $(JOBS) --dist loadfile
 PENDING := tests/cases/pending.txt
-C_FILES = $(shell find include src python tools tests examples -name '*.[ch]')
+C_FILES = $(shell find include src python tools tests examples bench -name '*.[ch]')
 MAKEFLAGS += --no-print-directory
 
 # $(call build,FOLDER,CMAKE_OPTIONS,TARGETS)
@@ -23,8 +33,11 @@ define build
 	cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
 
+# $(call ready,PYTHON): what makes its environment, if that is one of ours.
+ready = $(patsubst %/bin/python,%/ready,$(filter .venv-%/bin/python,$(1)))
+
 .PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch test-clients \
-	test-wheel fuzz lint format docs size clean
+	test-wheel fuzz bench bench-report bench-torch lint format docs size clean
 
 all:
 	$(call build,build,,flexlite tensorflowlite_c flexlite_static flexlite_delegate flexlite-run)
@@ -91,6 +104,24 @@ fuzz: build/cases/ready
 	cd build-fuzz && ./node_def_fuzzer -seed=1 -verbosity=0 -runs=200000 node_defs
 	cd build-fuzz && ./regex_fuzzer -seed=1 -verbosity=0 -max_len=64 -max_total_time=5
 
+bench: $(call ready,$(LITERT_PYTHON) $(OPENVINO_PYTHON) $(TENSORFLOW_PYTHON)) | $(BENCH_MODELS)
+	$(call build,build,-DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(LITERT_PYTHON)),\
+		flexlite flexlite_python)
+	$(CC) -O2 -march=native -ffp-contract=fast -o build/peaks bench/peaks.c
+	$(LITERT_PYTHON) -m bench.measure $(BENCH_RESULTS) $(BENCH_MODELS) $(BENCH_FOLDERS) \
+		-k '$(BENCH_PATTERN)' --sections $(BENCH_SECTIONS) \
+		--openvino $(OPENVINO_PYTHON) --tensorflow $(TENSORFLOW_PYTHON)
+	$(MAKE) bench-report
+
+bench-report:
+	$(PYTHON) -m bench.report $(BENCH_RESULTS) docs/performance.md docs/speed.svg
+
+# `make test-torch` makes the models.
+bench-torch: $(call ready,$(LITERT_PYTHON))
+	$(call build,build,-DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(LITERT_PYTHON)),\
+		flexlite_python)
+	PYTHONPATH=build/python $(LITERT_PYTHON) -m bench.torch $(TORCH_MODELS)
+
 lint: .venv/ready
 	clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/ruff check
@@ -129,6 +160,21 @@ clean:
 	.venv-tensorflow/bin/pip install --quiet --disable-pip-version-check --no-deps \
 		$$(grep ai-edge-litert tests/requirements.txt)
 	touch $@
+
+# The peers are at their newest. OpenVINO's only other dependency is its telemetry.
+.venv-litert/ready:
+	$(PYTHON) -m venv .venv-litert
+	.venv-litert/bin/pip install --quiet --disable-pip-version-check ai-edge-litert
+	touch $@
+
+.venv-openvino/ready:
+	$(PYTHON) -m venv .venv-openvino
+	.venv-openvino/bin/pip install --quiet --disable-pip-version-check --no-deps numpy openvino
+	touch $@
+
+$(BENCH_MODELS): | $(call ready,$(TENSORFLOW_PYTHON))
+	$(TENSORFLOW_PYTHON) -m bench.models $@.partial
+	mv $@.partial $@
 
 # It may have been made from another checkout, so the age of the requirements does not count.
 $(TORCH_VENV)/ready: | tests/torch/requirements.txt

@@ -267,6 +267,9 @@ class Interpreter(LibraryRunner):
 
     def profile(self, *inputs: np.ndarray) -> list[Step]:
         """The steps of one invocation of the main graph."""
+        return self.profile_of(None, list(inputs))
+
+    def profile_of(self, signature: str | None, inputs: Any) -> list[Step]:
         steps = []
 
         @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.POINTER(_StepProfile))
@@ -284,7 +287,7 @@ class Interpreter(LibraryRunner):
 
         handle = ctypes.c_void_p(self.interpreter)
         self.library.FlexliteInterpreterSetProfiling(handle, True)
-        self.run(None, list(inputs))
+        self.run(signature, inputs)
         self.library.FlexliteInterpreterSetProfiling(handle, False)
         self.library.FlexliteInterpreterVisitProfile(handle, visit, None)
         return steps

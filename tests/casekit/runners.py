@@ -110,6 +110,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "InterpreterCreate": (_P, _P, _P),
     "InterpreterDelete": (None, _P),
     "InterpreterGetInputTensor": (_P, _P, _I),
+    "InterpreterGetTensor": (_P, _P, _I),
     "InterpreterResizeInputTensor": (_I, _P, _I, _P, _I),
     "InterpreterAllocateTensors": (_I, _P),
     "InterpreterInvoke": (_I, _P),
