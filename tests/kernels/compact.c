@@ -45,56 +45,67 @@ static char *random_columns(const fl_compact_format *format, size_t columns) {
     return all;
 }
 
-// The product with panel after panel of `weights`. With `widens`, the float GEMM takes them.
-static float *multiply(fl_isa isa, fl_compact_product product, const char *weights, bool widens) {
-    fl_compact_kernels kernels;
-    fl_gemm_kernels gemms;
-    fl_compact_init(&kernels, isa);
-    fl_gemm_init(&gemms, isa);
-    const size_t depth = product.format.depth;
-    const size_t columns = product.column_count;
+// The product with the panel of `weights` from column `first` on, if there is one.
+static fl_compact_product take_panel(fl_compact_product product, const char *weights, size_t first,
+                                     size_t width) {
     const size_t bytes = fl_compact_column_bytes(&product.format);
     const size_t item = product.format.kind == FL_COMPACT_HALVES ? sizeof(uint16_t) : sizeof(float);
-    char *panel = guarded(kernels.columns * bytes);
-    float *output = guarded(product.row_count * columns * sizeof(float));
-    product.panel = panel;
-    product.scratch = guarded(fl_round_up(depth * kernels.columns * sizeof(float), FL_CACHE_LINE));
-    for (size_t first = 0; first < columns; first += kernels.columns) {
-        product.column_count = fl_min_size(kernels.columns, columns - first);
-        product.output = output + first;
-        memset(panel, 0, kernels.columns * bytes);
-        for (size_t i = 0; i < product.column_count * bytes; i += item) {
-            memcpy(panel + i % bytes * kernels.columns + i / bytes * item,
-                   weights + first * bytes + i, item);
-        }
-        if (product.format.kind == FL_COMPACT_RUNS) {
-            kernels.multiply_runs(&product);
-        } else if (widens) {
-            kernels.widen(&product);
-            gemms.by_arithmetic[FL_ARITHMETIC_F32].run(&(fl_gemm){
-                .rows = &product.left,
-                .row_count = 1,
-                .segment_offsets = &(size_t){0},
-                .segment_count = 1,
-                .segment_length = depth,
-                .panels = product.scratch,
-                .column_count = product.column_count,
-                .bias = product.bias,
-                .output = product.output,
-                .epilogue = {.clamp = product.clamp},
-            });
-        } else {
-            kernels.multiply_row(&product);
-        }
-        product.bias += kernels.columns;
+    char *panel = memset(guarded(width * bytes), 0, width * bytes);
+    first = fl_min_size(first, product.column_count);
+    product.column_count = fl_min_size(width, product.column_count - first);
+    for (size_t i = 0; i < product.column_count * bytes; i += item) {
+        memcpy(panel + i % bytes * width + i / bytes * item, weights + first * bytes + i, item);
     }
-    return output;
+    product.panel = panel;
+    product.bias += first;
+    product.output += first;
+    return product;
+}
+
+static void multiply_widened(fl_isa isa, const fl_compact_product *product) {
+    fl_gemm_kernels gemms;
+    fl_gemm_init(&gemms, isa);
+    gemms.by_arithmetic[FL_ARITHMETIC_F32].run(&(fl_gemm){
+        .rows = &product->left,
+        .row_count = 1,
+        .segment_offsets = &(size_t){0},
+        .segment_count = 1,
+        .segment_length = product->format.depth,
+        .panels = product->scratch,
+        .column_count = product->column_count,
+        .bias = product->bias,
+        .output = product->output,
+        .epilogue = {.clamp = product->clamp},
+    });
+}
+
+static float *multiply(fl_isa isa, fl_compact_product whole, const char *weights, bool is_lone) {
+    fl_compact_kernels kernels;
+    fl_compact_init(&kernels, isa);
+    const size_t width = kernels.columns;
+    const bool is_rounded = whole.format.kind == FL_COMPACT_RUNS;
+    whole.output = guarded(whole.row_count * whole.column_count * sizeof(float));
+    whole.scratch = guarded(fl_round_up(whole.format.depth * width * sizeof(float), FL_CACHE_LINE));
+    for (size_t first = 0; first < whole.column_count; first += width * (1 + is_lone)) {
+        const fl_compact_product product = take_panel(whole, weights, first, width);
+        if (is_lone) {
+            const fl_compact_product both[] = {product,
+                                               take_panel(whole, weights, first + width, width)};
+            (is_rounded ? kernels.multiply_rounded_row : kernels.multiply_row)(both);
+        } else if (is_rounded) {
+            kernels.multiply_rounded(&product);
+        } else {
+            kernels.widen(&product);
+            multiply_widened(isa, &product);
+        }
+    }
+    return whole.output;
 }
 
 static void check_product(fl_isa isa) {
     const fl_compact_format format = random_format();
     const bool is_rounded = format.kind == FL_COMPACT_RUNS;
-    const size_t rows = is_rounded ? random_size(1, MOST_ROWS) : 1;
+    const size_t rows = is_rounded && random_int(0, 1) ? random_size(1, MOST_ROWS) : 1;
     const size_t columns = random_size(1, 40);
     begin_trial("kind %d: %zu rows, %zu columns, %zu deep in blocks of %zu with %zu bits",
                 format.kind, rows, columns, format.depth, format.block_length, format.bits);
@@ -109,12 +120,12 @@ static void check_product(fl_isa isa) {
         .codes = codes,
         .row_count = rows,
         .column_count = columns,
-        .bias = random_floats(fl_round_up(columns, FL_CACHE_LINE), -1, 1, false),
+        .bias = random_floats(columns + FL_CACHE_LINE, -1, 1, false),
         .clamp = random_epilogue().clamp,
         .output_stride = columns,
     };
     const char *weights = random_columns(&format, columns);
-    expect_close(multiply(isa, product, weights, random_int(0, 1)),
+    expect_close(multiply(isa, product, weights, rows == 1 && random_int(0, 2)),
                  multiply(FL_ISA_REFERENCE, product, weights, false), rows * columns,
                  4e-7F * (float)(format.depth + 1), 1e-4F);
 }

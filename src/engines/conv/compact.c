@@ -56,16 +56,17 @@ fl_status fl_conv_choose_format(fl_error *error, fl_conv *conv, const fl_conv_op
     return FL_OK;
 }
 
-static size_t count_panels(const fl_conv *conv) {
-    return fl_divide_up(conv->problem.output_channels, conv->compact.kernels.columns);
+static size_t count_columns(const fl_conv *conv, size_t panel) {
+    const size_t columns = conv->compact.kernels.columns;
+    return fl_min_size(columns, conv->problem.output_channels - panel * columns);
 }
 
 static size_t bias_bytes(const fl_conv *conv) {
-    return fl_scratch_size(count_panels(conv) * conv->compact.kernels.columns, sizeof(float));
+    return fl_scratch_size(conv->compact.panels * conv->compact.kernels.columns, sizeof(float));
 }
 
-static size_t panel_bytes(const fl_conv *conv) {
-    return fl_compact_column_bytes(&conv->compact.format) * conv->compact.kernels.columns;
+static char *slot_at(const fl_conv *conv, size_t slot) {
+    return (char *)conv->packed + bias_bytes(conv) + slot * conv->compact.panel_bytes;
 }
 
 static size_t codes_bytes(const fl_conv *conv) {
@@ -81,9 +82,13 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
     fl_gemm_init(&gemms, env->isa);
     compact->gemm = gemms.by_arithmetic[FL_ARITHMETIC_F32];
     fl_compact_init(&compact->kernels, env->isa);
+    compact->panels = fl_divide_up(conv->problem.output_channels, compact->kernels.columns);
+    compact->panel_bytes =
+        fl_size_mul(fl_compact_column_bytes(&compact->format), compact->kernels.columns);
     conv->kernel_name = names[compact->format.kind];
-    const size_t panels = fl_size_mul(conv->problem.stack.right_count, count_panels(conv));
-    conv->packed_bytes = fl_size_add(bias_bytes(conv), fl_size_mul(panels, panel_bytes(conv)));
+    const size_t panels = fl_size_mul(conv->problem.stack.right_count, conv->compact.panels);
+    conv->packed_bytes =
+        fl_size_add(bias_bytes(conv), fl_size_mul(panels, conv->compact.panel_bytes));
     conv->shared_scratch =
         compact->format.kind == FL_COMPACT_RUNS
             ? fl_size_add(codes_bytes(conv), fl_scratch_size(conv->problem.batch, depth))
@@ -91,18 +96,26 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
     conv->thread_scratch = fl_scratch_size(depth, compact->kernels.columns * sizeof(float));
 }
 
-// The weights' side of a product.
-static fl_compact_product panel_product(const fl_conv *conv, size_t matrix, size_t panel) {
-    const size_t columns = conv->compact.kernels.columns;
-    const size_t slot = matrix * count_panels(conv) + panel;
+// The weights' side of a product with the first panel of a matrix.
+static fl_compact_product first_product(const fl_conv *conv, size_t matrix) {
     return (fl_compact_product){
         .format = conv->compact.format,
-        .panel = (const char *)conv->packed + bias_bytes(conv) + slot * panel_bytes(conv),
-        .column_count = fl_min_size(columns, conv->problem.output_channels - panel * columns),
-        .bias = (const float *)conv->packed + panel * columns,
+        .panel = slot_at(conv, matrix * conv->compact.panels),
+        .bias = conv->packed,
         .clamp = conv->problem.clamp,
         .output_stride = conv->problem.output_channels,
     };
+}
+
+static fl_compact_product later_product(const fl_conv *conv, const fl_compact_product *first,
+                                        size_t panel) {
+    const size_t column = panel * conv->compact.kernels.columns;
+    fl_compact_product product = *first;
+    product.panel = (const char *)first->panel + panel * conv->compact.panel_bytes;
+    product.column_count = count_columns(conv, panel);
+    product.bias += column;
+    product.output += column;
+    return product;
 }
 
 // ---- Packing.
@@ -168,7 +181,9 @@ static void sum_columns(const fl_conv *conv, fl_compact_product product, float *
     product.bias = sums;
     product.clamp = FL_NO_CLAMP;
     product.output = sums;
-    conv->compact.kernels.multiply_runs(&product);
+    fl_compact_product idle = product;
+    idle.column_count = 0;
+    conv->compact.kernels.multiply_rounded_row((fl_compact_product[]){product, idle});
 }
 
 static void pack_panels(void *context, size_t begin, size_t end, int thread) {
@@ -176,13 +191,14 @@ static void pack_panels(void *context, size_t begin, size_t end, int thread) {
     const fl_conv *conv = job->conv;
     const fl_filter_layout *layout = &conv->problem.filter;
     const size_t columns = conv->compact.kernels.columns;
-    const size_t panels = count_panels(conv);
+    const size_t panels = conv->compact.panels;
     for (size_t slot = begin; slot < end; slot++) {
-        const fl_compact_product product = panel_product(conv, slot / panels, slot % panels);
+        fl_compact_product product = {conv->compact.format, slot_at(conv, slot),
+                                      .column_count = count_columns(conv, slot % panels)};
         const size_t first =
             slot / panels * layout->tap_stride + slot % panels * columns * layout->output_stride;
-        char *start = (char *)conv->packed + bias_bytes(conv) + slot * panel_bytes(conv);
-        float *to = memset(start, 0, panel_bytes(conv));
+        char *start = slot_at(conv, slot);
+        float *to = memset(start, 0, conv->compact.panel_bytes);
         if (product.format.kind == FL_COMPACT_HALVES) {
             const ptrdiff_t size = sizeof(uint16_t);
             const fl_plane plane = {
@@ -210,8 +226,9 @@ static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *opera
     (void)operands;
     memset(conv->packed, 0, bias_bytes(conv));
     memcpy(conv->packed, weights->bias, conv->problem.output_channels * sizeof(float));
-    fl_parallel(env, conv->problem.stack.right_count * count_panels(conv),
-                fl_grain(panel_bytes(conv) / 2), pack_panels, &(fl_pack_job){conv, weights});
+    fl_parallel(env, conv->problem.stack.right_count * conv->compact.panels,
+                fl_grain(conv->compact.panel_bytes / 2), pack_panels,
+                &(fl_pack_job){conv, weights});
 }
 
 // ---- Multiplying.
@@ -265,50 +282,61 @@ static void multiply_widened(const fl_conv *conv, const fl_compact_product *prod
     });
 }
 
-static void multiply(const compact_job *job, size_t block, size_t begin, size_t end, int thread) {
+// Both sides of the product of a block with its first panel.
+static fl_compact_product block_product(const compact_job *job, size_t block, int thread) {
     const fl_conv *conv = job->conv;
     const fl_stack *stack = &conv->problem.stack;
     const size_t blocks = fl_divide_up(stack->rows, BLOCK_ROWS);
     const size_t top = block % blocks * BLOCK_ROWS;
     const fl_matrix_pair pair = fl_stack_pair(stack, block / blocks);
     const size_t first = pair.left * stack->rows + top;
-    const size_t columns = conv->compact.kernels.columns;
-    const size_t step = panel_bytes(conv);
-
-    fl_compact_product product = panel_product(conv, pair.right, begin);
-    const bool is_rounded = product.format.kind == FL_COMPACT_RUNS;
+    fl_compact_product product = first_product(conv, pair.right);
     product.left = job->input + first * product.format.depth;
-    if (is_rounded) {
+    if (product.format.kind == FL_COMPACT_RUNS) {
         product.left = rounded_row(job, first);
         product.codes = (const fl_row_code *)job->scratch + first;
     }
     product.row_count = fl_min_size(BLOCK_ROWS, stack->rows - top);
+    product.output = job->output + (block / blocks * stack->rows + top) * product.output_stride;
     product.scratch = scratch_of(job, thread);
-    float *output = job->output + (block / blocks * stack->rows + top) * product.output_stride;
-    for (size_t column = begin * columns; column < end * columns; column += columns) {
-        product.column_count = fl_min_size(columns, conv->problem.output_channels - column);
-        product.output = output + column;
-        if (is_rounded) {
-            conv->compact.kernels.multiply_runs(&product);
-        } else if (product.row_count == 1) {
-            conv->compact.kernels.multiply_row(&product);
-        } else {
-            multiply_widened(conv, &product);
-        }
-        product.panel = (const char *)product.panel + step;
-        product.bias += columns;
+    return product;
+}
+
+// A lone row takes a panel from each half of the matrix at once.
+static size_t items_per_block(const fl_conv *conv) {
+    return fl_divide_up(conv->compact.panels,
+                        conv->problem.stack.rows == 1 ? FL_COMPACT_STREAMS : 1);
+}
+
+static void multiply(const fl_conv *conv, const fl_compact_product *first, size_t item) {
+    const fl_compact_kernels *kernels = &conv->compact.kernels;
+    const bool is_rounded = first->format.kind == FL_COMPACT_RUNS;
+    if (conv->problem.stack.rows == 1) {
+        const size_t other = item + items_per_block(conv);
+        const fl_compact_product products[] = {
+            later_product(conv, first, item),
+            later_product(conv, first, other < conv->compact.panels ? other : item)};
+        (is_rounded ? kernels->multiply_rounded_row : kernels->multiply_row)(products);
+        return;
+    }
+    const fl_compact_product product = later_product(conv, first, item);
+    if (is_rounded) {
+        kernels->multiply_rounded(&product);
+    } else {
+        multiply_widened(conv, &product);
     }
 }
 
-// An item is one panel of one block.
 static void compute_items(void *context, size_t begin, size_t end, int thread) {
     const compact_job *job = context;
-    const size_t panels = count_panels(job->conv);
-    for (size_t item = begin; item < end;) {
-        const size_t panel = item % panels;
-        const size_t count = fl_min_size(end - item, panels - panel);
-        multiply(job, item / panels, panel, panel + count, thread);
-        item += count;
+    const size_t count = items_per_block(job->conv);
+    for (size_t block = begin / count; block * count < end; block++) {
+        const fl_compact_product first = block_product(job, block, thread);
+        const size_t start = block * count;
+        for (size_t item = fl_max_size(begin, start); item < fl_min_size(end, start + count);
+             item++) {
+            multiply(job->conv, &first, item - start);
+        }
     }
 }
 
@@ -323,7 +351,7 @@ static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operan
     const size_t blocks = stack->count * fl_divide_up(stack->rows, BLOCK_ROWS);
     const size_t work =
         fl_min_size(stack->rows, BLOCK_ROWS) * depth * conv->compact.kernels.columns;
-    fl_parallel(env, blocks * count_panels(conv), fl_grain(work / MULTIPLY_ADDS_PER_CYCLE),
+    fl_parallel(env, blocks * items_per_block(conv), fl_grain(work / MULTIPLY_ADDS_PER_CYCLE),
                 compute_items, &job);
 }
 

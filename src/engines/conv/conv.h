@@ -181,6 +181,8 @@ typedef struct fl_compact_plan {
     fl_compact_format format;
     fl_compact_kernels kernels;
     fl_gemm_kernel gemm;  // For panels that have been widened.
+    size_t panels;        // Of each matrix.
+    size_t panel_bytes;
 } fl_compact_plan;
 
 // Zeroed before the first plan. It keeps its packed weights when the input is resized.

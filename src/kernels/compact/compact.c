@@ -33,7 +33,7 @@ static void widen(const fl_compact_product *product) {
     }
 }
 
-static void multiply_row(const fl_compact_product *product) {
+static void multiply_floats(const fl_compact_product *product) {
     widen(product);
     const float *left = product->left;
     const float *weights = product->scratch;
@@ -78,7 +78,7 @@ static const uint32_t *sum_run(int32_t sums[COLUMNS], const uint8_t *left, const
     return words;
 }
 
-static void multiply_runs(const fl_compact_product *product) {
+static void multiply_rounded(const fl_compact_product *product) {
     const fl_compact_format format = product->format;
     const float *column_sums = product->panel;
     for (size_t row = 0; row < product->row_count; row++) {
@@ -106,8 +106,15 @@ static void multiply_runs(const fl_compact_product *product) {
     }
 }
 
+static void multiply_row(const fl_compact_product products[FL_COMPACT_STREAMS]) {
+    for (const fl_compact_product *at = products; at < products + FL_COMPACT_STREAMS; at++) {
+        (at->format.kind == FL_COMPACT_RUNS ? multiply_rounded : multiply_floats)(at);
+    }
+}
+
 void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa) {
-    *kernels = (fl_compact_kernels){COLUMNS, multiply_row, widen, narrow, multiply_runs};
+    *kernels =
+        (fl_compact_kernels){COLUMNS, multiply_row, widen, narrow, multiply_row, multiply_rounded};
     if (isa & FL_ISA_V128) {
         fl_compact_init_v128(kernels);
     }

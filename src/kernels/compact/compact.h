@@ -11,6 +11,8 @@ enum {
     FL_WORD_BITS = 32,
     // An int16 lane holds its half of this many products of a byte and a 4-bit weight.
     FL_COMPACT_RUN = 32,
+    // Memory serves two distant streams much faster than one, and faster still without prefetches.
+    FL_COMPACT_STREAMS = 2,
 };
 
 // A panel holds some columns, in rows with an item for each.
@@ -63,18 +65,21 @@ typedef struct fl_compact_product {
 
 typedef void fl_compact_kernel(const fl_compact_product *product);
 
+// Products of the same lone row, with panels that are best far apart but may be the same.
+typedef void fl_compact_row_kernel(const fl_compact_product products[FL_COMPACT_STREAMS]);
+
 typedef struct fl_compact_kernels {
     size_t columns;  // Those of the float GEMM.
 
-    // For halves and blocks. The first takes a lone row. The second only fills the scratch, with a
-    // panel for the float GEMM.
-    fl_compact_kernel *multiply_row;
+    // For halves and blocks. `widen` only fills the scratch, with a panel for the float GEMM.
+    fl_compact_row_kernel *multiply_row;
     fl_compact_kernel *widen;
 
     // For runs. `narrow` takes steps that lie within 255 of each other and of 0, and returns the
     // least. Under each word it puts the steps that meet the lowest field of each byte first.
     int16_t (*narrow)(uint8_t *to, const int16_t *from, const fl_compact_format *format);
-    fl_compact_kernel *multiply_runs;
+    fl_compact_row_kernel *multiply_rounded_row;
+    fl_compact_kernel *multiply_rounded;
 } fl_compact_kernels;
 
 void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa);

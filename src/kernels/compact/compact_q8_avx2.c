@@ -1,15 +1,15 @@
 // Bytes by weights of 4 or 2 bits. Those are too small to saturate vpmaddubsw, or to overflow 16
 // bits within a run, so 32 products take one multiplication and one addition.
 
-#include "kernels/compact/compact.h"
-#include "kernels/vector.h"
+#include "kernels/compact/finish.h"
 
 enum {
     ROWS = 4,
     VECTORS = 2,
     COLUMNS = VECTORS * FL_LANES,
     STEP = 4,  // The products that one instruction makes for each column.
-    FETCH_AHEAD = 2048,
+    STREAMS = FL_COMPACT_STREAMS,
+    FETCHED_PER_STEP = 2 * FL_CACHE_LINE / FL_COMPACT_RUN,
 };
 
 static int16_t narrow(uint8_t *to, const int16_t *from, const fl_compact_format *format) {
@@ -57,128 +57,137 @@ FL_ALWAYS_INLINE __m256i load_step(const float *words, size_t step, size_t vecto
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table), nibbles);
 }
 
-FL_ALWAYS_INLINE void add_run(fl_floats totals[ROWS][VECTORS], const uint8_t *left, size_t stride,
-                              const float *words, const float *scales, const size_t rows,
+// A tile is ROWS rows of one unpacked panel, or one row of STREAMS packed ones. Each of those is a
+// line of the tile.
+typedef struct tile {
+    const uint8_t *rows[ROWS];
+    const float *blocks[STREAMS];
+    fl_floats totals[ROWS][VECTORS];
+} tile;
+
+// The run starts at step `k` of the rows. `words` and `scales` are places in the blocks.
+FL_ALWAYS_INLINE void add_run(tile *part, size_t k, size_t words, size_t scales,
                               const size_t bits) {
+    const bool is_lone = bits < 8;
+    const size_t lines = is_lone ? STREAMS : ROWS;
     __m256i sums[ROWS][VECTORS];
     FL_UNROLL
     for (size_t step = 0; step < FL_COMPACT_RUN / STEP; step++) {
-        const __m256i right[VECTORS] = {load_step(words, step, 0, bits),
-                                        load_step(words, step, 1, bits)};
         FL_UNROLL
-        for (size_t r = 0; r < rows; r++) {
+        for (size_t line = 0; line < lines; line++) {
             int32_t bytes;
-            memcpy(&bytes, left + r * stride + step * STEP, sizeof bytes);
+            memcpy(&bytes, part->rows[is_lone ? 0 : line] + k + step * STEP, sizeof bytes);
             FL_UNROLL
             for (size_t v = 0; v < VECTORS; v++) {
-                __m256i sum = _mm256_maddubs_epi16(_mm256_set1_epi32(bytes), right[v]);
-                sum = step > 0 ? _mm256_add_epi16(sums[r][v], sum) : sum;
+                const __m256i weights =
+                    load_step(part->blocks[is_lone ? line : 0] + words, step, v, bits);
+                __m256i sum = _mm256_maddubs_epi16(_mm256_set1_epi32(bytes), weights);
+                sum = step > 0 ? _mm256_add_epi16(sums[line][v], sum) : sum;
                 __asm__("" : "+x"(sum));  // Or the compiler puts off the additions, and spills.
-                sums[r][v] = sum;
+                sums[line][v] = sum;
             }
         }
     }
     FL_UNROLL
-    for (size_t r = 0; r < rows; r++) {
+    for (size_t line = 0; line < lines; line++) {
         FL_UNROLL
         for (size_t v = 0; v < VECTORS; v++) {
-            const __m256i sum = _mm256_madd_epi16(sums[r][v], _mm256_set1_epi16(1));
-            totals[r][v] =
-                fl_fma(_mm256_cvtepi32_ps(sum), fl_load(scales + v * FL_LANES), totals[r][v]);
+            const __m256i sum = _mm256_madd_epi16(sums[line][v], _mm256_set1_epi16(1));
+            const fl_floats scale =
+                fl_load(part->blocks[is_lone ? line : 0] + scales + v * FL_LANES);
+            part->totals[line][v] = fl_fma(_mm256_cvtepi32_ps(sum), scale, part->totals[line][v]);
         }
     }
 }
 
-static void store_rows(const fl_compact_product *product, size_t top, size_t rows,
-                       fl_floats totals[ROWS][VECTORS]) {
-    for (size_t r = 0; r < rows; r++) {
-        const fl_row_code code = product->codes[top + r];
-        fl_floats results[VECTORS];
-        FL_UNROLL
-        for (size_t v = 0; v < VECTORS; v++) {
-            const fl_floats sums = fl_load((const float *)product->panel + v * FL_LANES);
-            const fl_floats real = fl_fma(sums, fl_splat(code.least), totals[r][v]) * code.scale;
-            results[v] =
-                fl_clamp_floats(real + fl_load(product->bias + v * FL_LANES), product->clamp);
-        }
-        fl_store_bytes(product->output + (top + r) * product->output_stride, results,
-                       product->column_count * sizeof(float), sizeof results);
-    }
-}
-
-// Meanwhile it fetches `lines` for each run, from `fetched` bytes past the panel's start on.
-FL_ALWAYS_INLINE void tile(const fl_compact_product *product, const float *from, size_t top,
-                           size_t fetched, const size_t lines, const size_t rows,
-                           const size_t bits) {
+// A tile of several rows meanwhile fetches two cache lines for each run, from `fetched` bytes past
+// the start of the panel on.
+FL_ALWAYS_INLINE void add_blocks(const fl_compact_product *product, tile *part, size_t fetched,
+                                 const size_t bits) {
     const fl_compact_format format = product->format;
-    const uint8_t *left = (const uint8_t *)product->left + top * format.depth;
-    fl_floats totals[ROWS][VECTORS];
-    memset(totals, 0, rows * sizeof *totals);
-    for (size_t k = 0; k < format.depth;) {
-        const float *scales = from;
-        from += COLUMNS;
+    for (size_t k = 0, at = 0; k < format.depth;) {
+        const size_t scales = at;
         const size_t end = fl_min_size(k + format.block_length, format.depth);
-        for (; k < end; k += FL_COMPACT_RUN, from += bits * COLUMNS) {
-            FL_UNROLL
-            for (size_t line = 0; line < lines; line++) {
-                fl_prefetch(bits < 8 ? from : product->panel, fetched + line * FL_CACHE_LINE);
+        for (at += COLUMNS; k < end; k += FL_COMPACT_RUN, at += bits * COLUMNS) {
+            if (bits == 8) {
+                fl_prefetch(product->panel, fetched + k * FETCHED_PER_STEP);
+                fl_prefetch(product->panel, fetched + k * FETCHED_PER_STEP + FL_CACHE_LINE);
             }
-            fetched += bits < 8 ? 0 : lines * FL_CACHE_LINE;
-            add_run(totals, left + k, format.depth, from, scales, rows, bits);
+            add_run(part, k, at, scales, bits);
         }
     }
-    store_rows(product, top, rows, totals);
+}
+
+FL_ALWAYS_INLINE void finish(const fl_compact_product *product, size_t row,
+                             const fl_floats totals[VECTORS]) {
+    const fl_row_code code = product->codes[row];
+    const float *sums = product->panel;
+    fl_finish_row(product, row, fl_fma(fl_load(sums), fl_splat(code.least), totals[0]) * code.scale,
+                  fl_fma(fl_load(sums + FL_LANES), fl_splat(code.least), totals[1]) * code.scale);
+}
+
+static const float *blocks_of(const fl_compact_product *product) {
+    return (const float *)product->panel + COLUMNS;
+}
+
+static void multiply_rounded_row(const fl_compact_product products[STREAMS]) {
+    tile part = {{products->left}, {blocks_of(&products[0]), blocks_of(&products[1])}};
+    if (products->format.bits == 4) {
+        add_blocks(products, &part, 0, 4);
+    } else {
+        add_blocks(products, &part, 0, 2);
+    }
+    finish(&products[0], 0, part.totals[0]);
+    finish(&products[1], 0, part.totals[1]);
 }
 
 // Copies the blocks to the scratch, with a byte for each weight.
 FL_ALWAYS_INLINE void unpack(const fl_compact_product *product, const size_t bits) {
     const fl_compact_format format = product->format;
-    const float *from = (const float *)product->panel + COLUMNS;
-    __m256i *to = product->scratch;
+    const float *restrict from = blocks_of(product);
+    __m256i *restrict to = product->scratch;
     for (size_t k = 0; k < format.depth;) {
-        memcpy(to, from, COLUMNS * sizeof(float));
-        to += VECTORS;
-        from += COLUMNS;
+        *to++ = (__m256i)fl_load(from);
+        *to++ = (__m256i)fl_load(from + FL_LANES);
         const size_t end = fl_min_size(k + format.block_length, format.depth);
-        for (; k < end; k += STEP * (8 / bits), from += COLUMNS) {
-            float words[COLUMNS];
-            memcpy(words, from, sizeof words);
+        for (from += COLUMNS; k < end; k += FL_WORD_BITS / bits, from += COLUMNS) {
             FL_UNROLL
             for (size_t step = 0; step < 8 / bits; step++) {
-                *to++ = load_step(words, step, 0, bits);
-                *to++ = load_step(words, step, 1, bits);
+                *to++ = load_step(from, step, 0, bits);
+                *to++ = load_step(from, step, 1, bits);
             }
         }
     }
 }
 
-// The rows that fill no tile come last, and each unpacks the weights as it goes.
-FL_ALWAYS_INLINE void multiply_runs_of(const fl_compact_product *product, size_t top,
-                                       const size_t bits) {
-    for (; top < product->row_count; top++) {
-        tile(product, (const float *)product->panel + COLUMNS, top, FETCH_AHEAD, bits + 1, 1, bits);
+// The first tiles fetch the next panel, and the last may repeat a row.
+static void multiply_rounded(const fl_compact_product *product) {
+    if (product->format.bits == 4) {
+        unpack(product, 4);
+    } else {
+        unpack(product, 2);
     }
-}
-
-static void multiply_runs(const fl_compact_product *product) {
-    enum { LINES = 2 };
-    const fl_compact_format *format = &product->format;
-    size_t top = 0;
-    if (product->row_count >= ROWS) {
-        format->bits == 4 ? unpack(product, 4) : unpack(product, 2);
+    const size_t depth = product->format.depth;
+    const size_t panel_bytes = fl_compact_column_bytes(&product->format) * COLUMNS;
+    for (size_t top = 0, fetched = 0; top < product->row_count; top += ROWS) {
+        const size_t rows = fl_min_size(ROWS, product->row_count - top);
+        tile part;
+        part.blocks[0] = product->scratch;
+        FL_UNROLL
+        for (size_t r = 0; r < ROWS; r++) {
+            part.rows[r] = (const uint8_t *)product->left + (top + (r < rows ? r : 0)) * depth;
+            part.totals[r][0] = part.totals[r][1] = fl_splat(0);
+        }
+        add_blocks(product, &part, fetched < panel_bytes ? panel_bytes + fetched : 0, 8);
+        fetched += depth * FETCHED_PER_STEP;
+        for (size_t r = 0; r < rows; r++) {
+            finish(product, top + r, part.totals[r]);
+        }
     }
-    // The first tiles fetch the next panel.
-    const size_t panel_bytes = fl_compact_column_bytes(format) * COLUMNS;
-    const size_t share = format->depth / FL_COMPACT_RUN * LINES * FL_CACHE_LINE;
-    for (; top + ROWS <= product->row_count; top += ROWS) {
-        const size_t done = top / ROWS * share;
-        tile(product, product->scratch, top, panel_bytes + (done < panel_bytes ? done : 0), LINES,
-             ROWS, 8);
-    }
-    format->bits == 4 ? multiply_runs_of(product, top, 4) : multiply_runs_of(product, top, 2);
 }
 
 void fl_compact_init_q8_avx2(fl_compact_kernels *kernels) {
     kernels->narrow = narrow;
-    kernels->multiply_runs = multiply_runs;
+    kernels->multiply_rounded_row = multiply_rounded_row;
+    kernels->multiply_rounded = multiply_rounded;
 }

@@ -1,14 +1,13 @@
 // The kernels that turn compact weights into floats.
 
-#include "kernels/compact/compact.h"
+#include "kernels/compact/finish.h"
 #include "kernels/half.h"
 #include "kernels/vector_math.h"
 
 enum {
     VECTORS = 2,
     COLUMNS = VECTORS * FL_LANES,
-    CHAINS = 2,  // Of each vector's sum, to hide the latency of its steps.
-    FETCH_AHEAD = 2048,
+    STREAMS = FL_COMPACT_STREAMS,
 };
 
 FL_ALWAYS_INLINE fl_floats load_halves(const uint16_t *from) {
@@ -49,7 +48,6 @@ FL_ALWAYS_INLINE void read_blocks(const fl_compact_product *product, fl_floats s
         from += (size_t)(1 + format.has_offsets) * COLUMNS;
         const size_t end = fl_min_size(k + format.block_length, format.depth);
         for (; k < end; from += COLUMNS) {
-            fl_prefetch(from, FETCH_AHEAD);
             for (size_t top = format.bits; top <= FL_WORD_BITS; top += format.bits, k++) {
                 FL_UNROLL
                 for (size_t v = 0; v < VECTORS; v++) {
@@ -67,74 +65,68 @@ FL_ALWAYS_INLINE void read_blocks(const fl_compact_product *product, fl_floats s
 }
 
 // Without offsets, a block is summed first and scaled once.
-FL_ALWAYS_INLINE void sum_blocks(const fl_compact_product *product, fl_floats sums[VECTORS],
-                                 const size_t bits) {
-    const fl_compact_format format = product->format;
-    const float *left = product->left;
-    const float *from = product->panel;
-    for (size_t k = 0; k < format.depth;) {
-        const float *scales = from;
-        fl_floats chains[CHAINS][VECTORS] = {{{0}}};
+FL_ALWAYS_INLINE void sum_blocks(const fl_compact_product *products,
+                                 fl_floats totals[STREAMS][VECTORS], const size_t bits) {
+    const fl_compact_format format = products->format;
+    const float *left = products->left;
+    const float *const panels[STREAMS] = {products[0].panel, products[1].panel};
+    for (size_t k = 0, at = 0; k < format.depth;) {
+        const size_t scales = at;
+        fl_floats sums[STREAMS * VECTORS] = {{0}};
         const size_t end = fl_min_size(k + format.block_length, format.depth);
-        for (from += COLUMNS; k < end; from += COLUMNS, k += FL_WORD_BITS / bits) {
-            fl_prefetch(from, FETCH_AHEAD);
+        for (at += COLUMNS; k < end; at += COLUMNS, k += FL_WORD_BITS / bits) {
             FL_UNROLL
             for (size_t place = 0; place < FL_WORD_BITS / bits; place++) {
                 FL_UNROLL
-                for (size_t v = 0; v < VECTORS; v++) {
-                    fl_floats *chain = &chains[place % CHAINS][v];
-                    *chain = fl_fma(load_fields(from + v * FL_LANES, (place + 1) * bits, bits),
-                                    fl_splat(left[k + place]), *chain);
+                for (size_t i = 0; i < FL_COUNT(sums); i++) {
+                    const float *words = panels[i / VECTORS] + at + i % VECTORS * FL_LANES;
+                    sums[i] = fl_fma(load_fields(words, (place + 1) * bits, bits),
+                                     fl_splat(left[k + place]), sums[i]);
                 }
             }
         }
         FL_UNROLL
-        for (size_t v = 0; v < VECTORS; v++) {
-            sums[v] = fl_fma(chains[0][v] + chains[1][v], fl_load(scales + v * FL_LANES), sums[v]);
+        for (size_t i = 0; i < FL_COUNT(sums); i++) {
+            fl_floats *total = &totals[i / VECTORS][i % VECTORS];
+            *total = fl_fma(sums[i], fl_load(panels[i / VECTORS] + scales + i % VECTORS * FL_LANES),
+                            *total);
         }
     }
 }
 
-FL_ALWAYS_INLINE void add_halves(const fl_compact_product *product, size_t k,
-                                 fl_floats sums[VECTORS]) {
-    const uint16_t *from = (const uint16_t *)product->panel + k * COLUMNS;
-    const fl_floats value = fl_splat(((const float *)product->left)[k]);
-    FL_UNROLL
-    for (size_t v = 0; v < VECTORS; v++) {
-        sums[v] = fl_fma(load_halves(from + v * FL_LANES), value, sums[v]);
+FL_ALWAYS_INLINE void sum_halves(const fl_compact_product *products,
+                                 fl_floats sums[STREAMS][VECTORS]) {
+    const float *left = products->left;
+    for (size_t k = 0; k < products->format.depth; k++) {
+        FL_UNROLL
+        for (size_t s = 0; s < STREAMS; s++) {
+            const uint16_t *from = (const uint16_t *)products[s].panel + k * COLUMNS;
+            FL_UNROLL
+            for (size_t v = 0; v < VECTORS; v++) {
+                sums[s][v] =
+                    fl_fma(load_halves(from + v * FL_LANES), fl_splat(left[k]), sums[s][v]);
+            }
+        }
     }
 }
 
-FL_ALWAYS_INLINE void sum_halves(const fl_compact_product *product, fl_floats sums[VECTORS]) {
-    fl_floats others[VECTORS] = {{0}};
-    size_t k = 0;
-    for (; k + CHAINS <= product->format.depth; k += CHAINS) {
-        fl_prefetch(product->panel, k * COLUMNS * sizeof(uint16_t) + FETCH_AHEAD);
-        add_halves(product, k, sums);
-        add_halves(product, k + 1, others);
-    }
-    if (k < product->format.depth) {
-        add_halves(product, k, sums);
-    }
-    sums[0] += others[0];
-    sums[1] += others[1];
-}
-
-static void multiply_row(const fl_compact_product *product) {
-    const fl_compact_format *format = &product->format;
-    fl_floats sums[VECTORS] = {fl_load(product->bias), fl_load(product->bias + FL_LANES)};
+static void multiply_row(const fl_compact_product products[STREAMS]) {
+    const fl_compact_format *format = &products->format;
+    fl_floats sums[STREAMS][VECTORS] = {{{0}}};
     if (format->kind == FL_COMPACT_HALVES) {
-        sum_halves(product, sums);
+        sum_halves(products, sums);
     } else if (format->bits == 8 && !format->has_offsets) {
-        sum_blocks(product, sums, 8);
+        sum_blocks(products, sums, 8);
     } else if (format->bits == 4 && !format->has_offsets) {
-        sum_blocks(product, sums, 4);
+        sum_blocks(products, sums, 4);
     } else {
-        read_blocks(product, sums, true);
+        read_blocks(&products[0], sums[0], true);
+        read_blocks(&products[1], sums[1], true);
     }
-    const fl_floats results[VECTORS] = {fl_clamp_floats(sums[0], product->clamp),
-                                        fl_clamp_floats(sums[1], product->clamp)};
-    fl_store_bytes(product->output, results, product->column_count * sizeof(float), sizeof results);
+    FL_UNROLL
+    for (size_t s = 0; s < STREAMS; s++) {
+        fl_finish_row(&products[s], 0, sums[s][0], sums[s][1]);
+    }
 }
 
 static void widen(const fl_compact_product *product) {
@@ -146,7 +138,6 @@ static void widen(const fl_compact_product *product) {
     const uint16_t *from = product->panel;
     float *to = product->scratch;
     for (size_t i = 0; i < count; i += COLUMNS) {
-        fl_prefetch(from + i, FETCH_AHEAD);
         fl_store(to + i, load_halves(from + i));
         fl_store(to + i + FL_LANES, load_halves(from + i + FL_LANES));
     }
