@@ -130,6 +130,23 @@ def test_products_of_stacks(seed, types):
     np.testing.assert_allclose(results(model, *stored), x @ y / step, rtol=0, atol=0.501)
 
 
+@pytest.mark.parametrize("adj_y", [False, True])
+@pytest.mark.parametrize(("rows", "is_thin"), [(1, True), (8, True), (10, False)])
+def test_few_rows_read_a_varying_matrix_in_place(rows, is_thin, adj_y):
+    rng = np.random.default_rng(rows)
+    x, y = (np.float32(rng.integers(-9, 9, shape)) for shape in ((2, 3, rows, 70), (3, 70, 75)))
+    stored = np.ascontiguousarray(y.swapaxes(1, 2)) if adj_y else y
+    model = Model()
+    graph = model.main
+    operands = [graph.input(x.shape), graph.input(stored.shape)]
+    graph.builtin(
+        "BATCH_MATMUL", operands, [graph.output([])], schema.BatchMatMulOptionsT(0, adj_y)
+    )
+    with Interpreter(model, threads=2) as interpreter:
+        np.testing.assert_array_equal(interpreter.run(None, [x, stored])[0], x @ y)
+        assert (interpreter.profile(x, stored)[0].kernel == "gemm_thin") == is_thin
+
+
 def test_weights_with_a_scale_for_each_column():
     rng = np.random.default_rng(0)
     x = np.float32(rng.integers(-127, 128, (2, 3, 5)))

@@ -21,6 +21,7 @@ void check_recurrent(fl_isa isa);
 void check_reduce(fl_isa isa);
 void check_resize(fl_isa isa);
 void check_sifted(fl_isa isa);
+void check_thin(fl_isa isa);
 void check_wide_gemm(fl_isa isa);
 void check_winograd(fl_isa isa);
 

@@ -2,8 +2,8 @@
 #include "engines/elementwise/recode.h"
 
 static const fl_conv_driver *driver_of(const fl_conv *conv) {
-    if (conv->is_compact) {
-        return &fl_compact_driver;
+    if (conv->is_compact || conv->is_thin) {
+        return conv->is_compact ? &fl_compact_driver : &fl_thin_driver;
     }
     if (conv->uses_winograd) {
         return &fl_winograd_driver;
@@ -73,7 +73,7 @@ fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *proble
     view_operands(conv, operands, &view);
     driver_of(conv)->plan(conv, env, &view.operands);
     FL_TRY(reserve_scratch(env, conv, &view));
-    return fl_conv_plan_packed(env, conv, driver_of(conv), operands);
+    return conv->is_thin ? FL_OK : fl_conv_plan_packed(env, conv, driver_of(conv), operands);
 }
 
 static void compute(fl_env *env, const fl_conv *conv, const fl_conv_operands *operands,
@@ -108,7 +108,7 @@ fl_status fl_conv_run(fl_env *env, fl_conv *conv, const fl_conv_operands *operan
     if (env->is_profiling) {
         fl_env_note_work(env, conv->kernel_name, count_multiply_adds(&conv->problem, operands));
     }
-    if (!conv->weights.is_constant) {
+    if (!conv->weights.is_constant && !conv->is_thin) {
         FL_TRY(fl_conv_refresh_packed(env, conv, driver_of(conv), operands));
     }
     char *scratch = env->scratch;

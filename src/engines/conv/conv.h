@@ -9,6 +9,7 @@
 #include "kernels/depthwise/depthwise.h"
 #include "kernels/gemm/sifted.h"
 #include "kernels/stage/stage.h"
+#include "kernels/thin/thin.h"
 #include "kernels/winograd/winograd.h"
 #include "values/weight_cache.h"
 
@@ -192,6 +193,7 @@ typedef struct fl_conv {
     bool converts_activations;  // To float32 and back.
     bool rounds_inputs;
     bool is_compact;  // The filter is a matrix that keeps its small type.
+    bool is_thin;     // It is one that varies, and is not packed.
     bool uses_winograd;
     fl_epilogue epilogue;
     fl_stage_kernels stage;
@@ -202,6 +204,7 @@ typedef struct fl_conv {
         fl_volume_plan volume;
         fl_compact_plan compact;
         fl_winograd_plan winograd;
+        fl_thin_kernels thin;
     };
     const char *kernel_name;
     size_t packed_bytes;

@@ -40,6 +40,9 @@ fl_status fl_conv_read_weights(fl_env *env, const fl_conv *conv, const fl_conv_o
 bool fl_conv_suits_runs(const fl_conv *conv, const fl_conv_operands *operands);
 fl_status fl_conv_choose_format(fl_error *error, fl_conv *conv, const fl_conv_operands *operands);
 
+// thin.c. Whether a matrix is better left unpacked.
+bool fl_conv_suits_thin(const fl_conv_problem *problem, const fl_conv_operands *operands);
+
 static inline fl_conv_input fl_conv_plain_input(const fl_tensor *input, const void *data) {
     return (fl_conv_input){data, input->type,
                            input->type == kTfLiteFloat32 ? 0 : input->quant.zero_point};
@@ -122,6 +125,7 @@ extern const fl_conv_driver fl_compact_driver;
 extern const fl_conv_driver fl_dense_driver;
 extern const fl_conv_driver fl_depthwise_driver;
 extern const fl_conv_driver fl_matrices_driver;
+extern const fl_conv_driver fl_thin_driver;
 extern const fl_conv_driver fl_volume_driver;
 extern const fl_conv_driver fl_winograd_driver;
 

@@ -114,7 +114,7 @@ static fl_status check_activations(fl_error *error, fl_conv *conv,
     return FL_OK;
 }
 
-// The compact driver takes any matrix as a stack.
+// The compact and thin drivers take any matrix as a stack.
 static void restate_as_stack(fl_conv_problem *problem) {
     problem->form = FL_CONV_MATRICES;
     problem->filter = (fl_filter_layout){0, problem->input_channels, 1};
@@ -136,13 +136,14 @@ fl_status fl_conv_check_types(fl_error *error, fl_conv *conv, const fl_conv_oper
     const bool has_halves =
         filter->type == kTfLiteFloat16 && conv->problem.form != FL_CONV_MATRICES;
     conv->is_compact = (dequantizes || has_halves) && is_matrix(conv, filter);
+    conv->is_thin = is_matrix(conv, filter) && fl_conv_suits_thin(&conv->problem, operands);
     if (operands->output->type == kTfLiteInt32) {
         return FL_OK;  // The bare sums need no scales.
     }
+    if ((conv->is_compact || conv->is_thin) && conv->problem.form != FL_CONV_MATRICES) {
+        restate_as_stack(&conv->problem);
+    }
     if (conv->is_compact) {
-        if (conv->problem.form != FL_CONV_MATRICES) {
-            restate_as_stack(&conv->problem);
-        }
         FL_TRY(fl_conv_choose_format(error, conv, operands));
     } else if (conv->arithmetic != FL_ARITHMETIC_F32) {
         FL_TRY(check_filter(error, conv, filter));
