@@ -42,7 +42,7 @@ def sample_path(folder: Path, model: str) -> Path:
     return folder / f"{model}.npz"
 
 
-def _text_inputs(tokens: np.ndarray, begin: int, end: int) -> Tensors:
+def text_inputs(tokens: np.ndarray, begin: int, end: int) -> Tensors:
     positions = np.arange(begin, end, dtype=np.int32)
     mask = np.where(np.arange(CACHE_LENGTH) <= positions[:, None], 0, MASKED).astype(np.float32)
     return {"tokens": tokens[:, begin:end], "input_pos": positions, "mask": mask[None, None]}
@@ -52,10 +52,10 @@ def _generate(call: Call, sample: Tensors) -> np.ndarray:
     """The logits of each token after the prompt. The tokens are given, so that runs compare."""
     tokens = sample["tokens"]
     cache = {name: zeros for name, zeros in sample.items() if name.startswith("kv_cache")}
-    cache = call(f"prefill_{PREFILL_LENGTH}", cache | _text_inputs(tokens, 0, PREFILL_LENGTH))
+    cache = call(f"prefill_{PREFILL_LENGTH}", cache | text_inputs(tokens, 0, PREFILL_LENGTH))
     logits = []
     for position in range(PREFILL_LENGTH, tokens.shape[1]):
-        cache = call("decode", cache | _text_inputs(tokens, position, position + 1))
+        cache = call("decode", cache | text_inputs(tokens, position, position + 1))
         logits.append(cache.pop("logits"))
     return np.concatenate(logits, axis=1)
 
