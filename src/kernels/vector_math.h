@@ -25,10 +25,11 @@ FL_ALWAYS_INLINE fl_floats fl_sqrt(fl_floats x) {
 #endif
 }
 
-// e^x is 2^(exponent - 127) * (1 + fraction), where only the low 9 bits of `exponent` count.
+// e^x is 2^(exponent - 127) * e^rest, where only the low 9 bits of `exponent` count, and |rest| is
+// at most ln 2 / 2.
 typedef struct fl_exp_parts {
     fl_uint32s exponent;
-    fl_floats fraction;
+    fl_floats rest;
 } fl_exp_parts;
 
 FL_ALWAYS_INLINE fl_exp_parts fl_split_exp(fl_floats x) {
@@ -38,15 +39,17 @@ FL_ALWAYS_INLINE fl_exp_parts fl_split_exp(fl_floats x) {
     const fl_floats power = biased - rounder;
 
     // ln 2 comes in two parts, the first so short that its product is exact.
-    fl_floats rest = fl_fma(power, fl_splat(-0x1.62e4p-1F), x);
-    rest = fl_fma(power, fl_splat(-0x1.7f7d1cp-20F), rest);
+    const fl_floats rest = fl_fma(power, fl_splat(-0x1.62e4p-1F), x);
+    return (fl_exp_parts){(fl_uint32s)biased, fl_fma(power, fl_splat(-0x1.7f7d1cp-20F), rest)};
+}
 
-    // The minimax polynomial of e^rest - 1, for |rest| up to ln 2 / 2.
-    fl_floats series = fl_fma(rest, fl_splat(0x1.6b7338p-10F), fl_splat(0x1.12278ep-7F));
-    series = fl_fma(rest, series, fl_splat(0x1.555716p-5F));
-    series = fl_fma(rest, series, fl_splat(0x1.5554b0p-3F));
-    series = fl_fma(rest, series, fl_splat(0x1.fffffep-2F));
-    return (fl_exp_parts){(fl_uint32s)biased, fl_fma(rest * rest, series, rest)};
+// The minimax polynomial of e^rest.
+FL_ALWAYS_INLINE fl_floats fl_exp_rest(fl_floats rest) {
+    fl_floats series = fl_fma(rest, fl_splat(8.290324e-03F), fl_splat(4.1897953e-02F));
+    series = fl_fma(rest, series, fl_splat(1.6667636e-01F));
+    series = fl_fma(rest, series, fl_splat(4.999915e-01F));
+    series = fl_fma(rest, series, fl_splat(9.999997e-01F));
+    return fl_fma(rest, series, fl_splat(1));
 }
 
 FL_ALWAYS_INLINE fl_floats fl_power_of_two(fl_uint32s exponent) {
@@ -57,7 +60,7 @@ FL_ALWAYS_INLINE fl_floats fl_power_of_two(fl_uint32s exponent) {
 FL_ALWAYS_INLINE fl_floats fl_exp_nonpositive(fl_floats x) {
     // The exponent of -88 is 0, which encodes a scale of 0.
     const fl_exp_parts parts = fl_split_exp(fl_at_least(x, fl_splat(-88)));
-    return fl_power_of_two(parts.exponent) * (parts.fraction + 1);
+    return fl_power_of_two(parts.exponent) * fl_exp_rest(parts.rest);
 }
 
 FL_ALWAYS_INLINE fl_floats fl_exp(fl_floats x) {
@@ -65,19 +68,29 @@ FL_ALWAYS_INLINE fl_floats fl_exp(fl_floats x) {
     // At both ends the power of two is no float, so it is applied in halves.
     const fl_uint32s sum = parts.exponent + 127;
     const fl_uint32s half = sum >> 1;
-    return (parts.fraction + 1) * fl_power_of_two(half) * fl_power_of_two(sum - half);
+    return fl_exp_rest(parts.rest) * fl_power_of_two(half) * fl_power_of_two(sum - half);
+}
+
+// 1 + e^-x. The exponent of 89 encodes an infinite scale.
+FL_ALWAYS_INLINE fl_floats fl_logistic_divisor(fl_floats x) {
+    const fl_exp_parts parts = fl_split_exp(fl_clamp_floats(-x, (fl_clamp){-20, 89}));
+    return fl_fma(fl_power_of_two(parts.exponent), fl_exp_rest(parts.rest), fl_splat(1));
 }
 
 FL_ALWAYS_INLINE fl_floats fl_logistic(fl_floats x) {
-    const fl_floats small = fl_exp_nonpositive(-fl_abs(x));
-    return fl_select(x < 0, small, fl_splat(1)) / (small + 1);
+    return 1 / fl_logistic_divisor(x);
 }
 
-// e^x - 1 for x up to 0, which keeps its precision near 0.
+// e^x - 1 for x up to 0, which keeps its precision near 0 with a polynomial of its own.
 FL_ALWAYS_INLINE fl_floats fl_exp_less_one(fl_floats x) {
     const fl_exp_parts parts = fl_split_exp(fl_at_least(x, fl_splat(-20)));
+    const fl_floats rest = parts.rest;
+    fl_floats series = fl_fma(rest, fl_splat(0x1.6b7338p-10F), fl_splat(0x1.12278ep-7F));
+    series = fl_fma(rest, series, fl_splat(0x1.555716p-5F));
+    series = fl_fma(rest, series, fl_splat(0x1.5554b0p-3F));
+    series = fl_fma(rest, series, fl_splat(0x1.fffffep-2F));
     const fl_floats scale = fl_power_of_two(parts.exponent);
-    return fl_fma(scale, parts.fraction, scale - 1);
+    return fl_fma(scale, fl_fma(rest * rest, series, rest), scale - 1);
 }
 
 FL_ALWAYS_INLINE fl_floats fl_tanh(fl_floats x) {

@@ -47,9 +47,12 @@ static void check_unary(const kernel_pair *kernels, fl_unary_function function) 
     kernels->tuned.unary_f32(got, input, count, &unary);
     kernels->reference.unary_f32(want, input, count, &unary);
     // Hard swish subtracts nearly equal numbers near -3, and GELU's vanishing tail is approximate.
+    // Swish multiplies the logistic function's error below FLT_MIN.
     const bool has_absolute_error = function == FL_UNARY_HARD_SWISH || function == FL_UNARY_GELU ||
                                     function == FL_UNARY_GELU_BY_TANH;
-    const float absolute = has_absolute_error ? 2 * FLT_EPSILON : FLT_MIN;
+    const float absolute = has_absolute_error           ? 2 * FLT_EPSILON
+                           : function == FL_UNARY_SWISH ? reach * FLT_MIN
+                                                        : FLT_MIN;
     expect_close(got, want, count, absolute,
                  (function == FL_UNARY_ERFC ? 6.0F : 3.0F) * FLT_EPSILON);
 

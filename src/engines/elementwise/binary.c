@@ -26,6 +26,7 @@ static const binary_rule rules[] = {
     [FL_BINARY_MAXIMUM] = {TYPES_ORDERED, .has_i32_kernel = true, .orders = true},
     [FL_BINARY_MINIMUM] = {TYPES_ORDERED, .has_i32_kernel = true, .orders = true},
     [FL_BINARY_PRELU] = {FL_TYPES_FLOAT | FL_TYPES_SIGNED | FL_TYPE(UInt8)},
+    [FL_BINARY_RAMPS] = {FL_TYPE(Float32)},
     [FL_BINARY_SQUARED_DIFFERENCE] = {FL_TYPES_NUMBER, .has_i32_kernel = true},
     [FL_BINARY_POW] = {FL_TYPES_NUMBER, .is_heavy = true},
     [FL_BINARY_ATAN2] = {FL_TYPES_FLOAT, .is_heavy = true},

@@ -46,16 +46,27 @@ static void place_knots(fl_q16_curve *curve, fl_unary_function function, float i
     }
 }
 
-static void interpolate_tanh(void *to, const void *from, size_t count, const void *params) {
-    const fl_q16_curve *curve = params;
+static inline int64_t tanh_at(const fl_q16_curve *curve, int16_t stored) {
     const int64_t half = (INT64_C(1) << curve->shift) / 2;
+    const int64_t x = (stored * curve->multiplier + half) >> curve->shift;
+    const int64_t position = fl_min_int(x < 0 ? -x : x, TANH_SEGMENTS << TANH_SEGMENT_BITS);
+    const int16_t *knot = &curve->knots[position >> TANH_SEGMENT_BITS];
+    const int64_t rise = (knot[1] - knot[0]) * (position % (1 << TANH_SEGMENT_BITS));
+    const int64_t y = knot[0] + ((rise + (1 << (TANH_SEGMENT_BITS - 1))) >> TANH_SEGMENT_BITS);
+    return x < 0 ? -y : y;
+}
+
+static void interpolate_tanh(void *to, const void *from, size_t count, const void *params) {
     for (size_t i = 0; i < count; i++) {
-        const int64_t x = (((const int16_t *)from)[i] * curve->multiplier + half) >> curve->shift;
-        const int64_t position = fl_min_int(x < 0 ? -x : x, TANH_SEGMENTS << TANH_SEGMENT_BITS);
-        const int16_t *knot = &curve->knots[position >> TANH_SEGMENT_BITS];
-        const int64_t rise = (knot[1] - knot[0]) * (position % (1 << TANH_SEGMENT_BITS));
-        const int64_t y = knot[0] + ((rise + (1 << (TANH_SEGMENT_BITS - 1))) >> TANH_SEGMENT_BITS);
-        ((int16_t *)to)[i] = (int16_t)(x < 0 ? -y : y);
+        ((int16_t *)to)[i] = (int16_t)tanh_at(params, ((const int16_t *)from)[i]);
+    }
+}
+
+// It is (1 + tanh(x / 2)) / 2.
+static void interpolate_logistic(void *to, const void *from, size_t count, const void *params) {
+    for (size_t i = 0; i < count; i++) {
+        ((int16_t *)to)[i] =
+            (int16_t)((tanh_at(params, ((const int16_t *)from)[i]) - INT16_MIN) >> 1);
     }
 }
 
@@ -89,6 +100,10 @@ fl_map_kernel *fl_plan_q16_curve(fl_q16_curve *curve, fl_unary_function function
     if (function == FL_UNARY_TANH && output->scale == 0x1p-15F) {
         place_tanh_knots(curve, input->scale);
         return interpolate_tanh;
+    }
+    if (function == FL_UNARY_LOGISTIC && output->scale == 0x1p-15F) {
+        place_tanh_knots(curve, input->scale / 2);
+        return interpolate_logistic;
     }
     return NULL;
 }

@@ -20,6 +20,8 @@ double fl_unary_real(const fl_unary *unary, double x) {
         return tanh(x);
     case FL_UNARY_HARD_SWISH:
         return x * fl_clamp_real(x / 6 + 0.5, (fl_clamp){0, 1});
+    case FL_UNARY_SWISH:
+        return x / (1 + exp(-x));
     case FL_UNARY_EXP:
         return exp(x);
     case FL_UNARY_LOG:
@@ -198,6 +200,8 @@ double fl_binary_real(const fl_binary *binary, double a, double b) {
         return floor_mod(a, b);
     case FL_BINARY_PRELU:
         return a < 0 ? a * b : a;
+    case FL_BINARY_RAMPS:
+        return (a < 0 ? 0 : a) + (float)(a - fabs(a)) * b;
     case FL_BINARY_POW:
         // Variances and GELU ask for these two, and pow is slow.
         return b == 2 || b == 3 ? a * a * (b == 3 ? a : 1) : pow(a, b);

@@ -14,6 +14,7 @@ typedef enum fl_unary_function {
     FL_UNARY_LOGISTIC,
     FL_UNARY_TANH,
     FL_UNARY_HARD_SWISH,
+    FL_UNARY_SWISH,  // x times its logistic function.
     FL_UNARY_EXP,
     FL_UNARY_LOG,
     FL_UNARY_SIN,
@@ -61,6 +62,7 @@ typedef enum fl_binary_function {
     FL_BINARY_MAXIMUM,  // Like the minimum, it is NaN if either operand is.
     FL_BINARY_MINIMUM,
     FL_BINARY_PRELU,  // The second operand is the slope below zero.
+    FL_BINARY_RAMPS,  // max(a, 0) + (a - |a|) * b, which is how some frameworks spell that.
     FL_BINARY_SQUARED_DIFFERENCE,
     FL_BINARY_POW,
     FL_BINARY_ATAN2,

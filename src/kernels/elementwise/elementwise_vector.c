@@ -13,16 +13,23 @@ FL_ALWAYS_INLINE fl_floats round_down(fl_floats x) {
     return fl_select(nearest > x, nearest - 1, nearest);
 }
 
-// The normal distribution function, by formula 26.2.17 of Abramowitz and Stegun. Its absolute
-// error is below 7.5e-8 before rounding.
+// The normal distribution function. Its tail is a power of two, whose exponent is fitted so that
+// the error stays below 1e-7 when GELU multiplies it by x.
 FL_ALWAYS_INLINE fl_floats normal_share(fl_floats x) {
-    const float peak = 0.39894228F;
-    const fl_floats t = 1 / fl_fma(fl_abs(x), fl_splat(0.2316419F), fl_splat(1));
-    fl_floats series = fl_fma(t, fl_splat(peak * 1.330274429F), fl_splat(peak * -1.821255978F));
-    series = fl_fma(t, series, fl_splat(peak * 1.781477937F));
-    series = fl_fma(t, series, fl_splat(peak * -0.356563782F));
-    series = fl_fma(t, series, fl_splat(peak * 0.319381530F));
-    const fl_floats tail = t * series * fl_exp_nonpositive(-0.5F * x * x);
+    static const float fit[] = {3.0309513e-05F,
+                                -7.427365e-04F,
+                                7.984872e-03F,
+                                -5.324608e-02F,
+                                -4.5891267e-01F,
+                                -1.1511472F,
+                                -1};
+    static const float power[] = {1.3264742e-03F, 9.671518e-03F, 5.5507336e-02F,
+                                  2.4022242e-01F, 6.93147e-01F,  1};
+    const fl_floats exponent = polynomial(fl_abs(x), fit, FL_COUNT(fit));
+    const fl_floats biased = exponent + FL_ROUNDER;
+    const fl_floats factor = polynomial(exponent - (biased - FL_ROUNDER), power, FL_COUNT(power));
+    const fl_floats tail =
+        keep_where(fl_abs(x) < 7, (fl_floats)((fl_uint32s)factor + ((fl_uint32s)biased << 23)));
     return fl_select(x < 0, tail, 1 - tail);
 }
 
@@ -52,6 +59,8 @@ FL_ALWAYS_INLINE fl_floats apply(fl_unary_function function, fl_unary unary, fl_
         return fl_tanh(x);
     case FL_UNARY_HARD_SWISH:
         return x * fl_clamp_floats(fl_fma(x, fl_splat(1.0F / 6), fl_splat(0.5F)), (fl_clamp){0, 1});
+    case FL_UNARY_SWISH:
+        return x / fl_logistic_divisor(x);
     case FL_UNARY_EXP:
         return fl_exp(x);
     case FL_UNARY_SQRT:
@@ -67,7 +76,8 @@ FL_ALWAYS_INLINE fl_floats apply(fl_unary_function function, fl_unary unary, fl_
     case FL_UNARY_GELU:
         return x * normal_share(x);
     case FL_UNARY_GELU_BY_TANH:
-        return x * fl_logistic(x * ((float)FL_GELU_LINEAR + (float)FL_GELU_CUBIC * x * x));
+        return x / fl_logistic_divisor(x * fl_fma(x * x, fl_splat((float)FL_GELU_CUBIC),
+                                                  fl_splat((float)FL_GELU_LINEAR)));
     case FL_UNARY_FLOOR:
         return round_down(x);
     case FL_UNARY_CEIL:
@@ -117,6 +127,9 @@ static void unary_f32(void *to, const void *from, size_t count, const void *para
         break;
     case FL_UNARY_HARD_SWISH:
         map(FL_UNARY_HARD_SWISH, unary, to, from, count);
+        break;
+    case FL_UNARY_SWISH:
+        map(FL_UNARY_SWISH, unary, to, from, count);
         break;
     case FL_UNARY_EXP:
         map(FL_UNARY_EXP, unary, to, from, count);
@@ -212,6 +225,8 @@ FL_ALWAYS_INLINE fl_floats combine(fl_binary_function function, fl_floats a, fl_
         return fl_select((a < b) | a_is_nan, a, b);
     case FL_BINARY_PRELU:
         return fl_select(a < 0, a * b, a);
+    case FL_BINARY_RAMPS:
+        return fl_at_least(a, fl_splat(0)) + (a - fl_abs(a)) * b;
     default:
         return (a - b) * (a - b);
     }
@@ -276,6 +291,9 @@ static void binary_f32(const fl_tile *tile, const void *params) {
         break;
     case FL_BINARY_PRELU:
         combine_tile(FL_BINARY_PRELU, tile, binary->clamp);
+        break;
+    case FL_BINARY_RAMPS:
+        combine_tile(FL_BINARY_RAMPS, tile, binary->clamp);
         break;
     case FL_BINARY_SQUARED_DIFFERENCE:
         combine_tile(FL_BINARY_SQUARED_DIFFERENCE, tile, binary->clamp);
