@@ -18,6 +18,9 @@ typedef enum fl_home {
 
 enum { FL_NO_STEP = -1 };
 
+// How much of a value's shape no resizing can change.
+typedef enum fl_certainty { FL_SURE_OF_NOTHING, FL_SURE_OF_RANK, FL_SURE_OF_SHAPE } fl_certainty;
+
 typedef struct fl_value {
     fl_tensor tensor;  // First, so that the operands of a call lead back here.
     int index;         // Of its public tensor. -1 if it has none.
@@ -29,6 +32,8 @@ typedef struct fl_value {
     bool is_kept;    // It must be whole after the run: an output, or a tensor left for inspection.
     bool is_steady;  // It seldom changes from run to run, and its edition tells when.
     int counts_by;   // 1 or -1 for the int32 scalar that counts a loop, from 0 or more.
+    fl_certainty certainty;  // These two are for the passes.
+    int rank;
 
     // Set by each preparation.
     bool is_dynamic;    // Its shape is known only during a run.

@@ -30,6 +30,28 @@ bool fl_is_stable(fl_tensor *tensor) {
     return !fl_value_of(tensor)->is_variable;
 }
 
+static bool is_uniform(fl_tensor *tensor) {
+    return fl_type_in(tensor->type, FL_TYPES_NUMBER | FL_TYPE(Bool)) &&
+           tensor->quant.channels <= 1 && !tensor->quant.block_scales && fl_is_stable(tensor);
+}
+
+bool fl_is_interchangeable(fl_tensor *a, fl_tensor *b) {
+    return is_uniform(a) && is_uniform(b) &&
+           fl_tensor_is_quantized(a) == fl_tensor_is_quantized(b) && fl_tensor_same_encoding(a, b);
+}
+
+int fl_sure_rank(fl_tensor *tensor) {
+    if (tensor && fl_has_sure_shape(tensor)) {
+        return tensor->shape.rank;
+    }
+    return tensor && fl_value_of(tensor)->certainty == FL_SURE_OF_RANK ? fl_value_of(tensor)->rank
+                                                                       : FL_UNKNOWN_RANK;
+}
+
+bool fl_has_sure_shape(fl_tensor *tensor) {
+    return tensor->constancy == FL_CONSTANT || fl_value_of(tensor)->certainty == FL_SURE_OF_SHAPE;
+}
+
 bool fl_constant_scalar(const fl_tensor *tensor, double *value) {
     if (!tensor || tensor->constancy != FL_CONSTANT || fl_tensor_count(tensor) != 1) {
         return false;
@@ -144,4 +166,18 @@ fl_status fl_insert_step(fl_program *program, const fl_step *next, fl_wiring wir
         *call = &step->call;
     }
     return fl_rewire_step(program, step, wiring);
+}
+
+fl_status fl_append_step(fl_program *program, fl_step *step, fl_wiring wiring) {
+    fl_call *call;
+    FL_TRY(fl_insert_step(program, step, wiring, &call));
+    fl_step *earlier = fl_step_of(call);
+    const fl_step added = *earlier;
+    *earlier = *step;
+    earlier->precedes = added.precedes;
+    *step = added;
+    step->precedes = NULL;
+    fl_set_producer(&earlier->call, index_of(program, &earlier->call));
+    fl_set_producer(&step->call, index_of(program, &step->call));
+    return FL_OK;
 }

@@ -27,6 +27,15 @@ fl_call *fl_match_private(const fl_program *program, fl_tensor *tensor, const fl
 // Whether `tensor` holds the same at any later step, which a variable need not.
 bool fl_is_stable(fl_tensor *tensor);
 
+// Whether both are stable, and have one plain type and one scale or none, so that either serves for
+// the same bytes in any order.
+bool fl_is_interchangeable(fl_tensor *a, fl_tensor *b);
+
+// What holds however the inputs are resized, as far as fl_find_sure_shapes has found. The rank is
+// otherwise FL_UNKNOWN_RANK, as it is of NULL, and the shape only a hint.
+int fl_sure_rank(fl_tensor *tensor);
+bool fl_has_sure_shape(fl_tensor *tensor);
+
 // The real value of a constant with one element, of any rank: a float32, or an integer that is
 // plain or quantised per tensor.
 bool fl_constant_scalar(const fl_tensor *tensor, double *value);
@@ -81,6 +90,10 @@ fl_status fl_rewire_step(fl_program *program, fl_step *step, fl_wiring wiring);
 // `call` may be NULL.
 fl_status fl_insert_step(fl_program *program, const fl_step *next, fl_wiring wiring,
                          fl_call **call);
+
+// Likewise, just after `step`, which is no inserted one. The new call takes the place of the old
+// one, which moves.
+fl_status fl_append_step(fl_program *program, fl_step *step, fl_wiring wiring);
 
 // Ends a pass: orders the steps, drops the pure ones whose results nobody reads, and closes holes.
 fl_status fl_settle_steps(fl_program *program);

@@ -1,10 +1,9 @@
 #include "compiler/passes/passes.h"
 
 static fl_pass *const passes[] = {
-    fl_fold_padding,
-    fl_fuse_clamps,
-    fl_fuse_dequantize,
-    fl_optimize_loops,
+    fl_fuse_dequantize,         fl_widen_constants,  fl_find_sure_shapes, fl_merge_transposes,
+    fl_change_layouts,          fl_find_sure_shapes, fl_merge_transposes, fl_fold_padding,
+    fl_fuse_activations,        fl_fuse_into_layers, fl_tabulate,         fl_optimize_loops,
     fl_remember_steady_results,
 };
 

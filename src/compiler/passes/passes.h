@@ -10,8 +10,14 @@ typedef fl_status fl_pass(fl_program *program);
 
 fl_status fl_run_passes(fl_program *program);
 
+fl_pass fl_widen_constants;
+fl_pass fl_find_sure_shapes;
+fl_pass fl_merge_transposes;
+fl_pass fl_change_layouts;
 fl_pass fl_fold_padding;
-fl_pass fl_fuse_clamps;
+fl_pass fl_fuse_activations;
+fl_pass fl_fuse_into_layers;
+fl_pass fl_tabulate;
 fl_pass fl_fuse_dequantize;
 
 // These two come last, since they mark steps and values as they will stay.

@@ -46,27 +46,16 @@ static void place_knots(fl_q16_curve *curve, fl_unary_function function, float i
     }
 }
 
-static inline int64_t tanh_at(const fl_q16_curve *curve, int16_t stored) {
-    const int64_t half = (INT64_C(1) << curve->shift) / 2;
-    const int64_t x = (stored * curve->multiplier + half) >> curve->shift;
-    const int64_t position = fl_min_int(x < 0 ? -x : x, TANH_SEGMENTS << TANH_SEGMENT_BITS);
-    const int16_t *knot = &curve->knots[position >> TANH_SEGMENT_BITS];
-    const int64_t rise = (knot[1] - knot[0]) * (position % (1 << TANH_SEGMENT_BITS));
-    const int64_t y = knot[0] + ((rise + (1 << (TANH_SEGMENT_BITS - 1))) >> TANH_SEGMENT_BITS);
-    return x < 0 ? -y : y;
-}
-
 static void interpolate_tanh(void *to, const void *from, size_t count, const void *params) {
+    const fl_q16_curve *curve = params;
+    const int64_t half = (INT64_C(1) << curve->shift) / 2;
     for (size_t i = 0; i < count; i++) {
-        ((int16_t *)to)[i] = (int16_t)tanh_at(params, ((const int16_t *)from)[i]);
-    }
-}
-
-// It is (1 + tanh(x / 2)) / 2.
-static void interpolate_logistic(void *to, const void *from, size_t count, const void *params) {
-    for (size_t i = 0; i < count; i++) {
-        ((int16_t *)to)[i] =
-            (int16_t)((tanh_at(params, ((const int16_t *)from)[i]) - INT16_MIN) >> 1);
+        const int64_t x = (((const int16_t *)from)[i] * curve->multiplier + half) >> curve->shift;
+        const int64_t position = fl_min_int(x < 0 ? -x : x, TANH_SEGMENTS << TANH_SEGMENT_BITS);
+        const int16_t *knot = &curve->knots[position >> TANH_SEGMENT_BITS];
+        const int64_t rise = (knot[1] - knot[0]) * (position % (1 << TANH_SEGMENT_BITS));
+        const int64_t y = knot[0] + ((rise + (1 << (TANH_SEGMENT_BITS - 1))) >> TANH_SEGMENT_BITS);
+        ((int16_t *)to)[i] = (int16_t)(x < 0 ? -y : y);
     }
 }
 
@@ -86,6 +75,28 @@ static void place_tanh_knots(fl_q16_curve *curve, float input_scale) {
     curve->multiplier = (int64_t)multiplier;
 }
 
+static void multiply_logistic(void *to, const void *from, size_t count, const void *params) {
+    const fl_q16_curve *curve = params;
+    for (size_t i = 0; i < count; i++) {
+        unsigned digits = ((const uint16_t *)from)[i];
+        double power = 1;
+        for (int place = 0; place < FL_Q16_DIGITS; place++, digits >>= FL_Q16_DIGIT_BITS) {
+            power *= curve->factors[place][digits % (1 << FL_Q16_DIGIT_BITS)];
+        }
+        ((int16_t *)to)[i] = (int16_t)fl_min_int((int64_t)(0x1p15 / (1 + power) + 0.5), INT16_MAX);
+    }
+}
+
+static void find_factors(fl_q16_curve *curve, double input_scale) {
+    for (int place = 0; place < FL_Q16_DIGITS; place++) {
+        for (int digit = 0; digit < 1 << FL_Q16_DIGIT_BITS; digit++) {
+            const int bits = digit << (place * FL_Q16_DIGIT_BITS);
+            curve->factors[place][digit] =
+                exp(-input_scale * (bits > INT16_MAX ? bits - 0x10000 : bits));
+        }
+    }
+}
+
 fl_map_kernel *fl_plan_q16_curve(fl_q16_curve *curve, fl_unary_function function,
                                  const fl_encoding *input, const fl_encoding *output) {
     if (input->type != kTfLiteInt16 || !input->quantized || input->zero_point != 0 ||
@@ -101,9 +112,10 @@ fl_map_kernel *fl_plan_q16_curve(fl_q16_curve *curve, fl_unary_function function
         place_tanh_knots(curve, input->scale);
         return interpolate_tanh;
     }
-    if (function == FL_UNARY_LOGISTIC && output->scale == 0x1p-15F) {
-        place_tanh_knots(curve, input->scale / 2);
-        return interpolate_logistic;
+    // With larger steps, a factor could be infinite.
+    if (function == FL_UNARY_LOGISTIC && output->scale == 0x1p-15F && input->scale <= 0x1p-6F) {
+        find_factors(curve, input->scale);
+        return multiply_logistic;
     }
     return NULL;
 }

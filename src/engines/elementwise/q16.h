@@ -6,10 +6,14 @@
 
 #include "engines/quantize.h"
 
-enum { FL_Q16_SEGMENTS = 512 };
+enum { FL_Q16_SEGMENTS = 512, FL_Q16_DIGITS = 4, FL_Q16_DIGIT_BITS = 4 };
 
 typedef struct fl_q16_curve {
-    int16_t knots[FL_Q16_SEGMENTS + 1];
+    union {
+        int16_t knots[FL_Q16_SEGMENTS + 1];
+        // The logistic function is exact. Its e^-x is a product, with a factor for each digit of x.
+        double factors[FL_Q16_DIGITS][1 << FL_Q16_DIGIT_BITS];
+    };
     int shift;  // These two rescale the input of tanh.
     int64_t multiplier;
 } fl_q16_curve;

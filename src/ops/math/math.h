@@ -32,6 +32,10 @@ typedef struct fl_unary_params {
     bool narrow_range;
 } fl_unary_params;
 
+typedef struct fl_byte_map_params {
+    uint8_t table[FL_Q8_VALUES];  // Indexed by the bits of the input.
+} fl_byte_map_params;
+
 typedef struct fl_cast_params {
     bool truncates;
 } fl_cast_params;
@@ -69,6 +73,7 @@ extern const fl_op fl_op_select_rows;
 extern const fl_op fl_op_cast;
 extern const fl_op fl_op_quantize;
 extern const fl_op fl_op_dequantize;
+extern const fl_op fl_op_byte_map;
 
 // Whether `call` only clamps real values, as the RELU family does. It may also requantise them.
 bool fl_unary_as_clamp(const fl_call *call, fl_clamp *clamp);
