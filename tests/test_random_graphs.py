@@ -150,6 +150,20 @@ class Grower:
             return self.op("TRANSPOSE", [x, self.ints([0, *(order + 1)])], shape, like=x)
         return self.op("RESHAPE", [x, self.ints([-1, *shape])], shape, like=x)
 
+    def reorder(self, x):
+        """Some steps with the channels first, as in models from PyTorch."""
+        shape = [x.shape[2], *x.shape[:2]]
+        x = self.op("TRANSPOSE", [x, self.ints([0, 3, 1, 2])], shape, like=x)
+        for _ in range(self.pick(0, 1, 2, 3)):
+            self.values.append(x)
+            x = self.pick(self.map, self.gate, self.combine, self.pad, self.join, self.split)(x)
+        self.values.append(x)
+        shape = [*x.shape[1:], x.shape[0]]
+        return self.op("TRANSPOSE", [x, self.ints([0, 2, 3, 1])], shape, like=x)
+
+    def gate(self, x):
+        return self.op("MUL", [x, self.op("LOGISTIC", [x], x.shape)], x.shape, schema.MulOptionsT())
+
     def measure(self, x):
         """A reshape to a shape that is computed, and so folded."""
         dims = self.graph.tensor([4], "int32")
@@ -196,6 +210,7 @@ class Grower:
         self.values.append(first)
         steps = [self.convolve, self.map, self.combine] * 3 + [self.connect, self.pad, self.pool]
         steps += [self.join, self.split, self.rearrange, self.measure, self.call]
+        steps += [self.reorder, self.reorder, self.gate]
         for _ in range(count):
             x = self.pick(*self.values[-2:], self.values[-1], self.pick(*self.values))
             self.values.append(self.pick(*steps)(x))
