@@ -19,6 +19,25 @@ def floats(*values):
     return np.array(values, np.float32)
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(4, 1), (9, 1), (90, 1), (9, 16), (150, 515)])
+def test_sums_of_scattered_floats(rows, columns):
+    rng = np.random.default_rng(rows)
+    x = rng.integers(-9, 9, (rows, columns)).astype(np.float32)
+    ids = np.int32([6, 0, 3, 1] if rows == 4 else rng.choice([0, 3, 3, 3, 8], rows))
+    before, sums = np.ones([10, columns], np.float32), np.zeros([10, columns], np.float32)
+    np.add.at(sums, ids, x)
+    Node("SCATTER_ND", [ids[:, None], x, [10, columns]]).gives(sums)
+    Node("TensorScatterAdd", [before, ids[:, None], x]).gives(before + sums)
+    sums[3] = 0
+    Node("UNSORTED_SEGMENT_SUM", [x, np.where(ids == 3, -1, ids), 10]).gives(sums)
+
+
+def test_a_long_sum_of_rows_stays_accurate():
+    x = np.full([2**14, 16], 0.1, np.float32)
+    (got,) = Node("SEGMENT_SUM", [x, np.zeros(len(x), np.int32)]).run()
+    np.testing.assert_allclose(got, x.sum(0, float, keepdims=True), 2e-7)
+
+
 @pytest.mark.parametrize("dtype", CELLS)
 @pytest.mark.parametrize("mode", ["REFLECT", "SYMMETRIC"])
 def test_mirror_pad(dtype, mode):

@@ -105,11 +105,12 @@ fl_status fl_gather_points_plan(fl_env *env, const fl_gather_points *points) {
 
 static fl_status find_point(fl_error *error, const fl_gather_points *points,
                             const fl_tensor *indices, size_t pick, size_t *offset) {
+    const int32_t *common = indices->type == kTfLiteInt32 ? indices->data : NULL;
     size_t slice = 0;
     for (int axis = 0; axis < points->axes.rank; axis++) {
         const size_t at = pick * (size_t)points->axes.rank + (size_t)axis;
         const size_t length = (size_t)points->axes.dims[axis];
-        const int64_t index = fl_tensor_int(indices, at);
+        const int64_t index = common ? common[at] : fl_tensor_int(indices, at);
         if ((uint64_t)index >= length) {
             *offset = missing_slice;
             return points->zeroes_missing ? FL_OK : refuse_index(error, indices, at, length);

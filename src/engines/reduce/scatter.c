@@ -2,13 +2,27 @@
 
 #include <float.h>
 
-// The results follow the targets in the scratch.
+#include "engines/reduce/scatter_floats.h"
+
+static bool sums_floats(const fl_scatter *scatter, const fl_tensor *to) {
+    return to->type == kTfLiteFloat32 && scatter->fold == FL_FOLD_SUM;
+}
+
+static bool uses_lists(const fl_scatter *scatter, const fl_tensor *to) {
+    enum { LEAST_COLUMNS = 16 };
+    return sums_floats(scatter, to) && scatter->columns >= LEAST_COLUMNS;
+}
+
+// The results, or the lists, follow the targets in the scratch.
 static size_t results_offset(const fl_scatter *scatter) {
     return fl_size_mul(fl_divide_up(scatter->rows, 2), 2 * sizeof(size_t));
 }
 
 fl_status fl_scatter_plan(fl_env *env, const fl_scatter *scatter, const fl_tensor *to) {
-    const size_t bytes = fl_size_mul(fl_tensor_count(to), fl_type_size(fl_wide_type(to->type)));
+    const size_t bytes =
+        uses_lists(scatter, to)
+            ? fl_scatter_lists_bytes(scatter, to)
+            : fl_size_mul(fl_tensor_count(to), fl_type_size(fl_wide_type(to->type)));
     return fl_env_reserve_scratch(env, fl_size_add(results_offset(scatter), bytes));
 }
 
@@ -60,8 +74,8 @@ static void convert_targets(const fl_scatter *scatter, const size_t *targets, co
     }
 }
 
-void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
-                    const fl_tensor *from) {
+static void fold_wide(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
+                      const fl_tensor *from) {
     const fl_encoding encoding = {.type = to->type};
     const size_t size = fl_type_size(to->type);
     const size_t wide_size = fl_type_size(fl_wide_type(to->type));
@@ -79,7 +93,7 @@ void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
         }
         void *target = results + targets[row] * columns * wide_size;
         const void *source = (const char *)from->data + row * columns * size;
-        if (to->type == kTfLiteFloat32 && scatter->fold == FL_FOLD_SUM) {
+        if (sums_floats(scatter, to)) {
             add_floats(target, source, columns);
             continue;
         }
@@ -92,6 +106,18 @@ void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
         convert_targets(scatter, targets, to, results, false);
     } else {
         fl_narrow(to->type, to->data, results, fl_tensor_count(to));
+    }
+}
+
+void fl_scatter_run(fl_env *env, const fl_scatter *scatter, const fl_tensor *to,
+                    const fl_tensor *from) {
+    const bool places_floats = sums_floats(scatter, to) && scatter->columns == 1 &&
+                               !scatter->continues && scatter->rows <= fl_tensor_count(to);
+    if (uses_lists(scatter, to)) {
+        fl_scatter_by_lists(env, scatter, to, from,
+                            (size_t *)((char *)env->scratch + results_offset(scatter)));
+    } else if (!places_floats || !fl_scatter_distinct(env, scatter, to, from)) {
+        fold_wide(env, scatter, to, from);
     }
 }
 

@@ -1,5 +1,5 @@
 // Folds each row of a tensor into the row of another that an index chose. It computes on stored
-// values, in the wide type and in the order of the rows.
+// values, in the order of the rows, and keeps long sums in the wide type.
 
 #ifndef FL_ENGINES_REDUCE_SCATTER_H
 #define FL_ENGINES_REDUCE_SCATTER_H
