@@ -85,8 +85,9 @@ def test_varying_factors_are_multiplied_in_blocks(sizes, flips):
         assert one.memory_use().peak_bytes < x.nbytes + y.nbytes + got.nbytes + 300_000
 
 
-def test_wide_products_span_several_blocks():
-    x, y = whole([2, 100, 3], "complex64"), whole([2, 260, 3], "complex64")
+@pytest.mark.parametrize(("dtype", "depth"), [("complex64", 131), ("complex128", 3), ("int64", 70)])
+def test_wide_products_span_several_blocks(dtype, depth):
+    x, y = whole([2, 100, depth], dtype), whole([2, 260, depth], dtype)
     flex("BatchMatMul", x, y, adj_y=True).gives(x @ adjoint(y))
     flex("BatchMatMul", x[..., :1], y[..., :1], adj_y=True).gives(x[..., :1] @ adjoint(y[..., :1]))
 

@@ -36,7 +36,7 @@ static size_t random_side(size_t most) {
 static void check_product(fl_wide_gemm_kernel *tuned) {
     fl_wide_gemm gemm = {(fl_wide_element)random_int(FL_WIDE_FLOAT64, FL_WIDE_INT64),
                          random_side(14), random_side(random_size(0, 9) ? 20 : 600),
-                         random_side(20)};
+                         random_side(40)};
     begin_trial("wide product %d of %zu by %zu by %zu", (int)gemm.element, gemm.rows, gemm.depth,
                 gemm.columns);
     gemm.sums = random_matrix(gemm.element, gemm.rows, gemm.columns, false);

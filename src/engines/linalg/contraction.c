@@ -192,6 +192,32 @@ static fl_shape broadcast_shape(const labelled *tensor, const fl_subscripts *ord
     return shape;
 }
 
+// A constant is packed once and for all. Packing complex numbers pays only if several rows use
+// them.
+static bool suits_float_product(const fl_contraction *contraction, const fl_tensor *right) {
+    enum { LEAST_COMPLEX_SIDE = 3 };
+    const fl_conv_problem *problem = &contraction->problem;
+    if (right->type == kTfLiteComplex64) {
+        return contraction->multiplier == FL_BY_WIDE_GEMM &&
+               fl_min_size(problem->stack.rows, problem->output_channels) >= LEAST_COMPLEX_SIDE;
+    }
+    return contraction->multiplier == FL_BY_GEMM && right->type == kTfLiteFloat32 &&
+           right->constancy != FL_CONSTANT;
+}
+
+static void use_float_product(fl_contraction *contraction, bool is_complex, bool transposes_left,
+                              bool transposes_right) {
+    const fl_conv_problem *problem = &contraction->problem;
+    fl_float_product *product = &contraction->floats;
+    contraction->multiplier = FL_BY_FLOAT_PRODUCT;
+    *product = fl_matrix_product(problem->stack.rows, problem->input_channels << is_complex,
+                                 problem->output_channels << is_complex, transposes_left,
+                                 transposes_right);
+    product->stack = problem->stack;
+    product->is_complex = is_complex;
+    memcpy(product->conjugates, contraction->equation.conjugates, sizeof product->conjugates);
+}
+
 // Chooses how to multiply, and the orders in which that takes the axes of the factors.
 static void describe_product(fl_contraction *contraction, fl_tensor *const *inputs,
                              const roles *role, fl_subscripts *orders) {
@@ -217,17 +243,6 @@ static void describe_product(fl_contraction *contraction, fl_tensor *const *inpu
     orders[LEFT] = joined(role->batch, &role->free[LEFT], &role->depth);
     orders[RIGHT] =
         is_transposed ? depth_last : joined(role->batch, &role->depth, &role->free[RIGHT]);
-    if (contraction->multiplier == FL_BY_GEMM && type == kTfLiteFloat32 &&
-        inputs[RIGHT]->constancy != FL_CONSTANT) {
-        const fl_subscripts rows_last = joined(role->batch, &role->depth, &role->free[LEFT]);
-        const bool transposes_left =
-            stack.rows == span_of(&left, &role->free[LEFT]) && lies_in_order(&left, &rows_last);
-        orders[LEFT] = transposes_left ? rows_last : orders[LEFT];
-        contraction->multiplier = FL_BY_FLOAT_PRODUCT;
-        contraction->floats =
-            fl_matrix_product(stack.rows, depth, columns, transposes_left, is_transposed);
-        contraction->floats.stack = stack;
-    }
     contraction->problem = (fl_conv_problem){
         .form = FL_CONV_MATRICES,
         .batch = fl_shape_count(&left_batch) * span_of(&left, &role->free[LEFT]),
@@ -240,6 +255,13 @@ static void describe_product(fl_contraction *contraction, fl_tensor *const *inpu
                    .tap_stride = depth * columns},
         .stack = stack,
     };
+    if (suits_float_product(contraction, inputs[RIGHT])) {
+        const fl_subscripts rows_last = joined(role->batch, &role->depth, &role->free[LEFT]);
+        const bool transposes_left = type == kTfLiteFloat32 && lies_in_order(&left, &rows_last) &&
+                                     stack.rows == span_of(&left, &role->free[LEFT]);
+        orders[LEFT] = transposes_left ? rows_last : orders[LEFT];
+        use_float_product(contraction, type == kTfLiteComplex64, transposes_left, is_transposed);
+    }
 }
 
 // The product has the labels `order`, and each factor has some of them, in the same order.
@@ -265,13 +287,13 @@ static fl_status plan_product(fl_env *env, fl_contraction *contraction, fl_tenso
     const roles role = assign_roles(equation);
     fl_subscripts orders[2];
     describe_product(contraction, inputs, &role, orders);
-    const TfLiteType type = contraction->multiplier == FL_BY_WIDE_GEMM ||
-                                    equation->conjugates[LEFT] || equation->conjugates[RIGHT]
-                                ? fl_wide_product_type(output->type)
-                                : output->type;
+    const bool widens = contraction->multiplier != FL_BY_FLOAT_PRODUCT &&
+                        (contraction->multiplier == FL_BY_WIDE_GEMM || equation->conjugates[LEFT] ||
+                         equation->conjugates[RIGHT]);
+    const TfLiteType type = widens ? fl_wide_product_type(output->type) : output->type;
     for (int side = LEFT; side <= RIGHT; side++) {
         FL_TRY(plan_reducing(env, contraction, side, inputs[side], &orders[side]));
-        if (type != output->type || equation->conjugates[side]) {
+        if (type != output->type || (widens && equation->conjugates[side])) {
             FL_TRY(use_interim(env, &contraction->interim[FL_CONVERTED + side], type,
                                reduced_factor(contraction, inputs, side)->shape));
         }

@@ -100,7 +100,7 @@ size_t fl_plan_float_product(const fl_env *env, fl_float_product *product) {
     const size_t rows = merge_axes(&product->row_view);
     const size_t depth = merge_axes(&product->depth_view);
     const size_t run = (size_t)product->depth_view.axes[product->depth_view.rank - 1].length;
-    product->pieces = cut(run, BLOCK_DEPTH, 1);
+    product->pieces = cut(run, BLOCK_DEPTH, 1 + product->is_complex);
     product->runs = cut(depth / run, fl_max_size(BLOCK_DEPTH / run, 1), 1);
     product->rows = cut(rows, BLOCK_ROWS, product->kernel.rows);
     const size_t widest = fl_min_size(BLOCK_WEIGHTS / block_depth(product), BLOCK_COLUMNS);
@@ -166,10 +166,13 @@ static block locate_block(const product_job *job, size_t item, size_t index) {
     const size_t depth = product->runs.whole * product->pieces.whole;
     const size_t width = product->column_count;
     const size_t column = across * product->columns.length;
+    const size_t parts = 1 + product->is_complex;
     const size_t k = area.run * product->pieces.whole + area.start;
     area.left = job->left + pair.left * product->rows.whole * depth;
-    area.right = job->right + pair.right * depth * width +
-                 (product->transposes_right ? column * depth + k : k * width + column);
+    const size_t right = pair.right * depth * width / parts;
+    area.right =
+        job->right + right +
+        (product->transposes_right ? column / parts * depth + k : k / parts * width + column);
     area.result = fl_partial_result(job->result, job->partials, span) +
                   (matrix * product->rows.whole + area.row) * width + column;
     return area;
@@ -202,6 +205,34 @@ static void point_at_runs(const fl_view *view, const block *area, size_t *offset
     const size_t step = (size_t)view->axes[view->rank - 1].stride;
     for (size_t i = 0; i < area->run_count; i++) {
         offsets[i] = offset_of(view, view->rank - 1, area->run + i) + area->start * step;
+    }
+}
+
+// Each number becomes the real matrix of two by two that multiplies as it does.
+static void pack_complex_block(const fl_float_product *product, const float *from, size_t depth,
+                               size_t columns, float *panels) {
+    const size_t width = product->kernel.columns;
+    const size_t down = product->transposes_right ? 2 : product->column_count;
+    const size_t across = product->transposes_right ? product->pieces.whole : 2;
+    const float left_sign = product->conjugates[0] ? -1 : 1;
+    const float right_sign = product->conjugates[1] ? -1 : 1;
+    for (size_t first = 0; first < columns; first += width) {
+        const size_t count = fl_min_size(width, columns - first);
+        float *to = panels + first * depth;
+        if (count < width) {
+            memset(to, 0, depth * width * sizeof(float));
+        }
+        for (size_t k = 0; k < depth / 2; k++, to += 2 * width) {
+            const float *number = from + k * down + first / 2 * across;
+            for (size_t i = 0; i < count; i += 2, number += across) {
+                const float re = number[0];
+                const float im = number[1] * right_sign;
+                to[i] = re;
+                to[i + 1] = im;
+                to[width + i] = -im * left_sign;
+                to[width + i + 1] = re * left_sign;
+            }
+        }
     }
 }
 
@@ -241,8 +272,8 @@ static void compute_block(const product_job *job, const block *area, workspace *
     point_at_runs(depth_view, area, space->run_offsets);
     if (space->packed != area->right) {
         space->packed = area->right;
-        pack_block(product, area->right, area->run_count * area->length, area->column_count,
-                   panels);
+        (product->is_complex ? pack_complex_block : pack_block)(
+            product, area->right, area->run_count * area->length, area->column_count, panels);
     }
     product->kernel.run(&(fl_gemm){
         .rows = space->rows,

@@ -22,6 +22,10 @@ typedef struct fl_float_product {
     fl_view depth_view;
     size_t column_count;
     bool transposes_right;
+    // The numbers are complex, and the depth and the columns count their parts. The left factor
+    // then has adjacent terms.
+    bool is_complex;
+    bool conjugates[2];
     fl_stack stack;  // If there are several left matrices, each is dense.
 
     // The plan's own. The depth is runs along the last axis of its view, and a block of it is

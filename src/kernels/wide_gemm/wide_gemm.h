@@ -48,6 +48,10 @@ void fl_wide_gemm_init(fl_wide_gemm_kernels *kernels, fl_isa isa);
 void fl_wide_gemm_init_v128(fl_wide_gemm_kernels *kernels);
 void fl_wide_gemm_init_avx2(fl_wide_gemm_kernels *kernels);
 
+// For integers, if the columns of the right factor are adjacent.
+fl_wide_gemm_kernel fl_wide_gemm_integers_v128;
+fl_wide_gemm_kernel fl_wide_gemm_integers_avx2;
+
 // The reference, which tuned kernels use for the integers that their vectors do not suit.
 fl_wide_gemm_kernel fl_wide_gemm_scalar;
 

@@ -249,28 +249,13 @@ FL_ALWAYS_INLINE void multiply_floats(const fl_wide_gemm gemm, const size_t part
     }
 }
 
-// The columns of the right factor are adjacent.
-static void multiply_words(const fl_wide_gemm gemm) {
-    for (size_t row = 0; row < gemm.rows; row++) {
-        uint32_t *restrict sums = (uint32_t *)gemm.sums.data + row * gemm.sums.row_step;
-        const uint32_t *left = (const uint32_t *)gemm.left.data + row * gemm.left.row_step;
-        for (size_t k = 0; k < gemm.depth; k++) {
-            const uint32_t factor = left[k * gemm.left.column_step];
-            const uint32_t *right = (const uint32_t *)gemm.right.data + k * gemm.right.row_step;
-            for (size_t column = 0; column < gemm.columns; column++) {
-                sums[column] += factor * right[column];
-            }
-        }
-    }
-}
-
 static void multiply(const fl_wide_gemm *gemm) {
     if (gemm->element == FL_WIDE_FLOAT64) {
         multiply_floats(*gemm, 1);
     } else if (gemm->element == FL_WIDE_COMPLEX128) {
         multiply_floats(*gemm, 2);
-    } else if (gemm->element == FL_WIDE_INT32 && gemm->right.column_step == 1) {
-        multiply_words(*gemm);
+    } else if (gemm->right.column_step == 1) {
+        FL_VECTOR_NAME(fl_wide_gemm_integers)(gemm);
     } else {
         fl_wide_gemm_scalar(gemm);
     }
