@@ -49,9 +49,11 @@ static void check_unpooling(fl_unpool_kernel *tuned, fl_unpool_kernel *reference
         offsets[tap] = tap * channels;
     }
     const size_t count = taps * channels;
-    float *want = random_values(count);
+    const bool is_alone = random_int(0, 1);
+    float *want = is_alone ? random_floats(count, 0, 0, false) : random_values(count);
     float *got = copy_floats(want, count);
     fl_unpooling window = {offsets, taps, channels, random_floats(count, -9, 9, true), NULL, got};
+    window.is_alone = is_alone;
     window.gradient = random_floats(channels, -9, 9, true);
     tuned(&window);
     window.result = want;

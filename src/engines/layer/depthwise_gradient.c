@@ -3,7 +3,7 @@
 
 #include "engines/layer/drivers.h"
 
-enum { LEAST_SPAN_PIXELS = 256, MOST_SPAN_PIXELS = 1024, MULTIPLY_ADDS_PER_CYCLE = 6 };
+enum { LEAST_SPAN_PIXELS = 64, MOST_SPAN_PIXELS = 1024, MULTIPLY_ADDS_PER_CYCLE = 6 };
 
 static size_t output_rows(const fl_layer *layer) {
     return layer->batch * (size_t)layer->windows[FL_LAYER_Y].output;
@@ -70,8 +70,14 @@ static void join_rows(const gradient_job *job, size_t input_row, size_t output_r
 static void compute_input_rows(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const gradient_job *job = context;
-    const fl_window *y = &job->plan->piece.windows[FL_LAYER_Y];
+    const fl_layer *layer = &job->plan->piece;
+    const fl_window *y = &layer->windows[FL_LAYER_Y];
+    const size_t row_size = (size_t)layer->windows[FL_LAYER_X].input * layer->input_channels;
     for (size_t row = begin; row < end; row++) {
+        if (job->plan->piece_index == 0) {  // The pieces of a multiplier share the input.
+            memset((float *)job->parts[FL_LAYER_INPUT].data + row * row_size, 0,
+                   row_size * sizeof(float));
+        }
         const size_t first_output = row / (size_t)y->input * (size_t)y->output;
         int64_t start = (int64_t)(row % (size_t)y->input) + y->pad_before;
         for (size_t tap = 0; tap < (size_t)y->size && start >= 0; tap++, start -= y->dilation) {
@@ -118,6 +124,7 @@ static fl_status run_gradient(fl_env *env, fl_layer_plan *plan, const fl_tensor 
     gradient_job job = {plan, parts, reaches, (char *)env->scratch + reaches_bytes(layer)};
     const size_t weights = parts[FL_LAYER_FILTER].bytes / sizeof(float);
     const size_t row_cycles = fl_size_mul((size_t)x->output, weights) / MULTIPLY_ADDS_PER_CYCLE;
+    fl_env_note_work(env, "sweep_f32", (uint64_t)output_rows(layer) * (size_t)x->output * weights);
     if (layer->result == FL_LAYER_INPUT) {
         fl_parallel(env, layer->batch * (size_t)layer->windows[FL_LAYER_Y].input,
                     fl_grain(row_cycles), compute_input_rows, &job);
@@ -129,4 +136,4 @@ static fl_status run_gradient(fl_env *env, fl_layer_plan *plan, const fl_tensor 
     return FL_OK;
 }
 
-const fl_layer_driver fl_depthwise_gradient_driver = {plan_gradient, run_gradient, .adds = true};
+const fl_layer_driver fl_depthwise_gradient_driver = {plan_gradient, run_gradient};

@@ -14,6 +14,32 @@ static fl_conv_operands conv_operands(const fl_layer *layer, const fl_tensor par
     };
 }
 
+static int64_t reach_of(const fl_window *window) {
+    return (int64_t)(window->size - 1) * window->dilation;
+}
+
+// Without strides, the gradient of a depthwise layer's input is such a layer too, by the filter
+// backwards.
+static bool is_reversible(const fl_layer *layer) {
+    bool fits = layer->result == FL_LAYER_INPUT && is_depthwise(layer) &&
+                layer->output_channels == layer->input_channels;
+    for (int axis = FL_LAYER_Y; axis < FL_LAYER_AXES; axis++) {
+        const fl_window *window = &layer->windows[axis];
+        fits &= window->stride == 1 && reach_of(window) <= INT16_MAX &&
+                fl_max_int(window->pad_before, window->pad_after) <= reach_of(window);
+    }
+    return fits;
+}
+
+static fl_window reverse(fl_window window) {
+    const int32_t input = window.input;
+    window.input = window.output;
+    window.output = input;
+    window.pad_before = (int32_t)reach_of(&window) - window.pad_before;
+    window.pad_after = (int32_t)reach_of(&window) - window.pad_after;
+    return window;
+}
+
 static fl_status plan_conv(fl_env *env, fl_layer_plan *plan, const fl_tensor parts[]) {
     const fl_layer *layer = &plan->piece;
     const size_t inputs = layer->input_channels;
@@ -32,7 +58,10 @@ static fl_status plan_conv(fl_env *env, fl_layer_plan *plan, const fl_tensor par
         .clamp = FL_NO_CLAMP,
         .filter = {last, 1, outputs, inputs / layer->groups * outputs},
     };
-    if (layer->result == FL_LAYER_INPUT) {
+    if (is_reversible(layer)) {
+        problem.y = reverse(problem.y);
+        problem.x = reverse(problem.x);
+    } else if (layer->result == FL_LAYER_INPUT) {
         problem.form = FL_CONV_TRANSPOSED;
         problem.input_channels = outputs;
         problem.output_channels = inputs;
@@ -101,6 +130,11 @@ static void choose_driver(fl_layer_plan *plan, TfLiteType type, const fl_tensor 
                filter->constancy != FL_CONSTANT) {
         plan->driver = &fl_pointwise_driver;
     } else if (layer->result == FL_LAYER_OUTPUT && layer->window_rank == 2) {
+        plan->driver = &conv_driver;
+    } else if (is_reversible(layer)) {
+        const int64_t taps = (int64_t)fl_layer_taps(layer);
+        fl_view_narrow(&plan->staging.forms[FL_LAYER_FILTER].view, FL_IMAGE_AXIS, taps - 1, taps,
+                       -1);
         plan->driver = &conv_driver;
     } else if (is_depthwise(layer)) {
         plan->driver = &fl_depthwise_gradient_driver;
@@ -177,6 +211,7 @@ static fl_status run_pieces(fl_env *env, void *context, const fl_tensor staged[]
         for (fl_layer_part part = 0; part < FL_LAYER_PARTS; part++) {
             parts[part] = take_piece(plan, part, staged[part], index);
         }
+        plan->piece_index = index;
         FL_TRY(plan->driver->run(env, plan, parts));
         FL_TRY(fl_env_poll(env));
     }

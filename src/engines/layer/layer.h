@@ -34,6 +34,7 @@ typedef struct fl_layer {
 typedef struct fl_layer_plan {
     fl_layer piece;
     size_t piece_count;
+    size_t piece_index;                  // During a run.
     size_t piece_steps[FL_LAYER_PARTS];  // In bytes.
     const struct fl_layer_driver *driver;
     fl_staging staging;

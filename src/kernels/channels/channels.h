@@ -16,7 +16,8 @@ typedef enum fl_sweep_function {
     FL_SWEEP_FUNCTIONS,
 } fl_sweep_function;
 
-// Only what the function names need be set. The result overlaps nothing else.
+// Only what the function names need be set. The result overlaps nothing else, unless
+// a normalised pixel takes the place of one that it is made from.
 typedef struct fl_sweep {
     fl_sweep_function function;
     size_t pixels;
@@ -42,7 +43,8 @@ typedef struct fl_unpooling {
     size_t channels;
     const void *input;  // Read only for a maximum.
     const void *gradient;
-    void *result;  // It is added to.
+    void *result;
+    bool is_alone;  // No other window has these pixels, so the zeros in `result` need not be read.
 } fl_unpooling;
 
 typedef void fl_sweep_kernel(const fl_sweep *sweep);

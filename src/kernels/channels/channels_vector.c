@@ -152,8 +152,11 @@ FL_ALWAYS_INLINE void unpool_vector(const bool is_max, const fl_unpooling *windo
     const fl_floats share = gradient * (1 / (float)window->taps);
     const fl_int32s maxima = is_max ? find_maxima(window, channel, count) : (fl_int32s){0};
     for (size_t tap = 0; tap < window->taps; tap++) {
-        add_to(result + window->offsets[tap],
-               is_max ? fl_select(maxima == (int32_t)tap, gradient, fl_splat(0)) : share, count);
+        float *to = result + window->offsets[tap];
+        const fl_floats term =
+            is_max ? fl_select(maxima == (int32_t)tap, gradient, fl_splat(0)) : share;
+        fl_store_part(to, term + (window->is_alone ? fl_splat(0) : fl_load_lanes(to, count)),
+                      count);
     }
 }
 

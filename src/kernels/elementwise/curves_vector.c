@@ -217,10 +217,6 @@ FL_ALWAYS_INLINE fl_floats combine(fl_binary binary, fl_floats a, fl_floats b, b
         return keep_where(b != 0, a / b);
     case FL_BINARY_MUL_NO_NAN:
         return keep_where(b != 0, a * b);
-    case FL_BINARY_RELU_GRAD:
-        return a * keep_where(b > 0, fl_splat(1));
-    case FL_BINARY_RELU6_GRAD:
-        return a * keep_where((b > 0) & (b < 6), fl_splat(1));
     case FL_BINARY_LEAKY_RELU_GRAD:
         return fl_select(b > 0, a, a * binary.slope);
     case FL_BINARY_LOGISTIC_GRAD:

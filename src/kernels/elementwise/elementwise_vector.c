@@ -227,6 +227,10 @@ FL_ALWAYS_INLINE fl_floats combine(fl_binary_function function, fl_floats a, fl_
         return fl_select(a < 0, a * b, a);
     case FL_BINARY_RAMPS:
         return fl_at_least(a, fl_splat(0)) + (a - fl_abs(a)) * b;
+    case FL_BINARY_RELU_GRAD:
+        return a * keep_where(b > 0, fl_splat(1));
+    case FL_BINARY_RELU6_GRAD:
+        return a * keep_where((b > 0) & (b < 6), fl_splat(1));
     default:
         return (a - b) * (a - b);
     }
@@ -294,6 +298,12 @@ static void binary_f32(const fl_tile *tile, const void *params) {
         break;
     case FL_BINARY_RAMPS:
         combine_tile(FL_BINARY_RAMPS, tile, binary->clamp);
+        break;
+    case FL_BINARY_RELU_GRAD:
+        combine_tile(FL_BINARY_RELU_GRAD, tile, binary->clamp);
+        break;
+    case FL_BINARY_RELU6_GRAD:
+        combine_tile(FL_BINARY_RELU6_GRAD, tile, binary->clamp);
         break;
     case FL_BINARY_SQUARED_DIFFERENCE:
         combine_tile(FL_BINARY_SQUARED_DIFFERENCE, tile, binary->clamp);

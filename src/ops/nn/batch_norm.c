@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "engines/spans.h"
 #include "ops/nn/nn.h"
 
 enum { X, SCALE, OFFSET, MEAN, VARIANCE };
@@ -15,19 +16,21 @@ enum { DX, DSCALE, DOFFSET };
 // What is staged. Only a gradient has the third.
 enum { STAGED_X, STAGED_RESULT, STAGED_DY };
 
-enum { BLOCK_PIXELS = 256, FLOATS_PER_CYCLE = 4 };
+enum { LEAST_BLOCK_PIXELS = 64, MOST_BLOCK_PIXELS = 256, FLOATS_PER_CYCLE = 4 };
 
 typedef struct norm_state {
     fl_staging staging;
     fl_sweep_kernel *sweep;
     size_t pixels;  // Of the whole batch.
     size_t channels;
+    fl_spans blocks;
 } norm_state;
 
 // The scratch. Each array has one value for each channel.
 typedef struct workspace {
     double *sums;  // These two are the results of FL_SWEEP_MOMENTS.
     double *products;
+    double *inverse;  // Of the deviation.
     float *zeros;
     float *x_scale;
     float *y_scale;
@@ -35,21 +38,18 @@ typedef struct workspace {
     float *blocks;  // Two arrays for each block.
 } workspace;
 
-static size_t block_count(const norm_state *state) {
-    return fl_divide_up(state->pixels, BLOCK_PIXELS);
-}
-
 static size_t workspace_bytes(const norm_state *state) {
-    const size_t each = 2 * sizeof(double) + (4 + 2 * block_count(state)) * sizeof(float);
+    const size_t each = 3 * sizeof(double) + (4 + 2 * state->blocks.count) * sizeof(float);
     return fl_size_mul(state->channels, each);
 }
 
 static workspace open_workspace(const fl_call *call) {
     const size_t channels = ((const norm_state *)call->state)->channels;
     double *reals = call->env->scratch;
-    float *floats = memset(reals + 2 * channels, 0, channels * sizeof(float));
+    float *floats = memset(reals + 3 * channels, 0, channels * sizeof(float));
     return (workspace){reals,
                        reals + channels,
+                       reals + 2 * channels,
                        floats,
                        floats + channels,
                        floats + 2 * channels,
@@ -116,56 +116,76 @@ static fl_status norm_plan(fl_call *call) {
         .pixels = (size_t)(axes[FL_IMAGE_AXIS].length * axes[FL_PIXEL_AXIS].length),
         .channels = (size_t)axes[FL_CHANNEL_AXIS].length,
     };
+    if (state->pixels > 0) {
+        state->blocks = fl_cut_spans(state->pixels, LEAST_BLOCK_PIXELS, MOST_BLOCK_PIXELS, 1);
+    }
     state->staging.forms[STAGED_RESULT].is_result = true;
     return fl_env_reserve_scratch(call->env, workspace_bytes(state));
 }
 
+// Sweeps that each block takes in turn, while it is in the cache.
 typedef struct sweep_job {
     const norm_state *state;
-    fl_sweep whole;
+    const fl_sweep *sweeps;
+    size_t count;
 } sweep_job;
 
 // Each block has moments of its own.
+static void sweep_block(const norm_state *state, fl_sweep sweep, size_t block) {
+    const size_t channels = state->channels;
+    const size_t first = block * state->blocks.length;
+    sweep.pixels = fl_min_size(state->blocks.length, state->pixels - first);
+    sweep.channels = sweep.x_step = sweep.result_step = channels;
+    sweep.x += first * channels;
+    sweep.y = sweep.y ? sweep.y + first * channels : NULL;
+    if (sweep.function == FL_SWEEP_MOMENTS) {
+        sweep.result += 2 * block * channels;
+        memset(sweep.result, 0, 2 * channels * sizeof(float));
+    } else {
+        sweep.result += first * channels;
+    }
+    state->sweep(&sweep);
+}
+
 static void sweep_blocks(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const sweep_job *job = context;
-    const size_t channels = job->state->channels;
     for (size_t block = begin; block < end; block++) {
-        const size_t first = block * BLOCK_PIXELS;
-        fl_sweep sweep = job->whole;
-        sweep.pixels = fl_min_size(BLOCK_PIXELS, job->state->pixels - first);
-        sweep.channels = sweep.x_step = sweep.result_step = channels;
-        sweep.x += first * channels;
-        sweep.y = sweep.y ? sweep.y + first * channels : NULL;
-        if (sweep.function == FL_SWEEP_MOMENTS) {
-            sweep.result += 2 * block * channels;
-            memset(sweep.result, 0, 2 * channels * sizeof(float));
-        } else {
-            sweep.result += first * channels;
+        for (size_t i = 0; i < job->count; i++) {
+            sweep_block(job->state, job->sweeps[i], block);
         }
-        job->state->sweep(&sweep);
     }
 }
 
-static void sweep_batch(const fl_call *call, fl_sweep whole) {
+static void sweep_batch(const fl_call *call, const fl_sweep *sweeps, size_t count) {
     const norm_state *state = call->state;
-    fl_parallel(call->env, block_count(state),
-                fl_grain(state->channels * BLOCK_PIXELS / FLOATS_PER_CYCLE), sweep_blocks,
-                &(sweep_job){state, whole});
+    fl_parallel(call->env, state->blocks.count,
+                fl_grain(count * state->channels * state->blocks.length / FLOATS_PER_CYCLE),
+                sweep_blocks, &(sweep_job){state, sweeps, count});
 }
 
-static void sum_moments(const fl_call *call, const workspace *space, const float *x,
-                        const float *x_center, const float *y, const float *y_center) {
-    const norm_state *state = call->state;
-    sweep_batch(call, (fl_sweep){FL_SWEEP_MOMENTS, .x = x, .y = y, .result = space->blocks,
-                                 .x_center = x_center, .y_center = y_center});
+static fl_sweep moments_of(const workspace *space, const float *x, const float *x_center,
+                           const float *y, const float *y_center) {
+    return (fl_sweep){
+        FL_SWEEP_MOMENTS,    .x = x, .y = y, .result = space->blocks, .x_center = x_center,
+        .y_center = y_center};
+}
+
+static void join_moments(const norm_state *state, const workspace *space) {
     const size_t count = 2 * state->channels;  // The products follow the sums.
     memset(space->sums, 0, count * sizeof(double));
-    for (size_t block = 0; block < block_count(state); block++) {
+    for (size_t block = 0; block < state->blocks.count; block++) {
         for (size_t i = 0; i < count; i++) {
             space->sums[i] += space->blocks[block * count + i];
         }
     }
+}
+
+static void sum_moments(const fl_call *call, const workspace *space, const float *x,
+                        const float *center) {
+    const fl_sweep moments = moments_of(space, x, center, x, center);
+    sweep_batch(call, &moments, 1);
+    join_moments(call->state, space);
 }
 
 // The second pass, about the mean, loses nothing where the mean dwarfs the deviations. Both
@@ -174,11 +194,11 @@ static void measure_batch(const fl_call *call, const workspace *space, const flo
     const norm_state *state = call->state;
     float *mean = call->outputs[SAVED_MEAN]->data;
     float *variance = call->outputs[SAVED_VARIANCE]->data;
-    sum_moments(call, space, x, space->zeros, x, space->zeros);
+    sum_moments(call, space, x, space->zeros);
     for (size_t c = 0; c < state->channels; c++) {
         mean[c] = (float)(space->sums[c] / (double)state->pixels);
     }
-    sum_moments(call, space, x, mean, x, mean);
+    sum_moments(call, space, x, mean);
     for (size_t c = 0; c < state->channels; c++) {
         variance[c] = (float)(space->products[c] / (double)state->pixels);
     }
@@ -218,25 +238,29 @@ static void provide_moments(const fl_call *call, const workspace *space, const f
     }
 }
 
-static double inverse_deviation(const fl_call *call, const fl_tensor *variance, size_t c) {
-    const fl_batch_norm_params *params = call->params;
-    return 1 / sqrt((double)((const float *)variance->data)[c] + params->epsilon);
+// Sets the inverse of each deviation, and `gains` to that times `scale`.
+static void invert_deviations(const fl_call *call, const workspace *space, const float *variance,
+                              const float *scale, float *restrict gains) {
+    const double epsilon = ((const fl_batch_norm_params *)call->params)->epsilon;
+    for (size_t c = 0; c < ((const norm_state *)call->state)->channels; c++) {
+        space->inverse[c] = 1 / sqrt(variance[c] + epsilon);
+        gains[c] = (float)(scale[c] * space->inverse[c]);
+    }
 }
 
 static fl_status normalize(fl_env *env, void *context, const fl_tensor staged[]) {
     (void)env;
     const fl_call *call = context;
     const workspace space = open_workspace(call);
-    const float *scale = call->inputs[SCALE]->data;
     provide_moments(call, &space, staged[STAGED_X].data);
-    for (size_t c = 0; c < ((const norm_state *)call->state)->channels; c++) {
-        const double inverse = inverse_deviation(call, call->outputs[SAVED_VARIANCE], c);
-        space.x_scale[c] = (float)(scale[c] * inverse);
-    }
-    sweep_batch(call, (fl_sweep){FL_SWEEP_NORMALIZE, .x = staged[STAGED_X].data,
-                                 .result = staged[STAGED_RESULT].data,
-                                 .x_center = call->outputs[SAVED_MEAN]->data,
-                                 .x_scale = space.x_scale, .offset = call->inputs[OFFSET]->data});
+    invert_deviations(call, &space, call->outputs[SAVED_VARIANCE]->data, call->inputs[SCALE]->data,
+                      space.x_scale);
+    sweep_batch(call,
+                &(fl_sweep){FL_SWEEP_NORMALIZE, .x = staged[STAGED_X].data,
+                            .result = staged[STAGED_RESULT].data,
+                            .x_center = call->outputs[SAVED_MEAN]->data, .x_scale = space.x_scale,
+                            .offset = call->inputs[OFFSET]->data},
+                1);
     return FL_OK;
 }
 
@@ -250,27 +274,37 @@ static fl_status differentiate(fl_env *env, void *context, const fl_tensor stage
     const float *x = staged[STAGED_X].data;
     const float *dy = staged[STAGED_DY].data;
     const float *mean = call->inputs[MEAN]->data;
-    sum_moments(call, &space, x, mean, dy, space.zeros);
+    const float *scale = call->inputs[GRADIENT_SCALE]->data;
+    float *dx = staged[STAGED_RESULT].data;
+    invert_deviations(call, &space, call->inputs[VARIANCE]->data, scale, space.y_scale);
+    const bool is_training = ((const fl_batch_norm_params *)call->params)->is_training;
+    const fl_sweep sweeps[] = {
+        moments_of(&space, x, mean, dy, space.zeros),
+        {FL_SWEEP_NORMALIZE, .x = dy, .result = dx, .x_center = space.zeros,
+         .x_scale = space.y_scale, .offset = space.zeros},
+    };
+    sweep_batch(call, sweeps, is_training ? 1 : 2);
+    join_moments(state, &space);
+    float *dscale = call->outputs[DSCALE]->data;
+    float *doffset = call->outputs[DOFFSET]->data;
     for (size_t c = 0; c < state->channels; c++) {
-        const double inverse = inverse_deviation(call, call->inputs[VARIANCE], c);
-        const double gain = ((const float *)call->inputs[GRADIENT_SCALE]->data)[c] * inverse;
-        const double share = -gain / (double)state->pixels;
-        ((float *)call->outputs[DSCALE]->data)[c] = (float)(space.products[c] * inverse);
-        ((float *)call->outputs[DOFFSET]->data)[c] = (float)space.sums[c];
-        space.y_scale[c] = (float)gain;
+        dscale[c] = (float)(space.products[c] * space.inverse[c]);
+        doffset[c] = (float)space.sums[c];
+    }
+    if (!is_training) {
+        return FL_OK;
+    }
+    for (size_t c = 0; c < state->channels; c++) {
+        const double inverse = space.inverse[c];
+        const double share = -scale[c] * inverse / (double)state->pixels;
         space.x_scale[c] = (float)(share * space.products[c] * inverse * inverse);
         space.offset[c] = (float)(share * space.sums[c]);
     }
-    float *dx = staged[STAGED_RESULT].data;
-    if (((const fl_batch_norm_params *)call->params)->is_training) {
-        sweep_batch(call, (fl_sweep){FL_SWEEP_BLEND, .x = x, .y = dy, .result = dx,
-                                     .x_center = mean, .x_scale = space.x_scale,
-                                     .y_scale = space.y_scale, .offset = space.offset});
-    } else {
-        sweep_batch(call,
-                    (fl_sweep){FL_SWEEP_NORMALIZE, .x = dy, .result = dx, .x_center = space.zeros,
-                               .x_scale = space.y_scale, .offset = space.zeros});
-    }
+    sweep_batch(
+        call,
+        &(fl_sweep){FL_SWEEP_BLEND, .x = x, .y = dy, .result = dx, .x_center = mean,
+                    .x_scale = space.x_scale, .y_scale = space.y_scale, .offset = space.offset},
+        1);
     return FL_OK;
 }
 
@@ -304,6 +338,7 @@ const fl_op fl_op_batch_norm = {
     .outputs = FL_OPERANDS({"y", IMAGES, FL_SAME_TYPE}, {"batch_mean", VECTORS},
                            {"batch_variance", VECTORS}, {"reserve_space_1", VECTORS},
                            {"reserve_space_2", VECTORS}, {"reserve_space_3", VECTORS, FL_VARIADIC}),
+    .flags = FL_OP_IN_PLACE,
     .params_size = sizeof(fl_batch_norm_params),
     .state_size = sizeof(norm_state),
     .shape = norm_shape,
@@ -320,6 +355,7 @@ const fl_op fl_op_batch_norm_gradient = {
     .outputs = FL_OPERANDS({"x_backprop", IMAGES, FL_SAME_TYPE}, {"scale_backprop", VECTORS},
                            {"offset_backprop", VECTORS}, {"reserve_space_4", VECTORS},
                            {"reserve_space_5", VECTORS}),
+    .flags = FL_OP_IN_PLACE,
     .params_size = sizeof(fl_batch_norm_params),
     .state_size = sizeof(norm_state),
     .shape = gradient_shape,

@@ -1,6 +1,7 @@
 // The gradients of average and maximum pooling. Windows may overlap, so a task takes some channels
 // of a whole image.
 
+#include "engines/copy/copy.h"
 #include "engines/staging.h"
 #include "kernels/channels/channels.h"
 #include "ops/reduce/reduce.h"
@@ -157,6 +158,7 @@ static void unpool_band(const gradient_job *job, size_t image, size_t channel, s
         .channels = fl_min_size(BAND, pooling->channels - channel),
         .input = job->input + start,
         .result = job->result + start,
+        .is_alone = vertical->stride >= vertical->size && horizontal->stride >= horizontal->size,
     };
     size_t pixel = image * (size_t)vertical->output * (size_t)horizontal->output;
     for (size_t y = 0; y < (size_t)vertical->output; y++) {
@@ -187,10 +189,11 @@ static fl_status unpool(fl_env *env, void *context, const fl_tensor staged[]) {
         .state = state,
         .input = staged[is_maximum(call) ? STAGED_INPUT : STAGED_RESULT].data,
         .gradient = staged[STAGED_GRADIENT].data,
-        .result = memset(result->data, 0, result->bytes),
+        .result = result->data,
         .size = fl_type_size(result->type),
         .offsets = env->scratch,
     };
+    fl_fill(env, result, &(fl_cell){.bytes = job.size});
     const size_t items = state->pooling.images * fl_divide_up(state->pooling.channels, BAND);
     const size_t work = fl_size_mul(staged[STAGED_GRADIENT].bytes / items, state->most_taps);
     fl_parallel(env, items, fl_grain(work / BYTES_PER_CYCLE), unpool_items, &job);
