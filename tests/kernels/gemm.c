@@ -174,6 +174,15 @@ static void check_staging(const fl_stage_kernels *kernels, const fl_stage_kernel
     kernels->quantize(got, values, count, inverse_scale, steps);
     reference->quantize(want, values, count, inverse_scale, steps);
     expect_same_bytes(got, want, count * sizeof *got);
+
+    const size_t rows = random_size(1, MOST_ROWS);
+    const bool symmetric = random_int(0, 1);
+    float *scales = guarded(rows * sizeof *scales);
+    float *true_scales = guarded(rows * sizeof *scales);
+    kernels->round_rows(got, scales, values, rows, count / rows, symmetric);
+    reference->round_rows(want, true_scales, values, rows, count / rows, symmetric);
+    expect_same_bytes(got, want, count * sizeof *got);
+    expect_same_bytes(scales, true_scales, rows * sizeof *scales);
 }
 
 void check_gemm(fl_isa isa) {

@@ -116,9 +116,13 @@ typedef struct fl_dense_plan {
     size_t segment_length;
     size_t kernel_scratch;
     size_t grain;      // In panels of one block.
-    bool is_one_task;  // One block and one group, and not worth sharing.
+    bool is_one_task;  // One block, and not worth sharing.
     fl_sifter sifter;  // Zeroed unless its kernel is the one in use.
     size_t left_size;  // Of an element that the kernel reads.
+    size_t result_size;
+    bool is_pointwise;
+    bool joins_taps;     // A segment is a row of the window.
+    bool rounds_pixels;  // Each over its own range, as it is staged.
 } fl_dense_plan;
 
 // Tiles are computed in blocks, and their depth in chunks.
@@ -146,12 +150,12 @@ typedef struct fl_depthwise_plan {
 typedef struct fl_panels {
     fl_gemm_kernel kernel;
     fl_gemm_weights layout;  // Of the weights of one slot, in the filter.
+    size_t padded_length;    // Of a segment.
+    size_t group_channels;
     size_t per_group;
     size_t count;
     size_t folded_bits;
     size_t slot_bytes;
-    size_t group_channels;
-    size_t padded_length;  // Of a segment.
     size_t scales_at;      // In the packed bytes.
     size_t slots_at;
 } fl_panels;

@@ -19,9 +19,8 @@ static size_t quantized_size(const fl_conv *conv, const fl_tensor *input) {
 
 // Rounded inputs become floats again for a kernel that multiplies floats.
 static bool needs_expanding(const fl_conv *conv) {
-    const bool multiplies_floats =
-        conv->problem.is_depthwise || conv->arithmetic == FL_ARITHMETIC_F32;
-    return depth_multiplier(conv) > 1 || (conv->rounds_inputs && multiplies_floats);
+    return depth_multiplier(conv) > 1 ||
+           (conv->rounds_inputs && conv->arithmetic == FL_ARITHMETIC_F32);
 }
 
 size_t fl_conv_input_scratch(const fl_conv *conv, const fl_tensor *input) {
@@ -30,23 +29,61 @@ size_t fl_conv_input_scratch(const fl_conv *conv, const fl_tensor *input) {
     return fl_size_add(quantized_size(conv, input), expanded);
 }
 
+// A large item is cut into parts for the threads.
+enum { PARTS = 32, LEAST_PART = 1024 };
+
 typedef struct quantize_job {
     const fl_conv *conv;
     const float *from;
     size_t item_size;
     float *scales;
     int16_t *steps;
+    fl_clamp *ranges;  // Of the parts of one item.
+    fl_stage_grid grid;
 } quantize_job;
 
 static void quantize_items(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const quantize_job *job = context;
-    for (size_t item = begin; item < end; item++) {
-        const size_t first = item * job->item_size;
-        job->scales[item] =
-            fl_stage_dynamic(&job->conv->stage, job->steps + first, job->from + first,
-                             job->item_size, job->conv->problem.symmetric_inputs);
+    const size_t first = begin * job->item_size;
+    job->conv->stage.round_rows(job->steps + first, job->scales + begin, job->from + first,
+                                end - begin, job->item_size, job->conv->problem.symmetric_inputs);
+}
+
+static size_t part_start(const quantize_job *job, size_t part) {
+    return part < PARTS ? job->item_size / PARTS * part : job->item_size;
+}
+
+static void measure_parts(void *context, size_t begin, size_t end, int thread) {
+    (void)thread;
+    const quantize_job *job = context;
+    const size_t first = part_start(job, begin);
+    job->ranges[begin] =
+        job->conv->stage.find_range(job->from + first, part_start(job, end) - first);
+}
+
+static void quantize_parts(void *context, size_t begin, size_t end, int thread) {
+    (void)thread;
+    const quantize_job *job = context;
+    const size_t first = part_start(job, begin);
+    job->conv->stage.quantize(job->steps + first, job->from + first, part_start(job, end) - first,
+                              job->grid.inverse_scale, job->grid.steps);
+}
+
+static void quantize_in_parts(fl_env *env, quantize_job job, size_t item) {
+    fl_clamp ranges[PARTS] = {{0}};
+    job.from += item * job.item_size;
+    job.steps += item * job.item_size;
+    job.ranges = ranges;
+    const size_t grain = fl_grain(job.item_size / PARTS);
+    fl_parallel(env, PARTS, grain, measure_parts, &job);
+    fl_clamp range = {0, 0};
+    for (size_t part = 0; part < PARTS; part++) {
+        range = (fl_clamp){fminf(range.min, ranges[part].min), fmaxf(range.max, ranges[part].max)};
     }
+    job.grid = fl_stage_fit(range, job.conv->problem.symmetric_inputs);
+    job.scales[item] = job.grid.scale;
+    fl_parallel(env, PARTS, grain, quantize_parts, &job);
 }
 
 static fl_conv_input quantize(fl_env *env, const fl_conv *conv, const fl_tensor *input,
@@ -55,7 +92,13 @@ static fl_conv_input quantize(fl_env *env, const fl_conv *conv, const fl_tensor 
     const size_t count = fl_tensor_count(input);
     int16_t *steps = (int16_t *)((char *)scratch + fl_scratch_size(batch, sizeof(float)));
     quantize_job job = {conv, input->data, count / batch, scratch, steps};
-    fl_parallel(env, batch, fl_grain(job.item_size), quantize_items, &job);
+    if (batch < (size_t)fl_threads_count(env->threads) && job.item_size / PARTS >= LEAST_PART) {
+        for (size_t item = 0; item < batch; item++) {
+            quantize_in_parts(env, job, item);
+        }
+    } else {
+        fl_parallel(env, batch, fl_grain(job.item_size), quantize_items, &job);
+    }
     steps[count] = 0;
     return (fl_conv_input){.data = steps, .type = kTfLiteInt16, .scales = job.scales};
 }
@@ -70,14 +113,11 @@ FL_ALWAYS_INLINE void repeat(char *to, const char *from, size_t count, size_t ti
 
 static void dequantize(const fl_conv *conv, const fl_conv_input *input, size_t count, float *to) {
     const size_t item_size = count / conv->problem.batch;
-    const size_t times = depth_multiplier(conv);
     for (size_t item = 0; item < conv->problem.batch; item++) {
         const int16_t *from = (const int16_t *)input->data + item * item_size;
         const float scale = input->scales[item];
-        for (size_t k = 0; k < times; k++) {
-            for (size_t i = 0; i < item_size; i++) {
-                to[(item * item_size + i) * times + k] = (float)from[i] * scale;
-            }
+        for (size_t i = 0; i < item_size; i++) {
+            *to++ = (float)from[i] * scale;
         }
     }
 }

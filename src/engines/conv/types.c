@@ -131,7 +131,7 @@ fl_status fl_conv_check_types(fl_error *error, fl_conv *conv, const fl_conv_oper
     conv->converts_activations =
         operands->input->type != kTfLiteFloat32 && (has_float_input || dequantizes);
     conv->rounds_inputs = has_float_input && !fl_type_in(filter->type, FLOATS) &&
-                          conv->problem.rounding != FL_ROUND_NEVER;
+                          conv->problem.rounding != FL_ROUND_NEVER && !conv->problem.is_depthwise;
     conv->epilogue = (fl_epilogue){.clamp = conv->problem.clamp};
     const bool has_halves =
         filter->type == kTfLiteFloat16 && conv->problem.form != FL_CONV_MATRICES;

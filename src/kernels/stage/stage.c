@@ -23,29 +23,17 @@ static void quantize(int16_t *to, const float *from, size_t count, float inverse
     }
 }
 
-// The scale of `range` in 8 bits, and the steps from its zero point that they reach.
-static float fit_range(fl_clamp range, bool symmetric, fl_quant_clamp *steps) {
-    const double span =
-        symmetric ? 2.0 * fmaxf(-range.min, range.max) : (double)range.max - range.min;
-    const float scale = (float)(span / (symmetric ? 254 : 255));
-    *steps = (fl_quant_clamp){.min = -127, .max = 127};
-    if (!symmetric && isnormal(scale)) {
-        steps->min = (int32_t)round(range.min / (span / 255));
-        steps->max = steps->min + 255;
+static void round_rows(int16_t *to, float *scales, const float *from, size_t rows, size_t length,
+                       bool symmetric) {
+    for (size_t row = 0; row < rows; row++, to += length, from += length) {
+        const fl_stage_grid grid = fl_stage_fit(find_range(from, length), symmetric);
+        quantize(to, from, length, grid.inverse_scale, grid.steps);
+        scales[row] = grid.scale;
     }
-    return scale;
-}
-
-float fl_stage_dynamic(const fl_stage_kernels *kernels, int16_t *to, const float *from,
-                       size_t count, bool symmetric) {
-    fl_quant_clamp steps;
-    const float scale = fit_range(kernels->find_range(from, count), symmetric, &steps);
-    kernels->quantize(to, from, count, scale > 0 ? 1 / scale : 0, steps);
-    return scale;
 }
 
 void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa) {
-    *kernels = (fl_stage_kernels){widen, find_range, quantize};
+    *kernels = (fl_stage_kernels){widen, find_range, quantize, round_rows};
     if (isa & FL_ISA_V128) {
         fl_stage_init_v128(kernels);
     }

@@ -14,14 +14,40 @@ typedef struct fl_stage_kernels {
     // from * inverse_scale, rounded and clamped. `steps` has a zero point of 0.
     void (*quantize)(int16_t *to, const float *from, size_t count, float inverse_scale,
                      fl_quant_clamp steps);
+    // Quantises each row to 8 bits over its own range, less the zero point.
+    void (*round_rows)(int16_t *to, float *scales, const float *from, size_t rows, size_t length,
+                       bool symmetric);
 } fl_stage_kernels;
 
 void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa);
 void fl_stage_init_v128(fl_stage_kernels *kernels);
 void fl_stage_init_avx2(fl_stage_kernels *kernels);
 
-// Quantises floats to 8 bits over their own range, less the zero point. Returns the scale.
-float fl_stage_dynamic(const fl_stage_kernels *kernels, int16_t *to, const float *from,
-                       size_t count, bool symmetric);
+// How a range is spread over 8 bits.
+typedef struct fl_stage_grid {
+    float scale;
+    float inverse_scale;
+    fl_quant_clamp steps;  // From the zero point.
+} fl_stage_grid;
+
+static inline fl_stage_grid fl_stage_fit(fl_clamp range, bool symmetric) {
+    const float reach = -range.min > range.max ? -range.min : range.max;
+    const double step = symmetric ? reach / 127.0 : ((double)range.max - range.min) / 255;
+    fl_stage_grid grid = {.scale = (float)step, .steps = {.min = -127, .max = 127}};
+    grid.inverse_scale = grid.scale > 0 ? 1 / grid.scale : 0;
+    if (!symmetric && isnormal(grid.scale)) {
+        grid.steps.min = (int32_t)(range.min / step - 0.5);
+        grid.steps.max = grid.steps.min + 255;
+    }
+    return grid;
+}
+
+// Rounds one row, and returns its scale.
+static inline float fl_stage_dynamic(const fl_stage_kernels *kernels, int16_t *to,
+                                     const float *from, size_t count, bool symmetric) {
+    float scale;
+    kernels->round_rows(to, &scale, from, 1, count, symmetric);
+    return scale;
+}
 
 #endif

@@ -9,44 +9,105 @@ static void widen(int16_t *restrict to, const uint8_t *restrict from, size_t cou
     }
 }
 
+enum { PAIR = 2 * FL_LANES };
+
+// The bounds are passed as the values, so a NaN that comes second leaves them as they are.
+FL_ALWAYS_INLINE void stretch(fl_floats *least, fl_floats *most, fl_floats values) {
+    *least = fl_at_most(*least, values);
+    *most = fl_at_least(*most, values);
+}
+
+FL_ALWAYS_INLINE float least_lane(fl_floats lanes) {
+#if FL_LANES == 8
+    lanes = fl_at_most(lanes, __builtin_shufflevector(lanes, lanes, 4, 5, 6, 7, 0, 1, 2, 3));
+    lanes = fl_at_most(lanes, __builtin_shufflevector(lanes, lanes, 2, 3, 0, 1, 6, 7, 4, 5));
+#else
+    lanes = fl_at_most(lanes, __builtin_shufflevector(lanes, lanes, 2, 3, 0, 1));
+#endif
+    return lanes[0] < lanes[1] ? lanes[0] : lanes[1];
+}
+
+FL_ALWAYS_INLINE fl_clamp range_of(const float *from, size_t count) {
+    fl_floats least[2] = {{0}};
+    fl_floats most[2] = {{0}};
+    size_t i = 0;
+    for (; i + PAIR <= count; i += PAIR) {
+        stretch(&least[0], &most[0], fl_load(from + i));
+        stretch(&least[1], &most[1], fl_load(from + i + FL_LANES));
+    }
+    for (; i < count; i += FL_LANES) {
+        stretch(&least[0], &most[0], fl_load_lanes(from + i, fl_min_size(count - i, FL_LANES)));
+    }
+    return (fl_clamp){least_lane(fl_at_most(least[0], least[1])),
+                      -least_lane(-fl_at_least(most[0], most[1]))};
+}
+
 static fl_clamp find_range(const float *from, size_t count) {
-    fl_floats least = {0};
-    fl_floats most = {0};
-    for (size_t i = 0; i < count; i += FL_LANES) {
-        const fl_floats values =
-            i + FL_LANES <= count ? fl_load(from + i) : fl_load_part(from + i, count - i);
-        least = fl_select(values < least, values, least);
-        most = fl_select(values > most, values, most);
+    return range_of(from, count);
+}
+
+typedef int16_t words __attribute__((vector_size(sizeof(fl_floats))));
+
+// Each result is the low half of its lane, as the rounder leaves it. NaN gives `most`.
+FL_ALWAYS_INLINE words round_steps(fl_floats steps, fl_floats least, fl_floats most) {
+    return (words)(fl_at_least(fl_at_most(most, steps), least) + FL_ROUNDER);
+}
+
+FL_ALWAYS_INLINE words low_halves(words a, words b) {
+#if FL_LANES == 8
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+#else
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);
+#endif
+}
+
+FL_ALWAYS_INLINE void round_row(int16_t *to, const float *from, size_t count, float inverse_scale,
+                                fl_quant_clamp steps) {
+    const fl_floats least = fl_splat((float)steps.min);
+    const fl_floats most = fl_splat((float)steps.max);
+    size_t i = 0;
+    for (; i + PAIR <= count; i += PAIR) {
+        const words result =
+            low_halves(round_steps(fl_load(from + i) * inverse_scale, least, most),
+                       round_steps(fl_load(from + i + FL_LANES) * inverse_scale, least, most));
+        memcpy(to + i, &result, sizeof result);
     }
-    fl_clamp range = {0, 0};
-    for (size_t lane = 0; lane < FL_LANES; lane++) {
-        range.min = least[lane] < range.min ? least[lane] : range.min;
-        range.max = most[lane] > range.max ? most[lane] : range.max;
+    for (; i < count; i += FL_LANES) {
+        const size_t lanes = fl_min_size(count - i, FL_LANES);
+        const words rounded =
+            round_steps(fl_load_lanes(from + i, lanes) * inverse_scale, least, most);
+        const words result = low_halves(rounded, rounded);
+        fl_store_bytes(to + i, &result, lanes * sizeof *to, sizeof result / 2);
     }
-    return range;
 }
 
 static void quantize(int16_t *to, const float *from, size_t count, float inverse_scale,
                      fl_quant_clamp steps) {
-    typedef int16_t words __attribute__((vector_size(FL_LANES * sizeof(int16_t))));
-    const fl_floats least = fl_splat((float)steps.min);
-    const fl_floats most = fl_splat((float)steps.max);
-    for (size_t i = 0; i < count; i += FL_LANES) {
-        const bool whole = i + FL_LANES <= count;
-        fl_floats values =
-            (whole ? fl_load(from + i) : fl_load_part(from + i, count - i)) * inverse_scale;
-        values = fl_at_least(fl_select(values < most, values, most), least);
-        const fl_int32s rounded =
-            __builtin_convertvector((values + FL_ROUNDER) - FL_ROUNDER, fl_int32s);
-        const words result = __builtin_convertvector(rounded, words);
-        if (whole) {
-            memcpy(to + i, &result, sizeof result);
-        } else {
-            fl_store_bytes(to + i, &result, (count - i) * sizeof(int16_t), sizeof result);
+    round_row(to, from, count, inverse_scale, steps);
+}
+
+// Short rows go through each stage together, so that their divisions overlap.
+static void round_rows(int16_t *to, float *scales, const float *from, size_t rows, size_t length,
+                       bool symmetric) {
+    enum { MOST_ROWS = 16, SHORT_ROW = 256 };
+    const size_t at_once = length <= SHORT_ROW ? MOST_ROWS : 1;
+    for (size_t top = 0; top < rows; top += at_once) {
+        const size_t count = fl_min_size(rows - top, at_once);
+        fl_clamp ranges[MOST_ROWS];
+        fl_stage_grid grids[MOST_ROWS];
+        for (size_t i = 0; i < count; i++) {
+            ranges[i] = range_of(from + i * length, length);
+        }
+        for (size_t i = 0; i < count; i++) {
+            grids[i] = fl_stage_fit(ranges[i], symmetric);
+        }
+        for (size_t i = 0; i < count; i++, to += length, from += length) {
+            round_row(to, from, length, grids[i].inverse_scale, grids[i].steps);
+            *scales++ = grids[i].scale;
         }
     }
 }
 
 void FL_VECTOR_NAME(fl_stage_init)(fl_stage_kernels *kernels) {
-    *kernels = (fl_stage_kernels){widen, find_range, quantize};
+    *kernels = (fl_stage_kernels){widen, find_range, quantize, round_rows};
 }

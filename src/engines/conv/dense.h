@@ -1,0 +1,61 @@
+// The parts of the GEMM driver, as they see each other.
+
+#ifndef FL_ENGINES_CONV_DENSE_H
+#define FL_ENGINES_CONV_DENSE_H
+
+#include "engines/conv/drivers.h"
+
+enum { FL_MOST_BLOCK_PIXELS = 240 };
+
+// The head of a thread's scratch. The kernel's scratch and the band follow it.
+typedef struct fl_dense_workspace {
+    size_t block;  // Whose rows are set up. SIZE_MAX for none.
+    const void *rows[FL_MOST_BLOCK_PIXELS];
+    float row_scales[FL_MOST_BLOCK_PIXELS];
+} fl_dense_workspace;
+
+static inline char *fl_dense_kernel_scratch(fl_dense_workspace *space) {
+    return (char *)space + fl_scratch_size(1, sizeof *space);
+}
+
+// A rectangle of output pixels that is contiguous in memory: whole rows, or part of one.
+typedef struct fl_dense_block {
+    size_t image;
+    size_t top;
+    size_t left;
+    size_t height;
+    size_t width;
+} fl_dense_block;
+
+static inline size_t fl_dense_first_pixel(const fl_dense_plan *dense, const fl_dense_block *block) {
+    return (block->image * (size_t)dense->y.output + block->top) * (size_t)dense->x.output +
+           block->left;
+}
+
+typedef struct fl_dense_job {
+    const fl_conv *conv;
+    const fl_conv_input *input;
+    char *scratch;  // It starts with the segment offsets of each group.
+    char *results;
+    size_t input_origin;  // The pixels at which the input and the results start.
+    size_t output_origin;
+} fl_dense_job;
+
+static inline bool fl_dense_sifts(const fl_conv *conv) {
+    return conv->dense.sifter.sift != NULL;
+}
+
+// The size of the fewest equal parts of `total` that are no larger than `most`.
+static inline size_t fl_even_part(size_t total, size_t most) {
+    return total <= most ? total : fl_divide_up(total, fl_divide_up(total, most));
+}
+
+// dense_plan.c
+void fl_dense_make_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands);
+fl_sieve fl_dense_sieve(const fl_conv *conv, const fl_conv_input *input);
+
+// dense_rows.c. Makes the left operand of a block ready for the kernel.
+void fl_dense_set_up_rows(const fl_dense_job *job, const fl_dense_block *block,
+                          fl_dense_workspace *space);
+
+#endif

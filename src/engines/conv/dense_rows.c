@@ -1,0 +1,145 @@
+// The left operand of the GEMM driver.
+//
+// An input that needs neither padding nor widening is read where it lies. Otherwise the band of it
+// under a block is first staged in the thread's scratch, and all the panels share that.
+
+#include "engines/conv/dense.h"
+
+// The first element of a pixel.
+static size_t input_element(const fl_dense_job *job, size_t image, int64_t y, int64_t x) {
+    const fl_dense_plan *dense = &job->conv->dense;
+    const size_t pixel =
+        (image * (size_t)dense->y.input + (size_t)y) * (size_t)dense->x.input + (size_t)x;
+    return (pixel - job->input_origin) * job->conv->problem.input_channels;
+}
+
+// Stages `width` pixels of row `y` from column `left` on, with zeros where the image has none.
+static void stage_run(const fl_dense_job *job, char *to, size_t image, int64_t y, int64_t left,
+                      size_t width) {
+    const fl_dense_plan *dense = &job->conv->dense;
+    const size_t pixel_bytes = job->conv->problem.input_channels * dense->left_size;
+    const size_t begin = (size_t)fl_clamp_int(-left, 0, (int64_t)width);
+    const size_t end = (size_t)fl_clamp_int(dense->x.input - left, (int64_t)begin, (int64_t)width);
+    const int zero = fl_dense_sifts(job->conv) ? job->input->zero_point : 0;
+    if (y < 0 || y >= dense->y.input || begin == end) {
+        memset(to, zero, width * pixel_bytes);
+        return;
+    }
+    if (begin > 0) {
+        memset(to, zero, begin * pixel_bytes);
+    }
+    const size_t first = input_element(job, image, y, left + (int64_t)begin);
+    const size_t count = (end - begin) * job->conv->problem.input_channels;
+    if (fl_dense_sifts(job->conv)) {
+        memcpy(to + begin * pixel_bytes, (const char *)job->input->data + first, count);
+    } else {
+        fl_conv_stage(job->conv, job->input, to + begin * pixel_bytes, first, count);
+    }
+    if (end < width) {
+        memset(to + end * pixel_bytes, zero, (width - end) * pixel_bytes);
+    }
+}
+
+// Where place `at` of a band lies in the input, for the block whose first output is `first`.
+static int64_t band_source(const fl_window *window, const fl_band_axis *axis, size_t first,
+                           size_t at) {
+    const size_t gap = (size_t)window->dilation - axis->tap_step;
+    return fl_window_start(window, first) + (int64_t)(gap ? at + at / axis->tap_step * gap : at);
+}
+
+static void stage_band(const fl_dense_job *job, const fl_dense_block *block, char *band) {
+    const fl_dense_plan *dense = &job->conv->dense;
+    const fl_band_axis *across = &dense->band_x;
+    const size_t pixel_bytes = job->conv->problem.input_channels * dense->left_size;
+    const size_t run =
+        across->tap_step < (size_t)dense->x.dilation ? across->tap_step : across->length;
+    // The rows that a 1x1 window strides over are never read.
+    const size_t step = dense->y.size == 1 ? (size_t)dense->y.stride : 1;
+    const size_t rows =
+        dense->band_y.length - (dense->block_height - block->height) * (size_t)dense->y.stride;
+    const size_t columns =
+        across->length - (dense->block_width - block->width) * (size_t)dense->x.stride;
+    for (size_t row = 0; row < rows; row += step) {
+        const int64_t y = band_source(&dense->y, &dense->band_y, block->top, row);
+        for (size_t column = 0; column < columns; column += run) {
+            stage_run(job, band + (row * across->length + column) * pixel_bytes, block->image, y,
+                      band_source(&dense->x, across, block->left, column),
+                      fl_min_size(run, columns - column));
+        }
+    }
+}
+
+// Stages the input if need be, and returns where the block's first window starts.
+static const char *find_origin(const fl_dense_job *job, const fl_dense_block *block,
+                               fl_dense_workspace *space) {
+    const fl_conv *conv = job->conv;
+    const fl_dense_plan *dense = &conv->dense;
+    char *band = fl_dense_kernel_scratch(space) + dense->kernel_scratch;
+    if (dense->band_bytes > 0 && !dense->is_pointwise) {
+        stage_band(job, block, band);
+        return band;
+    }
+    const size_t first = input_element(job, block->image, fl_window_start(&dense->y, block->top),
+                                       fl_window_start(&dense->x, block->left));
+    if (dense->band_bytes == 0) {
+        return (const char *)job->input->data + first * dense->left_size;
+    }
+    const size_t pixels = block->height * block->width;
+    if (dense->rounds_pixels) {
+        conv->stage.round_rows((int16_t *)band, space->row_scales,
+                               (const float *)job->input->data + first, pixels,
+                               conv->problem.input_channels, conv->problem.symmetric_inputs);
+    } else {
+        fl_conv_stage(conv, job->input, band, first, pixels * conv->problem.input_channels);
+    }
+    return band;
+}
+
+static void point_at_windows(const fl_conv *conv, const fl_dense_block *block, const char *origin,
+                             const void **rows) {
+    const fl_dense_plan *dense = &conv->dense;
+    const size_t pixel_bytes = conv->problem.input_channels * dense->left_size;
+    const size_t down = (size_t)dense->y.stride * dense->band_x.length * pixel_bytes;
+    const size_t across = (size_t)dense->x.stride * pixel_bytes;
+    const size_t width = block->width;
+    for (size_t y = 0; y < block->height; y++) {
+        for (size_t x = 0; x < width; x++) {
+            *rows++ = origin + y * down + x * across;
+        }
+    }
+}
+
+static void sift_rows(const fl_dense_job *job, const fl_dense_block *block, const char *origin,
+                      fl_dense_workspace *space) {
+    const fl_conv *conv = job->conv;
+    const fl_sieve sieve = fl_dense_sieve(conv, job->input);
+    if (sieve.is_dense) {
+        space->rows[0] = origin;
+    } else {
+        point_at_windows(conv, block, origin, space->rows);
+    }
+    const fl_gemm gemm = {
+        .rows = space->rows,
+        .row_count = block->height * block->width,
+        .segment_offsets = (const size_t *)job->scratch,
+        .segment_count = conv->dense.segment_count,
+        .segment_length = conv->dense.segment_length,
+        .column_count = conv->problem.output_channels,
+        .weight_zero_point = conv->panels.layout.zero_point,
+        .scratch = fl_dense_kernel_scratch(space),
+    };
+    conv->dense.sifter.sift(&gemm, &sieve);
+}
+
+void fl_dense_set_up_rows(const fl_dense_job *job, const fl_dense_block *block,
+                          fl_dense_workspace *space) {
+    const char *origin = find_origin(job, block, space);
+    if (fl_dense_sifts(job->conv)) {
+        sift_rows(job, block, origin, space);
+        return;
+    }
+    point_at_windows(job->conv, block, origin, space->rows);
+    for (size_t i = 0; job->input->scales && i < block->height * block->width; i++) {
+        space->row_scales[i] = job->input->scales[block->image];
+    }
+}
