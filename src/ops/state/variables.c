@@ -32,9 +32,8 @@ static fl_status find_variable(fl_call *call, const fl_tensor *handle, fl_tensor
     return FL_OK;
 }
 
-static fl_status find_value(fl_call *call, const fl_tensor *handle, fl_tensor **value) {
-    FL_TRY(find_variable(call, handle, value));
-    if (!(*value)->data) {
+static fl_status check_assigned(fl_call *call, const fl_tensor *value) {
+    if (!value->data) {
         return FL_FAIL(call->error, "the variable is read before anything was assigned to it");
     }
     return FL_OK;
@@ -45,7 +44,8 @@ fl_status fl_open_variable(fl_call *call, int index, TfLiteType type, fl_tensor 
     if (handle->type != kTfLiteResource) {
         return FL_FAIL(call->error, "input %d must be a resource", index);
     }
-    FL_TRY(find_value(call, handle, value));
+    FL_TRY(find_variable(call, handle, value));
+    FL_TRY(check_assigned(call, *value));
     if ((*value)->type != type) {
         return FL_FAIL(call->error, "variable '%s' holds %s, but is used as %s", handle->name,
                        fl_type_name((*value)->type), fl_type_name(type));
@@ -73,6 +73,26 @@ void fl_update_in_parallel(fl_env *env, size_t count, fl_range_task *task, void 
     fl_threads_run(env->threads, count, UPDATE_PIECE, task, context);
 }
 
+typedef struct access_state {
+    fl_tensor *variable;  // Once found, if the handle cannot change.
+    uint64_t last_read;   // An edition.
+} access_state;
+
+static fl_status access_plan(fl_call *call) {
+    ((access_state *)call->state)->variable = NULL;
+    return FL_OK;
+}
+
+static inline fl_status access_variable(fl_call *call, fl_tensor **value) {
+    access_state *state = call->state;
+    *value = state->variable;
+    if (!*value) {
+        FL_TRY(find_variable(call, call->inputs[HANDLE], value));
+        state->variable = call->inputs[HANDLE]->constancy == FL_VARYING ? NULL : *value;
+    }
+    return FL_OK;
+}
+
 static fl_status read_shape(fl_call *call) {
     call->outputs[0]->shape = ((const fl_read_params *)call->params)->shape;
     return FL_OK;
@@ -80,11 +100,12 @@ static fl_status read_shape(fl_call *call) {
 
 static fl_status read_run(fl_call *call) {
     fl_tensor *value;
-    FL_TRY(find_value(call, call->inputs[HANDLE], &value));
+    FL_TRY(access_variable(call, &value));
+    FL_TRY(check_assigned(call, value));
     // The handle may lead to another variable than last time, with an earlier edition.
-    uint64_t *last_read = call->state;
-    if (value->edition != *last_read) {
-        *last_read = value->edition;
+    access_state *state = call->state;
+    if (value->edition != state->last_read) {
+        state->last_read = value->edition;
         call->outputs[0]->edition = fl_new_edition(call->resources);
     }
     return fl_call_forward(call, 0, value);
@@ -108,7 +129,7 @@ static fl_status assign_run(fl_call *call) {
     const fl_assign_params *params = call->params;
     const fl_tensor *input = call->inputs[VALUE];
     fl_tensor *value;
-    FL_TRY(find_variable(call, call->inputs[HANDLE], &value));
+    FL_TRY(access_variable(call, &value));
     if (params->keeps_shape && value->data && !fl_shape_equal(&value->shape, &input->shape)) {
         return FL_FAIL(call->error, "the variable has shape %s, but the new value %s",
                        fl_shape_text(&value->shape).text, fl_shape_text(&input->shape).text);
@@ -142,8 +163,9 @@ const fl_op fl_op_read_variable = {
     .outputs = FL_OPERANDS({"value", FL_TYPES_ANY}),
     .flags = FL_OP_STATEFUL | FL_OP_PROVIDES_OUTPUTS,
     .params_size = sizeof(fl_read_params),
-    .state_size = sizeof(uint64_t),
+    .state_size = sizeof(access_state),
     .shape = read_shape,
+    .plan = access_plan,
     .run = read_run,
 };
 
@@ -151,6 +173,8 @@ const fl_op fl_op_assign_variable = {
     .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}, {"value", FL_TYPES_ANY}),
     .flags = FL_OP_STATEFUL,
     .params_size = sizeof(fl_assign_params),
+    .state_size = sizeof(access_state),
+    .plan = access_plan,
     .run = assign_run,
 };
 
