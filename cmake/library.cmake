@@ -1,25 +1,16 @@
 # One engine, linked with the runtime's front end as libflexlite.so, libtensorflowlite_c.so and
 # libflexlite.a, and with the plug-in's as libflexlite_delegate.so.
-#
-# The name of a source says how it is built:
-#   *_vector.c  once for each instruction set, over kernels/vector.h
-#   *_avx2.c    for that instruction set alone
-#   the rest    once, for the baseline
 
 find_package(Threads REQUIRED)
-
-set(instruction_sets v128)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
-    list(APPEND instruction_sets avx2)
-endif()
-set(flags_avx2 -mavx2 -mfma -mf16c)
+include(cmake/instruction_sets.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 
 function(flexlite_add_objects target)
     add_library(${target} OBJECT ${ARGN})
     target_include_directories(${target} PRIVATE include src)
-    target_compile_definitions(${target} PRIVATE FL_VERSION="${PROJECT_VERSION}")
+    target_compile_definitions(${target} PRIVATE FL_VERSION="${PROJECT_VERSION}"
+        FL_ISA_BUILT=${isa_mask})
 endfunction()
 
 set(runtime_folders "/src/(api|loader|delegates/tensorflow)/[^/]*$")
@@ -32,13 +23,16 @@ foreach(part runtime plugin)
 endforeach()
 
 set(baseline_sources ${sources})
-list(FILTER baseline_sources EXCLUDE REGEX "_(vector|avx2)\\.c$")
+list(FILTER baseline_sources EXCLUDE REGEX "_(${every_suffix})\\.c$")
 flexlite_add_objects(flexlite_baseline ${baseline_sources})
 set(engine $<TARGET_OBJECTS:flexlite_baseline>)
 
-foreach(isa IN LISTS instruction_sets)
+foreach(isa IN LISTS FLEXLITE_ISAS)
     set(isa_sources ${sources})
-    list(FILTER isa_sources INCLUDE REGEX "_(vector|${isa})\\.c$")
+    list(FILTER isa_sources INCLUDE REGEX "_(${suffixes_${isa}})\\.c$")
+    if(NOT isa_sources)
+        continue()
+    endif()
     flexlite_add_objects(flexlite_${isa} ${isa_sources})
     target_compile_definitions(flexlite_${isa} PRIVATE FL_VECTOR_ISA=${isa})
     target_compile_options(flexlite_${isa} PRIVATE ${flags_${isa}})

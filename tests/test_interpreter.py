@@ -103,7 +103,7 @@ def test_calls_that_multiply_past_the_limit_are_refused():
 
 def test_an_unknown_instruction_set(monkeypatch):
     monkeypatch.setenv("FLEXLITE_ISA", "mmx")
-    with refused("FLEXLITE_ISA is 'mmx', but must be one of reference v128 avx2"):
+    with refused("FLEXLITE_ISA is 'mmx', but must be one of reference v128"):
         Interpreter(adder(False))
 
 

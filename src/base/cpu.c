@@ -1,16 +1,34 @@
 #include "base/cpu.h"
 
+#include <stdatomic.h>
+
+enum {
+    UP_TO_AVX2 = FL_ISA_V128 | FL_ISA_AVX2,
+    UP_TO_AVX512 = UP_TO_AVX2 | FL_ISA_AVX512,
+    UP_TO_NEON = FL_ISA_V128 | FL_ISA_NEON,
+    UP_TO_DOT = UP_TO_NEON | FL_ISA_DOT,
+};
+
 const fl_isa_level fl_isa_levels[] = {
-    {"reference", FL_ISA_REFERENCE},
-    {"v128", FL_ISA_V128},
-    {"avx2", FL_ISA_V128 | FL_ISA_AVX2},
-    {NULL, 0},
+    {"reference", FL_ISA_REFERENCE, FL_ISA_REFERENCE},
+    {"v128", FL_ISA_V128, FL_ISA_V128},
+#if defined(__x86_64__)
+    {"avx2", FL_ISA_AVX2, UP_TO_AVX2},
+    {"avxvnni", FL_ISA_AVXVNNI, UP_TO_AVX2 | FL_ISA_AVXVNNI},
+    {"avx512", FL_ISA_AVX512, UP_TO_AVX512},
+    {"avx512vnni", FL_ISA_AVX512VNNI, UP_TO_AVX512 | FL_ISA_AVX512VNNI},
+#elif defined(__aarch64__) || defined(__arm__)
+    {"neon", FL_ISA_NEON, UP_TO_NEON},
+    {"dot", FL_ISA_DOT, UP_TO_DOT},
+    {"i8mm", FL_ISA_I8MM, UP_TO_DOT | FL_ISA_I8MM},
+#endif
+    {0},
 };
 
 const char *fl_isa_name(fl_isa isa) {
-    const char *name = NULL;
+    const char *name = fl_isa_levels[0].name;
     for (const fl_isa_level *level = fl_isa_levels; level->name; level++) {
-        if ((level->isa & isa) == level->isa) {
+        if (isa & level->own) {
             name = level->name;
         }
     }
@@ -19,13 +37,29 @@ const char *fl_isa_name(fl_isa isa) {
 
 #if defined(__x86_64__)
 
+#include <cpuid.h>
 #include <xmmintrin.h>
 
+// Clang 14's probe does not know this set.
+static bool has_avxvnni(void) {
+    enum { AVXVNNI = 1 << 4 };
+    unsigned features = 0;
+    unsigned unused;
+    return __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) && (features & AVXVNNI);
+}
+
 // The compiler's probe also checks that the operating system saves the wide registers.
-fl_isa fl_cpu_isa(void) {
+static fl_isa probe(void) {
     __builtin_cpu_init();
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    return FL_ISA_V128 | (avx2 ? FL_ISA_AVX2 : 0);
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+        return FL_ISA_V128;
+    }
+    fl_isa isa = UP_TO_AVX2 | (has_avxvnni() ? FL_ISA_AVXVNNI : 0);
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+        isa |= FL_ISA_AVX512 | (__builtin_cpu_supports("avx512vnni") ? FL_ISA_AVX512VNNI : 0);
+    }
+    return isa;
 }
 
 uint64_t fl_cpu_flush_denormals(void) {
@@ -41,7 +75,7 @@ void fl_cpu_restore_mode(uint64_t mode) {
 
 #elif defined(__aarch64__)
 
-fl_isa fl_cpu_isa(void) {
+static fl_isa probe(void) {
     return FL_ISA_V128;
 }
 
@@ -59,7 +93,7 @@ void fl_cpu_restore_mode(uint64_t mode) {
 
 #else
 
-fl_isa fl_cpu_isa(void) {
+static fl_isa probe(void) {
     return FL_ISA_V128;
 }
 
@@ -72,3 +106,12 @@ void fl_cpu_restore_mode(uint64_t mode) {
 }
 
 #endif
+
+// In a virtual machine, asking the processor takes tens of microseconds.
+fl_isa fl_cpu_isa(void) {
+    static _Atomic fl_isa known;
+    if (!known) {
+        known = probe() & FL_ISA_BUILT;
+    }
+    return known;
+}

@@ -14,7 +14,9 @@
 #include <arm_neon.h>
 #endif
 
-#if defined(__AVX2__) && defined(__FMA__)
+#if defined(__AVX512F__)
+#define FL_LANES 16
+#elif defined(__AVX2__) && defined(__FMA__)
 #define FL_LANES 8
 #else
 #define FL_LANES 4
@@ -63,7 +65,29 @@ FL_ALWAYS_INLINE fl_floats fl_select(fl_int32s mask, fl_floats if_set, fl_floats
     return (fl_floats)((mask & (fl_int32s)if_set) | (~mask & (fl_int32s)if_clear));
 }
 
-#if FL_LANES == 8
+#if FL_LANES == 16
+
+FL_ALWAYS_INLINE __mmask16 fl_first_lanes(size_t count) {
+    return (__mmask16)((1U << count) - 1);
+}
+
+FL_ALWAYS_INLINE fl_floats fl_load_part(const float *from, size_t count) {
+    return _mm512_maskz_loadu_ps(fl_first_lanes(count), from);
+}
+
+FL_ALWAYS_INLINE fl_floats fl_fma(fl_floats a, fl_floats b, fl_floats c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+FL_ALWAYS_INLINE fl_floats fl_at_least(fl_floats value, fl_floats bound) {
+    return _mm512_max_ps(bound, value);
+}
+
+FL_ALWAYS_INLINE fl_floats fl_at_most(fl_floats value, fl_floats bound) {
+    return _mm512_min_ps(bound, value);
+}
+
+#elif FL_LANES == 8
 
 FL_ALWAYS_INLINE __m256i fl_first_lanes(size_t count) {
     return (__m256i)((fl_int32s){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count);
@@ -146,7 +170,11 @@ FL_ALWAYS_INLINE void fl_store_bytes(void *to, const void *bytes, size_t count, 
 }
 
 FL_ALWAYS_INLINE void fl_store_part(float *to, fl_floats vector, size_t count) {
+#if FL_LANES == 16
+    _mm512_mask_storeu_ps(to, fl_first_lanes(count), vector);
+#else
     fl_store_bytes(to, &vector, count * sizeof(float), sizeof vector);
+#endif
 }
 
 FL_ALWAYS_INLINE fl_int32s fl_is_nan(fl_floats x) {

@@ -18,7 +18,9 @@ FL_ALWAYS_INLINE fl_floats fl_copy_sign(fl_floats magnitude, fl_floats sign) {
 }
 
 FL_ALWAYS_INLINE fl_floats fl_sqrt(fl_floats x) {
-#if FL_LANES == 8
+#if FL_LANES == 16
+    return _mm512_sqrt_ps(x);
+#elif FL_LANES == 8
     return _mm256_sqrt_ps(x);
 #else
     return (fl_floats){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};

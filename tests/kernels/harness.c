@@ -155,7 +155,7 @@ int main(int argc, char **argv) {
     const uint64_t seed = argc > 1 ? strtoull(argv[1], NULL, 10) : 1;
     fl_cpu_flush_denormals();
     for (const fl_isa_level *level = fl_isa_levels; level->name; level++) {
-        if (level->isa == FL_ISA_REFERENCE || (level->isa & ~fl_cpu_isa())) {
+        if (!(level->own & fl_cpu_isa())) {
             continue;
         }
         isa_name = level->name;

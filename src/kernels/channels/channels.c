@@ -63,12 +63,5 @@ static void unpool_max(const fl_unpooling *window) {
 
 void fl_channels_init(fl_channel_kernels *kernels, fl_isa isa) {
     *kernels = (fl_channel_kernels){sweep_pixels, unpool_average, unpool_max};
-    if (isa & FL_ISA_V128) {
-        fl_channels_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_channels_init_avx2(kernels);
-    }
-#endif
+    FL_INIT_VECTORS(fl_channels_init, isa, kernels);
 }

@@ -3,7 +3,7 @@
 #ifndef FL_KERNELS_CHANNELS_CHANNELS_H
 #define FL_KERNELS_CHANNELS_CHANNELS_H
 
-#include "base/cpu.h"
+#include "kernels/dispatch.h"
 
 // What a sweep does for each pixel p, to all its channels.
 typedef enum fl_sweep_function {
@@ -57,7 +57,6 @@ typedef struct fl_channel_kernels {
 } fl_channel_kernels;
 
 void fl_channels_init(fl_channel_kernels *kernels, fl_isa isa);
-void fl_channels_init_v128(fl_channel_kernels *kernels);
-void fl_channels_init_avx2(fl_channel_kernels *kernels);
+FL_DECLARE_VECTORS(fl_channels_init, fl_channel_kernels *kernels);
 
 #endif

@@ -115,13 +115,8 @@ static void multiply_row(const fl_compact_product products[FL_COMPACT_STREAMS]) 
 void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa) {
     *kernels =
         (fl_compact_kernels){COLUMNS, multiply_row, widen, narrow, multiply_row, multiply_rounded};
-    if (isa & FL_ISA_V128) {
-        fl_compact_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_compact_init_avx2(kernels);
+    FL_INIT_VECTORS(fl_compact_init, isa, kernels);
+    if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_compact_init_q8_avx2(kernels);
     }
-#endif
 }

@@ -4,8 +4,8 @@
 #ifndef FL_KERNELS_COMPACT_COMPACT_H
 #define FL_KERNELS_COMPACT_COMPACT_H
 
-#include "base/cpu.h"
 #include "kernels/clamp.h"
+#include "kernels/dispatch.h"
 
 enum {
     FL_WORD_BITS = 32,
@@ -83,8 +83,7 @@ typedef struct fl_compact_kernels {
 } fl_compact_kernels;
 
 void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa);
-void fl_compact_init_v128(fl_compact_kernels *kernels);
-void fl_compact_init_avx2(fl_compact_kernels *kernels);
+FL_DECLARE_VECTORS(fl_compact_init, fl_compact_kernels *kernels);
 void fl_compact_init_q8_avx2(fl_compact_kernels *kernels);
 
 #endif

@@ -11,7 +11,9 @@ enum {
 };
 
 FL_ALWAYS_INLINE fl_floats load_halves(const uint16_t *from) {
-#if FL_LANES == 8
+#if FL_LANES == 16
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)from));
+#elif FL_LANES == 8
     return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)from));
 #else
     const fl_uint32s half = {from[0], from[1], from[2], from[3]};

@@ -94,12 +94,9 @@ void fl_depthwise_init(fl_depthwise_kernel *kernel, const fl_depthwise_shape *sh
     if (shape->channels == 0) {
         return;
     }
-    if (is_float && (isa & FL_ISA_V128)) {
-        fl_depthwise_init_v128(kernel, shape);
+    if (is_float) {
+        FL_INIT_VECTORS(fl_depthwise_init, isa, kernel, shape);
+    } else if (FL_USES(isa, FL_ISA_AVX2)) {
+        fl_depthwise_init_q8_avx2(kernel, shape);
     }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        (is_float ? fl_depthwise_init_avx2 : fl_depthwise_init_q8_avx2)(kernel, shape);
-    }
-#endif
 }

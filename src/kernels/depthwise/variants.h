@@ -7,6 +7,7 @@
 #define FL_KERNELS_DEPTHWISE_VARIANTS_H
 
 #include "kernels/depthwise/depthwise.h"
+#include "kernels/dispatch.h"
 
 // The outputs of one call, which lie at equal steps. Places and steps count elements, and a place
 // in the padding is `input_length` or more, since those before the row wrap around.
@@ -26,8 +27,7 @@ static inline size_t fl_depthwise_place(const fl_depthwise_walk *walk, size_t ou
     return walk->first + output * walk->input_step + tap * walk->tap_step;
 }
 
-void fl_depthwise_init_v128(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);
-void fl_depthwise_init_avx2(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);
+FL_DECLARE_VECTORS(fl_depthwise_init, fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);
 void fl_depthwise_init_q8_avx2(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);
 
 // Replaces `kernel` by the first of the candidates that fits `shape`, if one does.

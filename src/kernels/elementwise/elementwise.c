@@ -290,13 +290,8 @@ void fl_elementwise_init(fl_elementwise_kernels *kernels, fl_isa isa) {
         .binary_q8 = binary_q8,
     };
     fl_elementwise_init_words(kernels);
-    if (isa & FL_ISA_V128) {
-        fl_elementwise_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_elementwise_init_avx2(kernels);
+    FL_INIT_VECTORS(fl_elementwise_init, isa, kernels);
+    if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_elementwise_init_q8_avx2(kernels);
     }
-#endif
 }

@@ -4,8 +4,8 @@
 #ifndef FL_KERNELS_ELEMENTWISE_ELEMENTWISE_H
 #define FL_KERNELS_ELEMENTWISE_ELEMENTWISE_H
 
-#include "base/cpu.h"
 #include "kernels/clamp.h"
+#include "kernels/dispatch.h"
 #include "kernels/half.h"
 
 typedef enum fl_unary_function {
@@ -228,8 +228,7 @@ typedef struct fl_elementwise_kernels {
 
 void fl_elementwise_init(fl_elementwise_kernels *kernels, fl_isa isa);
 void fl_elementwise_init_words(fl_elementwise_kernels *kernels);
-void fl_elementwise_init_v128(fl_elementwise_kernels *kernels);
-void fl_elementwise_init_avx2(fl_elementwise_kernels *kernels);
+FL_DECLARE_VECTORS(fl_elementwise_init, fl_elementwise_kernels *kernels);
 void fl_elementwise_init_q8_avx2(fl_elementwise_kernels *kernels);
 
 static inline double fl_clamp_real(double x, fl_clamp clamp) {

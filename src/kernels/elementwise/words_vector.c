@@ -11,6 +11,9 @@ FL_ALWAYS_INLINE fl_int32s pick(fl_int32s mask, fl_int32s if_set, fl_int32s if_c
 }
 
 FL_ALWAYS_INLINE fl_int32s load_mask(const uint8_t *from, size_t lanes) {
+#if FL_LANES == 16
+    return (fl_int32s)_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(fl_first_lanes(lanes), from)) != 0;
+#else
     uint64_t word = 0;
     if (lanes == FL_LANES) {
         memcpy(&word, from, FL_LANES);
@@ -24,6 +27,7 @@ FL_ALWAYS_INLINE fl_int32s load_mask(const uint8_t *from, size_t lanes) {
 #else
     return (((uint32_t)word + (fl_uint32s){0}) &
             (fl_uint32s){0xff, 0xff00, 0xff0000, 0xff000000}) != 0;
+#endif
 #endif
 }
 

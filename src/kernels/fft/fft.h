@@ -7,9 +7,9 @@
 #ifndef FL_KERNELS_FFT_FFT_H
 #define FL_KERNELS_FFT_FFT_H
 
-#include "base/cpu.h"
+#include "kernels/dispatch.h"
 
-enum { FL_FFT_MOST_LANES = 8, FL_FFT_MOST_RADIX = 13 };
+enum { FL_FFT_MOST_LANES = 16, FL_FFT_MOST_RADIX = 13 };
 
 typedef struct fl_planes {
     void *re;
@@ -53,11 +53,9 @@ typedef struct fl_fft_kernels {
 } fl_fft_kernels;
 
 void fl_fft_init_float(fl_fft_kernels *kernels, fl_isa isa);
-void fl_fft_init_float_v128(fl_fft_kernels *kernels);
-void fl_fft_init_float_avx2(fl_fft_kernels *kernels);
+FL_DECLARE_VECTORS(fl_fft_init_float, fl_fft_kernels *kernels);
 
 void fl_fft_init_double(fl_fft_kernels *kernels, fl_isa isa);
-void fl_fft_init_double_v128(fl_fft_kernels *kernels);
-void fl_fft_init_double_avx2(fl_fft_kernels *kernels);
+FL_DECLARE_VECTORS(fl_fft_init_double, fl_fft_kernels *kernels);
 
 #endif

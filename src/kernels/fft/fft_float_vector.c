@@ -10,7 +10,9 @@ enum { LANES = FL_LANES, PAIRS = LANES / 2 };
 
 // Interleaves the first, or the last, two lanes of each four.
 FL_ALWAYS_INLINE fl_floats interleave(fl_floats a, fl_floats b, const int first) {
-#if FL_LANES == 8
+#if FL_LANES == 16
+    return first == 0 ? _mm512_unpacklo_ps(a, b) : _mm512_unpackhi_ps(a, b);
+#elif FL_LANES == 8
     return first == 0 ? _mm256_unpacklo_ps(a, b) : _mm256_unpackhi_ps(a, b);
 #else
     return (fl_floats){a[first], b[first], a[first + 1], b[first + 1]};
@@ -32,7 +34,17 @@ FL_ALWAYS_INLINE void transpose(fl_floats *square) {
         rows[2] = interleave(mixed[2], mixed[3], 0);
         rows[3] = interleave(mixed[2], mixed[3], 2);
     }
-#if FL_LANES == 8
+#if FL_LANES == 16
+    // Twice, pairs of rows trade their odd and even quarters.
+    FL_UNROLL
+    for (size_t pair = 0; pair < LANES; pair++) {
+        const size_t apart = pair < PAIRS ? 4 : 8;
+        const size_t row = pair % PAIRS / apart * 2 * apart + pair % apart;
+        const fl_floats upper = square[row];
+        square[row] = _mm512_shuffle_f32x4(upper, square[row + apart], 0x88);
+        square[row + apart] = _mm512_shuffle_f32x4(upper, square[row + apart], 0xdd);
+    }
+#elif FL_LANES == 8
     FL_UNROLL
     for (size_t row = 0; row < 4; row++) {
         const fl_floats upper = square[row];

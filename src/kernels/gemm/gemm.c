@@ -123,22 +123,15 @@ void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa) {
             [FL_ARITHMETIC_Q16] = {gemm_q16, 1, COLUMNS, 1, "gemm_q16_c"},
             [FL_ARITHMETIC_DYNAMIC] = {gemm_dynamic, 1, COLUMNS, 1, "gemm_dynamic_c"},
         }};
-    if (isa & FL_ISA_V128) {
-        fl_gemm_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_gemm_init_avx2(kernels);
+    FL_INIT_VECTORS(fl_gemm_init, isa, kernels);
+    if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_gemm_init_q8_avx2(kernels);
     }
-#endif
 }
 
 void fl_sifter_init(fl_sifter *sifter, fl_isa isa) {
     *sifter = (fl_sifter){0};
-    if (isa & FL_ISA_AVX2) {
-#if defined(__x86_64__)
+    if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_sifter_init_avx2(sifter);
-#endif
     }
 }

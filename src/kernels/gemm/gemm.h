@@ -7,8 +7,8 @@
 #ifndef FL_KERNELS_GEMM_GEMM_H
 #define FL_KERNELS_GEMM_GEMM_H
 
-#include "base/cpu.h"
 #include "kernels/arithmetic.h"
+#include "kernels/dispatch.h"
 
 typedef struct fl_gemm {
     // The left operand: floats, or else int16 values less their zero point.
@@ -51,8 +51,7 @@ typedef struct fl_gemm_kernels {
 } fl_gemm_kernels;
 
 void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa);
-void fl_gemm_init_v128(fl_gemm_kernels *kernels);
-void fl_gemm_init_avx2(fl_gemm_kernels *kernels);
+FL_DECLARE_VECTORS(fl_gemm_init, fl_gemm_kernels *kernels);
 void fl_gemm_init_q8_avx2(fl_gemm_kernels *kernels);
 
 // Weights as a model has them. The strides are in elements.

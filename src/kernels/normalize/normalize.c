@@ -18,12 +18,5 @@ void fl_response_scalar(float *to, const float *from, float *squares, const fl_r
 
 void fl_normalize_init(fl_normalize_kernels *kernels, fl_isa isa) {
     *kernels = (fl_normalize_kernels){fl_response_scalar};
-    if (isa & FL_ISA_V128) {
-        fl_normalize_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_normalize_init_avx2(kernels);
-    }
-#endif
+    FL_INIT_VECTORS(fl_normalize_init, isa, kernels);
 }

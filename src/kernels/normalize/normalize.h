@@ -4,7 +4,7 @@
 #define FL_KERNELS_NORMALIZE_NORMALIZE_H
 
 #include "base/common.h"
-#include "base/cpu.h"
+#include "kernels/dispatch.h"
 
 // x * (bias + alpha * s)^-beta, where s sums the squares within `radius` of x. Each window is
 // summed afresh, since a running sum would carry one large value's rounding on.
@@ -25,8 +25,7 @@ typedef struct fl_normalize_kernels {
 } fl_normalize_kernels;
 
 void fl_normalize_init(fl_normalize_kernels *kernels, fl_isa isa);
-void fl_normalize_init_v128(fl_normalize_kernels *kernels);
-void fl_normalize_init_avx2(fl_normalize_kernels *kernels);
+FL_DECLARE_VECTORS(fl_normalize_init, fl_normalize_kernels *kernels);
 
 // The reference, which tuned kernels use where the base of the power may not be positive.
 fl_response_kernel fl_response_scalar;

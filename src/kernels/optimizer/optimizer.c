@@ -19,12 +19,5 @@ static void update_f32(const fl_update *update) {
 
 void fl_optimizer_init(fl_optimizer_kernels *kernels, fl_isa isa) {
     *kernels = (fl_optimizer_kernels){update_f32};
-    if (isa & FL_ISA_V128) {
-        fl_optimizer_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_optimizer_init_avx2(kernels);
-    }
-#endif
+    FL_INIT_VECTORS(fl_optimizer_init, isa, kernels);
 }

@@ -3,7 +3,7 @@
 #ifndef FL_KERNELS_OPTIMIZER_OPTIMIZER_H
 #define FL_KERNELS_OPTIMIZER_OPTIMIZER_H
 
-#include "base/cpu.h"
+#include "kernels/dispatch.h"
 
 // rules.h has the formulas, which name the variables and the scalars of each.
 typedef enum fl_update_rule {
@@ -39,8 +39,7 @@ typedef struct fl_optimizer_kernels {
 } fl_optimizer_kernels;
 
 void fl_optimizer_init(fl_optimizer_kernels *kernels, fl_isa isa);
-void fl_optimizer_init_v128(fl_optimizer_kernels *kernels);
-void fl_optimizer_init_avx2(fl_optimizer_kernels *kernels);
+FL_DECLARE_VECTORS(fl_optimizer_init, fl_optimizer_kernels *kernels);
 
 // The reference, from element `first` on. Tuned kernels leave it what does not fill a vector.
 void fl_update_floats(const fl_update *update, size_t first);

@@ -143,13 +143,8 @@ void fl_pooling_init(fl_pooling_kernels *kernels, fl_isa isa) {
         .rows[FL_POOLING_L2] = {l2_f32},
         .argmax_f32 = argmax_f32,
     };
-    if (isa & FL_ISA_V128) {
-        fl_pooling_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_pooling_init_avx2(kernels);
+    FL_INIT_VECTORS(fl_pooling_init, isa, kernels);
+    if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_pooling_init_q8_avx2(kernels);
     }
-#endif
 }

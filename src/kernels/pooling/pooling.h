@@ -3,8 +3,8 @@
 #ifndef FL_KERNELS_POOLING_POOLING_H
 #define FL_KERNELS_POOLING_POOLING_H
 
-#include "base/cpu.h"
 #include "kernels/clamp.h"
+#include "kernels/dispatch.h"
 
 // A maximum keeps NaN. An average of integers is exact, and rounds halves away from zero.
 typedef enum fl_pooling_function {
@@ -49,8 +49,7 @@ typedef struct fl_pooling_kernels {
 } fl_pooling_kernels;
 
 void fl_pooling_init(fl_pooling_kernels *kernels, fl_isa isa);
-void fl_pooling_init_v128(fl_pooling_kernels *kernels);
-void fl_pooling_init_avx2(fl_pooling_kernels *kernels);
+FL_DECLARE_VECTORS(fl_pooling_init, fl_pooling_kernels *kernels);
 void fl_pooling_init_q8_avx2(fl_pooling_kernels *kernels);
 
 // The reference for integers, which tuned kernels use for the shapes that they do not suit.

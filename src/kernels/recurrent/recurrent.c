@@ -122,13 +122,8 @@ void fl_recurrent_init(fl_recurrent_kernels *kernels, fl_isa isa) {
         .tanh_q16 = tanh_q16,
         .update_q16 = update_q16,
     };
-    if (isa & FL_ISA_V128) {
-        fl_recurrent_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_recurrent_init_avx2(kernels);
+    FL_INIT_VECTORS(fl_recurrent_init, isa, kernels);
+    if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_recurrent_init_q8_avx2(kernels);
     }
-#endif
 }

@@ -3,8 +3,8 @@
 #ifndef FL_KERNELS_RECURRENT_RECURRENT_H
 #define FL_KERNELS_RECURRENT_RECURRENT_H
 
-#include "base/cpu.h"
 #include "kernels/clamp.h"
+#include "kernels/dispatch.h"
 #include "kernels/recurrent/fixed_point.h"
 
 typedef enum fl_curve {
@@ -56,8 +56,7 @@ typedef struct fl_recurrent_kernels {
 } fl_recurrent_kernels;
 
 void fl_recurrent_init(fl_recurrent_kernels *kernels, fl_isa isa);
-void fl_recurrent_init_v128(fl_recurrent_kernels *kernels);
-void fl_recurrent_init_avx2(fl_recurrent_kernels *kernels);
+FL_DECLARE_VECTORS(fl_recurrent_init, fl_recurrent_kernels *kernels);
 void fl_recurrent_init_q8_avx2(fl_recurrent_kernels *kernels);
 
 #endif

@@ -106,13 +106,8 @@ void fl_reduce_init(fl_reduce_kernels *kernels, fl_isa isa) {
         .softmax = softmax,
         .log_softmax = log_softmax,
     };
-    if (isa & FL_ISA_V128) {
-        fl_reduce_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_reduce_init_avx2(kernels);
+    FL_INIT_VECTORS(fl_reduce_init, isa, kernels);
+    if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_reduce_init_q8_avx2(kernels);
     }
-#endif
 }

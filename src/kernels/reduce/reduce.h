@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "base/cpu.h"
+#include "kernels/dispatch.h"
 
 // Each keeps NaN.
 typedef enum fl_fold {
@@ -52,8 +52,7 @@ typedef struct fl_reduce_kernels {
 } fl_reduce_kernels;
 
 void fl_reduce_init(fl_reduce_kernels *kernels, fl_isa isa);
-void fl_reduce_init_v128(fl_reduce_kernels *kernels);
-void fl_reduce_init_avx2(fl_reduce_kernels *kernels);
+FL_DECLARE_VECTORS(fl_reduce_init, fl_reduce_kernels *kernels);
 void fl_reduce_init_q8_avx2(fl_reduce_kernels *kernels);
 
 // The reference, which tuned kernels use for fewer columns than fill a vector.

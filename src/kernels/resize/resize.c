@@ -31,12 +31,5 @@ static void filter_row(float *to, const float *from, const fl_resize_filter *fil
 
 void fl_resize_init(fl_resize_kernels *kernels, fl_isa isa) {
     *kernels = (fl_resize_kernels){stretch, blend, filter_row};
-    if (isa & FL_ISA_V128) {
-        fl_resize_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_resize_init_avx2(kernels);
-    }
-#endif
+    FL_INIT_VECTORS(fl_resize_init, isa, kernels);
 }

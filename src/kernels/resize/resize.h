@@ -5,7 +5,7 @@
 #define FL_KERNELS_RESIZE_RESIZE_H
 
 #include "base/common.h"
-#include "base/cpu.h"
+#include "kernels/dispatch.h"
 
 // The two pixels, or rows, between which an output lies.
 typedef struct fl_resize_tap {
@@ -36,7 +36,6 @@ typedef struct fl_resize_kernels {
 } fl_resize_kernels;
 
 void fl_resize_init(fl_resize_kernels *kernels, fl_isa isa);
-void fl_resize_init_v128(fl_resize_kernels *kernels);
-void fl_resize_init_avx2(fl_resize_kernels *kernels);
+FL_DECLARE_VECTORS(fl_resize_init, fl_resize_kernels *kernels);
 
 #endif

@@ -34,12 +34,5 @@ static void round_rows(int16_t *to, float *scales, const float *from, size_t row
 
 void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa) {
     *kernels = (fl_stage_kernels){widen, find_range, quantize, round_rows};
-    if (isa & FL_ISA_V128) {
-        fl_stage_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_stage_init_avx2(kernels);
-    }
-#endif
+    FL_INIT_VECTORS(fl_stage_init, isa, kernels);
 }

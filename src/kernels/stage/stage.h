@@ -3,8 +3,8 @@
 #ifndef FL_KERNELS_STAGE_STAGE_H
 #define FL_KERNELS_STAGE_STAGE_H
 
-#include "base/cpu.h"
 #include "kernels/clamp.h"
+#include "kernels/dispatch.h"
 
 typedef struct fl_stage_kernels {
     // (from ^ flip) - zero_point, with `from` read as uint8.
@@ -20,8 +20,7 @@ typedef struct fl_stage_kernels {
 } fl_stage_kernels;
 
 void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa);
-void fl_stage_init_v128(fl_stage_kernels *kernels);
-void fl_stage_init_avx2(fl_stage_kernels *kernels);
+FL_DECLARE_VECTORS(fl_stage_init, fl_stage_kernels *kernels);
 
 // How a range is spread over 8 bits.
 typedef struct fl_stage_grid {

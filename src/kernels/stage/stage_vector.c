@@ -18,7 +18,9 @@ FL_ALWAYS_INLINE void stretch(fl_floats *least, fl_floats *most, fl_floats value
 }
 
 FL_ALWAYS_INLINE float least_lane(fl_floats lanes) {
-#if FL_LANES == 8
+#if FL_LANES == 16
+    lanes = fl_splat(_mm512_reduce_min_ps(lanes));
+#elif FL_LANES == 8
     lanes = fl_at_most(lanes, __builtin_shufflevector(lanes, lanes, 4, 5, 6, 7, 0, 1, 2, 3));
     lanes = fl_at_most(lanes, __builtin_shufflevector(lanes, lanes, 2, 3, 0, 1, 6, 7, 4, 5));
 #else
@@ -54,7 +56,10 @@ FL_ALWAYS_INLINE words round_steps(fl_floats steps, fl_floats least, fl_floats m
 }
 
 FL_ALWAYS_INLINE words low_halves(words a, words b) {
-#if FL_LANES == 8
+#if FL_LANES == 16
+    return (words)_mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvtepi32_epi16((__m512i)a)),
+                                     _mm512_cvtepi32_epi16((__m512i)b), 1);
+#elif FL_LANES == 8
     return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
 #else
     return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14);

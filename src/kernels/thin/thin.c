@@ -16,12 +16,5 @@ static void multiply(const fl_thin_product *product) {
 
 void fl_thin_init(fl_thin_kernels *kernels, fl_isa isa) {
     *kernels = (fl_thin_kernels){multiply};
-    if (isa & FL_ISA_V128) {
-        fl_thin_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_thin_init_avx2(kernels);
-    }
-#endif
+    FL_INIT_VECTORS(fl_thin_init, isa, kernels);
 }

@@ -3,7 +3,7 @@
 #ifndef FL_KERNELS_THIN_THIN_H
 #define FL_KERNELS_THIN_THIN_H
 
-#include "base/cpu.h"
+#include "kernels/dispatch.h"
 
 // Past the first, the GEMM is quicker. Past the second, a sum would stray.
 enum { FL_THIN_MOST_ROWS = 9, FL_THIN_MOST_DEPTH = 8192 };
@@ -29,7 +29,6 @@ typedef struct fl_thin_kernels {
 } fl_thin_kernels;
 
 void fl_thin_init(fl_thin_kernels *kernels, fl_isa isa);
-void fl_thin_init_v128(fl_thin_kernels *kernels);
-void fl_thin_init_avx2(fl_thin_kernels *kernels);
+FL_DECLARE_VECTORS(fl_thin_init, fl_thin_kernels *kernels);
 
 #endif

@@ -20,7 +20,10 @@ typedef float quad __attribute__((vector_size(VECTORS * sizeof(float))));
 
 // The sum of each vector's lanes.
 FL_ALWAYS_INLINE quad add_lanes(const fl_floats sums[VECTORS]) {
-#if FL_LANES == 8
+#if FL_LANES == 16
+    return (quad){_mm512_reduce_add_ps(sums[0]), _mm512_reduce_add_ps(sums[1]),
+                  _mm512_reduce_add_ps(sums[2]), _mm512_reduce_add_ps(sums[3])};
+#elif FL_LANES == 8
     const __m256 halves =
         _mm256_hadd_ps(_mm256_hadd_ps(sums[0], sums[1]), _mm256_hadd_ps(sums[2], sums[3]));
     return _mm256_castps256_ps128(halves) + _mm256_extractf128_ps(halves, 1);

@@ -49,12 +49,5 @@ void fl_wide_gemm_scalar(const fl_wide_gemm *gemm) {
 
 void fl_wide_gemm_init(fl_wide_gemm_kernels *kernels, fl_isa isa) {
     *kernels = (fl_wide_gemm_kernels){fl_wide_gemm_scalar};
-    if (isa & FL_ISA_V128) {
-        fl_wide_gemm_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_wide_gemm_init_avx2(kernels);
-    }
-#endif
+    FL_INIT_VECTORS(fl_wide_gemm_init, isa, kernels);
 }

@@ -4,7 +4,7 @@
 #define FL_KERNELS_WIDE_GEMM_WIDE_GEMM_H
 
 #include "base/common.h"
-#include "base/cpu.h"
+#include "kernels/dispatch.h"
 
 // Integers wrap, so they may have a sign or none.
 typedef enum fl_wide_element {
@@ -45,12 +45,10 @@ typedef struct fl_wide_gemm_kernels {
 } fl_wide_gemm_kernels;
 
 void fl_wide_gemm_init(fl_wide_gemm_kernels *kernels, fl_isa isa);
-void fl_wide_gemm_init_v128(fl_wide_gemm_kernels *kernels);
-void fl_wide_gemm_init_avx2(fl_wide_gemm_kernels *kernels);
+FL_DECLARE_VECTORS(fl_wide_gemm_init, fl_wide_gemm_kernels *kernels);
 
 // For integers, if the columns of the right factor are adjacent.
-fl_wide_gemm_kernel fl_wide_gemm_integers_v128;
-fl_wide_gemm_kernel fl_wide_gemm_integers_avx2;
+FL_DECLARE_VECTORS(fl_wide_gemm_integers, const fl_wide_gemm *gemm);
 
 // The reference, which tuned kernels use for the integers that their vectors do not suit.
 fl_wide_gemm_kernel fl_wide_gemm_scalar;

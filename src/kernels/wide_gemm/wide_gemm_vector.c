@@ -29,7 +29,9 @@ FL_ALWAYS_INLINE void store(double *to, doubles vector, size_t count) {
 }
 
 FL_ALWAYS_INLINE doubles multiply_add(doubles a, doubles b, doubles c) {
-#if FL_LANES == 8
+#if FL_LANES == 16
+    return _mm512_fmadd_pd(a, b, c);
+#elif FL_LANES == 8
     return _mm256_fmadd_pd(a, b, c);
 #elif defined(__aarch64__)
     return vfmaq_f64(c, a, b);
@@ -38,27 +40,23 @@ FL_ALWAYS_INLINE doubles multiply_add(doubles a, doubles b, doubles c) {
 #endif
 }
 
-#if FL_LANES == 8
-
 FL_ALWAYS_INLINE doubles splat_parts(double re, double im) {
-    return (doubles){re, im, re, im};
+    doubles parts;
+    FL_UNROLL
+    for (size_t lane = 0; lane < LANES; lane++) {
+        parts[lane] = lane % 2 ? im : re;
+    }
+    return parts;
 }
 
 FL_ALWAYS_INLINE doubles exchange_parts(doubles x) {
-    return (doubles){x[1], x[0], x[3], x[2]};
+    doubles exchanged;
+    FL_UNROLL
+    for (size_t lane = 0; lane < LANES; lane++) {
+        exchanged[lane] = x[lane ^ 1];
+    }
+    return exchanged;
 }
-
-#else
-
-FL_ALWAYS_INLINE doubles splat_parts(double re, double im) {
-    return (doubles){re, im};
-}
-
-FL_ALWAYS_INLINE doubles exchange_parts(doubles x) {
-    return (doubles){x[1], x[0]};
-}
-
-#endif
 
 // What multiplies the product by a real part, and that by an imaginary part once it is exchanged.
 typedef struct signs {

@@ -5,13 +5,8 @@
 
 void fl_winograd_init(fl_winograd_kernels *kernels, fl_isa isa) {
     *kernels = (fl_winograd_kernels){0};
-    if (isa & FL_ISA_V128) {
-        fl_winograd_init_v128(kernels);
-    }
-#if defined(__x86_64__)
-    if (isa & FL_ISA_AVX2) {
-        fl_winograd_init_avx2(kernels);
+    FL_INIT_VECTORS(fl_winograd_init, isa, kernels);
+    if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_winograd_init_q8_avx2(kernels);
     }
-#endif
 }

@@ -9,8 +9,8 @@
 #ifndef FL_KERNELS_WINOGRAD_WINOGRAD_H
 #define FL_KERNELS_WINOGRAD_WINOGRAD_H
 
-#include "base/cpu.h"
 #include "kernels/arithmetic.h"
+#include "kernels/dispatch.h"
 
 enum {
     FL_WINOGRAD_SIDE = 6,
@@ -132,8 +132,7 @@ typedef struct fl_winograd_kernels {
 } fl_winograd_kernels;
 
 void fl_winograd_init(fl_winograd_kernels *kernels, fl_isa isa);
-void fl_winograd_init_v128(fl_winograd_kernels *kernels);
-void fl_winograd_init_avx2(fl_winograd_kernels *kernels);
+FL_DECLARE_VECTORS(fl_winograd_init, fl_winograd_kernels *kernels);
 void fl_winograd_init_q8_avx2(fl_winograd_kernels *kernels);
 
 #endif
