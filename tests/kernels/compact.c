@@ -81,7 +81,7 @@ static void multiply_widened(fl_isa isa, const fl_compact_product *product) {
 
 static float *multiply(fl_isa isa, fl_compact_product whole, const char *weights, bool is_lone) {
     fl_compact_kernels kernels;
-    fl_compact_init(&kernels, isa);
+    fl_compact_init(&kernels, isa, whole.format.kind);
     const size_t width = kernels.columns;
     const bool is_rounded = whole.format.kind == FL_COMPACT_RUNS;
     whole.output = guarded(whole.row_count * whole.column_count * sizeof(float));
@@ -167,9 +167,10 @@ static void check_halves(const fl_compact_kernels *kernels) {
 void check_compact(fl_isa isa) {
     fl_compact_kernels kernels;
     fl_compact_kernels reference;
-    fl_compact_init(&kernels, isa);
-    fl_compact_init(&reference, FL_ISA_REFERENCE);
+    fl_compact_init(&kernels, isa, FL_COMPACT_HALVES);
     check_halves(&kernels);
+    fl_compact_init(&kernels, isa, FL_COMPACT_RUNS);
+    fl_compact_init(&reference, FL_ISA_REFERENCE, FL_COMPACT_RUNS);
     for (int i = 0; i < TRIALS; i++) {
         check_product(isa);
         check_narrowing(&kernels, &reference);

@@ -81,7 +81,7 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
     fl_gemm_kernels gemms;
     fl_gemm_init(&gemms, env->isa);
     compact->gemm = gemms.by_arithmetic[FL_ARITHMETIC_F32];
-    fl_compact_init(&compact->kernels, env->isa);
+    fl_compact_init(&compact->kernels, env->isa, compact->format.kind);
     compact->panels = fl_divide_up(conv->problem.output_channels, compact->kernels.columns);
     compact->panel_bytes =
         fl_size_mul(fl_compact_column_bytes(&compact->format), compact->kernels.columns);

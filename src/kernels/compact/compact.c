@@ -112,11 +112,12 @@ static void multiply_row(const fl_compact_product products[FL_COMPACT_STREAMS]) 
     }
 }
 
-void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa) {
+void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa, fl_compact_kind kind) {
     *kernels =
         (fl_compact_kernels){COLUMNS, multiply_row, widen, narrow, multiply_row, multiply_rounded};
-    FL_INIT_VECTORS(fl_compact_init, isa, kernels);
-    if (FL_USES(isa, FL_ISA_AVX2)) {
+    if (kind != FL_COMPACT_RUNS) {
+        FL_INIT_VECTORS(fl_compact_init, isa, kernels);
+    } else if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_compact_init_q8_avx2(kernels);
     }
 }

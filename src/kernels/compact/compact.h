@@ -69,7 +69,7 @@ typedef void fl_compact_kernel(const fl_compact_product *product);
 typedef void fl_compact_row_kernel(const fl_compact_product products[FL_COMPACT_STREAMS]);
 
 typedef struct fl_compact_kernels {
-    size_t columns;  // Those of the float GEMM.
+    size_t columns;  // For halves and blocks, those of the float GEMM.
 
     // For halves and blocks. `widen` only fills the scratch, with a panel for the float GEMM.
     fl_compact_row_kernel *multiply_row;
@@ -82,7 +82,8 @@ typedef struct fl_compact_kernels {
     fl_compact_kernel *multiply_rounded;
 } fl_compact_kernels;
 
-void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa);
+// Only the kernels for that kind are good to use.
+void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa, fl_compact_kind kind);
 FL_DECLARE_VECTORS(fl_compact_init, fl_compact_kernels *kernels);
 void fl_compact_init_q8_avx2(fl_compact_kernels *kernels);
 

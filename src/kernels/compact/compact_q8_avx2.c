@@ -187,6 +187,7 @@ static void multiply_rounded(const fl_compact_product *product) {
 }
 
 void fl_compact_init_q8_avx2(fl_compact_kernels *kernels) {
+    kernels->columns = COLUMNS;
     kernels->narrow = narrow;
     kernels->multiply_rounded_row = multiply_rounded_row;
     kernels->multiply_rounded = multiply_rounded;
