@@ -1,4 +1,7 @@
-"""Checks that each folder of src/ includes only the layers beneath it."""
+"""Checks that each folder of src/ includes only the layers beneath it.
+
+Only base/ may call into the operating system, so the others have ISO C and intrinsics alone.
+"""
 
 import re
 import sys
@@ -21,6 +24,11 @@ LEVELS = [
 ]
 LEVEL_OF = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
 
+PORTABLE_HEADER = re.compile(
+    r"(complex|ctype|errno|float|inttypes|limits|math|setjmp|string"
+    r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)|arm_neon|\w+intrin)\.h"
+)
+
 
 def objection(source: Path, header: Path) -> str | None:
     """Why `source` may not include `header`, both relative to src/."""
@@ -40,7 +48,11 @@ def main() -> int:
         source = path.relative_to(SOURCE)
         if source.parts[0] not in LEVEL_OF:
             sys.exit(f"src/{source} is in no layer")
-        for header in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
+        text = path.read_text()
+        for header in re.findall(r"^#include <(.+)>", text, re.MULTILINE):
+            if source.parts[0] != "base" and not PORTABLE_HEADER.fullmatch(header):
+                problems.append(f"src/{source}: <{header}>: reach the system through base/")
+        for header in re.findall(r'^#include "(.+)"', text, re.MULTILINE):
             if ".." in header:
                 problems.append(f"src/{source}: {header}: name it from src/")
             elif reason := objection(source, Path(header)):

@@ -1,11 +1,10 @@
 #include "tensorflow/lite/delegates/external/external_delegate.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/report.h"
+#include "base/library.h"
+#include "base/locks.h"
 
 typedef struct plugin {
     struct plugin *next;
@@ -18,7 +17,7 @@ typedef struct plugin {
 // The user gets the plug-in's own delegate and no wrapper, because a tensor knows the owner of its
 // buffer handle by that address. So this list must remember how each is destroyed.
 static plugin *plugins;
-static pthread_mutex_t plugins_lock = PTHREAD_MUTEX_INITIALIZER;
+static fl_lock plugins_lock = FL_UNLOCKED;
 
 TfLiteExternalDelegateOptions TfLiteExternalDelegateOptionsDefault(const char *lib_path) {
     return (TfLiteExternalDelegateOptions){lib_path, .insert = TfLiteExternalDelegateOptionsInsert};
@@ -38,19 +37,16 @@ TfLiteStatus TfLiteExternalDelegateOptionsInsert(TfLiteExternalDelegateOptions *
     return kTfLiteOk;
 }
 
-static bool find_function(void *library, const char *name, void *function) {
-    const void *address = dlsym(library, name);
-    memcpy(function, (const void *)&address, sizeof address);
-    return address;
-}
-
 // The library is never unloaded: an interpreter may yet call the `free` of its kernels.
 static bool load(const char *path, plugin *loaded) {
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    if (!library ||
-        !find_function(library, "tflite_plugin_create_delegate", (void *)&loaded->create) ||
-        !find_function(library, "tflite_plugin_destroy_delegate", (void *)&loaded->destroy)) {
-        fl_refuse(NULL, "cannot load the delegate '%s': %s", path, dlerror());
+    static const fl_symbol symbols[] = {
+        {"tflite_plugin_create_delegate", offsetof(plugin, create)},
+        {"tflite_plugin_destroy_delegate", offsetof(plugin, destroy)},
+    };
+    static const fl_library library = {"a plug-in", symbols, FL_COUNT(symbols), .is_lazy = true};
+    fl_error error;
+    if (fl_library_load(&error, &library, path, loaded) != FL_OK) {
+        fl_refuse(NULL, "cannot load the delegate '%s': %s", path, error.text);
         return false;
     }
     return true;
@@ -79,16 +75,16 @@ TfLiteDelegate *TfLiteExternalDelegateCreate(const TfLiteExternalDelegateOptions
         fl_refuse(NULL, "'%s' could not create a delegate", options->lib_path);
         return NULL;
     }
-    pthread_mutex_lock(&plugins_lock);
+    fl_lock_take(&plugins_lock);
     loaded.next = plugins;
     *entry = loaded;
     plugins = entry;
-    pthread_mutex_unlock(&plugins_lock);
+    fl_lock_release(&plugins_lock);
     return loaded.delegate;
 }
 
 static plugin *take_plugin(const TfLiteDelegate *delegate) {
-    pthread_mutex_lock(&plugins_lock);
+    fl_lock_take(&plugins_lock);
     plugin **link = &plugins;
     while (*link && (*link)->delegate != delegate) {
         link = &(*link)->next;
@@ -97,7 +93,7 @@ static plugin *take_plugin(const TfLiteDelegate *delegate) {
     if (found) {
         *link = found->next;
     }
-    pthread_mutex_unlock(&plugins_lock);
+    fl_lock_release(&plugins_lock);
     return found;
 }
 

@@ -7,6 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#define st_ctim st_ctimespec
+#endif
+
 // Returns the cause of a failure, or NULL.
 static const char *map_descriptor(int descriptor, fl_mapping *mapping) {
     struct stat info;

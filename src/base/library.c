@@ -5,7 +5,7 @@
 
 fl_status fl_library_load(fl_error *error, const fl_library *library, const char *path,
                           void *table) {
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *handle = dlopen(path, (library->is_lazy ? RTLD_LAZY : RTLD_NOW) | RTLD_LOCAL);
     if (!handle) {
         return FL_FAIL(error, "%s", dlerror());
     }

@@ -19,6 +19,7 @@ typedef struct fl_library {
     size_t symbol_count;
     const char *files[2];  // These two are for fl_library_find.
     const char *packages;
+    bool is_lazy;  // It may refer to functions that nothing defines, if it never calls them.
 } fl_library;
 
 // Fills `table`. The library stays loaded for good, and adds no symbols to the process.

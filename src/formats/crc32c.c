@@ -1,7 +1,6 @@
 #include "formats/crc32c.h"
 
-#include <pthread.h>
-
+#include "base/locks.h"
 #include "formats/bytes.h"
 
 enum { STRIDE = sizeof(uint64_t) };
@@ -22,8 +21,8 @@ static void fill_remainders(void) {
 }
 
 uint32_t fl_crc32c(uint32_t crc, const void *data, size_t bytes) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_remainders);
+    static fl_once once = FL_NOT_YET;
+    fl_do_once(&once, fill_remainders);
     const uint8_t *next = data;
     crc = ~crc;
     for (; bytes >= STRIDE; bytes -= STRIDE, next += STRIDE) {

@@ -1,7 +1,6 @@
 #include "ops/table.h"
 
-#include <pthread.h>
-
+#include "base/locks.h"
 #include "text/hash.h"
 
 const fl_family fl_families[] = {
@@ -93,8 +92,8 @@ static void enter_names(void) {
 }
 
 static const fl_binding *find_code(int32_t code) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, enter_codes);
+    static fl_once once = FL_NOT_YET;
+    fl_do_once(&once, enter_codes);
     for (size_t hash = (size_t)code;; hash++) {
         const fl_binding *row = by_code[hash % CODE_SLOTS];
         if (!row || (int32_t)row->builtin == code) {
@@ -104,8 +103,8 @@ static const fl_binding *find_code(int32_t code) {
 }
 
 static const fl_binding *find_name(const char *name, bool is_flex) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, enter_names);
+    static fl_once once = FL_NOT_YET;
+    fl_do_once(&once, enter_names);
     for (size_t hash = hash_of(name);; hash++) {
         const fl_binding *row = by_name[hash % NAME_SLOTS];
         if (!row || (!(row->is_custom && is_flex) && strcmp(row->name, name) == 0)) {

@@ -1,15 +1,14 @@
 #include "values/key_set.h"
 
-#include <pthread.h>
-#include <sys/random.h>
-
+#include "base/entropy.h"
+#include "base/locks.h"
 #include "text/hash.h"
 
 static uint64_t secret[2];
 
 // Where the system refuses, the sets still work.
 static void draw_secret(void) {
-    if (getentropy(secret, sizeof secret) != 0) {
+    if (fl_draw_entropy(secret, sizeof secret) != 0) {
         secret[0] = (uintptr_t)secret;
     }
 }
@@ -25,8 +24,8 @@ size_t fl_key_set_bytes(size_t capacity) {
 }
 
 void fl_key_set_init(fl_key_set *set, void *memory, size_t capacity) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, draw_secret);
+    static fl_once once = FL_NOT_YET;
+    fl_do_once(&once, draw_secret);
     *set = (fl_key_set){.keys = memory, .slot_mask = slot_count(capacity) - 1};
     set->slots = (uint32_t *)(set->keys + capacity);
     memset(set->slots, 0, slot_count(capacity) * sizeof *set->slots);

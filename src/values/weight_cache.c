@@ -1,8 +1,8 @@
 #include "values/weight_cache.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/locks.h"
 #include "base/pages.h"
 #include "base/scratch.h"
 #include "text/hash.h"
@@ -38,7 +38,7 @@ struct fl_weight_cache {
     size_t source_bytes;
 
     // Held while packing, so that interpreters which start together do the work once.
-    pthread_mutex_t lock;
+    fl_lock lock;
     fl_memory memory;  // Its messages go to whoever holds the lock.
     size_t member_count;
     entry **buckets;
@@ -57,7 +57,7 @@ typedef struct fl_cache_member {
 fl_weight_cache *fl_weight_cache_create(fl_memory *memory) {
     fl_weight_cache *cache = fl_alloc_public(memory, 1, sizeof *cache);
     if (cache) {
-        pthread_mutex_init(&cache->lock, NULL);
+        fl_lock_create(&cache->lock);
         cache->memory.limit = FL_MAX_BYTES;
     }
     return cache;
@@ -65,7 +65,7 @@ fl_weight_cache *fl_weight_cache_create(fl_memory *memory) {
 
 void fl_weight_cache_destroy(fl_weight_cache *cache) {
     if (cache) {
-        pthread_mutex_destroy(&cache->lock);
+        fl_lock_destroy(&cache->lock);
         free(cache);
     }
 }
@@ -277,10 +277,10 @@ static fl_status claim(fl_env *env, uint64_t fingerprint, const fl_packing *pack
 static fl_status share(fl_env *env, const fl_packing *packing, void **data) {
     fl_weight_cache *cache = env->cache_member->cache;
     const uint64_t fingerprint = fingerprint_packing(cache, packing);
-    pthread_mutex_lock(&cache->lock);
+    fl_lock_take(&cache->lock);
     cache->memory.error = &env->error;
     const fl_status status = claim(env, fingerprint, packing, data);
-    pthread_mutex_unlock(&cache->lock);
+    fl_lock_release(&cache->lock);
     return status;
 }
 
@@ -290,9 +290,9 @@ fl_status fl_weight_cache_join(fl_weight_cache *cache, fl_env *env) {
         return FL_NO_MEMORY;
     }
     env->cache_member->cache = cache;
-    pthread_mutex_lock(&cache->lock);
+    fl_lock_take(&cache->lock);
     cache->member_count++;
-    pthread_mutex_unlock(&cache->lock);
+    fl_lock_release(&cache->lock);
     return FL_OK;
 }
 
@@ -316,11 +316,11 @@ void fl_weight_cache_leave(fl_env *env) {
     if (!member) {
         return;
     }
-    pthread_mutex_lock(&member->cache->lock);
+    fl_lock_take(&member->cache->lock);
     if (--member->cache->member_count == 0) {
         empty(member->cache);
     }
-    pthread_mutex_unlock(&member->cache->lock);
+    fl_lock_release(&member->cache->lock);
     env->memory.used -= member->counted_bytes;
     fl_free(&env->memory, member->has_counted);
     fl_free(&env->memory, member);
@@ -333,9 +333,9 @@ void fl_weight_cache_settle(fl_env *env) {
         return;
     }
     fl_weight_cache *cache = member->cache;
-    pthread_mutex_lock(&cache->lock);
+    fl_lock_take(&cache->lock);
     trim_slab(cache->slabs);
-    pthread_mutex_unlock(&cache->lock);
+    fl_lock_release(&cache->lock);
     for (size_t i = 0; i < cache->source_count; i++) {
         const source *from = &cache->sources[i];
         if (from->is_mapped_file && member->unsettled_bytes >= FL_WORTH_HUGE_PAGE) {

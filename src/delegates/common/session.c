@@ -1,13 +1,13 @@
 #include "delegates/common/session.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/locks.h"
 #include "delegates/common/host_inputs.h"
 #include "runtime/interpreter.h"
 
 // Guards the list. A session itself is used by one thread at a time, as its interpreter is.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static fl_lock lock = FL_UNLOCKED;
 static fl_session *sessions;
 
 static void destroy_graph(fl_memory *memory, fl_host_graph *graph) {
@@ -33,20 +33,20 @@ static void destroy(fl_session *session) {
 }
 
 static void unlink_session(const fl_session *session) {
-    pthread_mutex_lock(&lock);
+    fl_lock_take(&lock);
     fl_session **link = &sessions;
     while (*link != session) {
         link = &(*link)->next;
     }
     *link = session->next;
-    pthread_mutex_unlock(&lock);
+    fl_lock_release(&lock);
 }
 
 static void link_session(fl_session *session) {
-    pthread_mutex_lock(&lock);
+    fl_lock_take(&lock);
     session->next = sessions;
     sessions = session;
-    pthread_mutex_unlock(&lock);
+    fl_lock_release(&lock);
 }
 
 // The newest first. Needs the lock.
@@ -62,9 +62,9 @@ static fl_host_graph *find_graph(const TfLiteContext *context) {
 }
 
 fl_host_graph *fl_session_find(const TfLiteContext *context) {
-    pthread_mutex_lock(&lock);
+    fl_lock_take(&lock);
     fl_host_graph *graph = find_graph(context);
-    pthread_mutex_unlock(&lock);
+    fl_lock_release(&lock);
     return graph;
 }
 
@@ -160,10 +160,10 @@ static bool serves(const fl_session *session, TfLiteContext *context) {
 }
 
 fl_host_graph *fl_session_join(TfLiteContext *context) {
-    pthread_mutex_lock(&lock);
+    fl_lock_take(&lock);
     fl_host_graph *graph = find_graph(context);
     const bool is_ours = graph && serves(graph->session, context);
-    pthread_mutex_unlock(&lock);
+    fl_lock_release(&lock);
     graph = is_ours ? graph : create_session(context);
     if (graph) {
         graph->session->kernel_count++;

@@ -1,7 +1,6 @@
 #include "engines/random/philox.h"
 
-#include <errno.h>
-#include <sys/random.h>
+#include "base/entropy.h"
 
 enum { ROUNDS = 10 };
 
@@ -46,10 +45,8 @@ void fl_philox_draw(fl_philox *stream, uint32_t *words, size_t blocks) {
 
 fl_status fl_philox_seed(fl_error *error, fl_philox *stream, uint64_t seed, uint64_t seed2) {
     *stream = (fl_philox){seed, {0, seed2}};
-    if (seed == 0 && seed2 == 0 && getentropy(stream, sizeof *stream) != 0) {
-        return FL_FAIL(error, "the system gives no random seed (error %d)", errno);
-    }
-    return FL_OK;
+    const int cause = seed == 0 && seed2 == 0 ? fl_draw_entropy(stream, sizeof *stream) : 0;
+    return cause ? FL_FAIL(error, "the system gives no random seed (error %d)", cause) : FL_OK;
 }
 
 fl_philox fl_philox_scramble(uint64_t seed, uint64_t seed2) {

@@ -2,10 +2,10 @@
 
 #include <complex.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 
+#include "base/c_locale.h"
 #include "engines/convert.h"
 #include "engines/text.h"
 #include "ops/text/text.h"
@@ -128,17 +128,13 @@ static fl_status write_element(void *context, size_t index, fl_text *text) {
     }
 }
 
-// The application's locale might write a comma for the point.
+static fl_status write_elements(void *context) {
+    fl_call *call = context;
+    return fl_write_strings(call->pool, call->outputs[0], write_element, call);
+}
+
 static fl_status as_string_run(fl_call *call) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) {
-        return FL_FAIL(call->error, "the C locale is not available");
-    }
-    locale_t previous = uselocale(plain);
-    const fl_status status = fl_write_strings(call->pool, call->outputs[0], write_element, call);
-    uselocale(previous);
-    freelocale(plain);
-    return status;
+    return fl_in_c_locale(call->error, write_elements, call);
 }
 
 const fl_op fl_op_as_string = {
