@@ -70,7 +70,7 @@ test-threads: build/cases/ready
 	FLEXLITE_CORES=3 build-tsan/replay --threads 3 -k large --pending $(PENDING) build/cases
 
 test-aarch64: build/cases/ready
-	$(call build,build-aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake,all)
+	$(call build,build-aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/aarch64-linux.cmake,all)
 	cd build-aarch64 && ctest --output-on-failure --parallel $(JOBS)
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build-aarch64/replay --pending $(PENDING) build/cases
 

@@ -8,6 +8,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_FLAGS_CHECKED "-O1 -g1 -fno-omit-frame-pointer")
 
 add_compile_definitions(_GNU_SOURCE)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    add_compile_definitions(_FILE_OFFSET_BITS=64)  # Or a large inode number makes stat fail.
+endif()
 add_compile_options(
     -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
     -Wno-missing-field-initializers
@@ -28,4 +31,13 @@ endif()
 
 if(FLEXLITE_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+# Android 15 and the Raspberry Pi 5 have pages of 16 KB, and some Arm servers 64 KB.
+if(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+        add_link_options(LINKER:-z,max-page-size=65536)
+    else()
+        add_link_options(LINKER:-z,max-page-size=16384)
+    endif()
 endif()

@@ -4,25 +4,54 @@
 set(every_suffix "")
 set(known_sets "")
 
+# Raspberry Pi OS runs 32-bit programs on a kernel that calls itself aarch64.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+    set(processor x86_64)
+elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
+    set(processor other)
+elseif(CMAKE_SIZEOF_VOID_P EQUAL 8)
+    set(processor aarch64)
+else()
+    set(processor armv7)
+endif()
+
 # instruction_set(NAME PROCESSORS SUFFIXES [FLAGS...]), where the second and third are patterns.
 macro(instruction_set name processors suffixes)
     list(APPEND every_suffix ${suffixes})
-    if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(${processors})$")
+    if(processor MATCHES "^(${processors})$")
         list(APPEND known_sets ${name})
         set(suffixes_${name} ${suffixes})
         set(flags_${name} ${ARGN})
     endif()
 endmacro()
 
-set(x86 "x86_64|amd64|AMD64")
 set(avx2 -mavx2 -mfma -mf16c)
 set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 
-instruction_set(v128 ".*" "vector")
-instruction_set(avx2 ${x86} "vector|avx2" ${avx2})
-instruction_set(avxvnni ${x86} "avxvnni" ${avx2} -mavxvnni)
-instruction_set(avx512 ${x86} "vector|avx512" ${avx512})
-instruction_set(avx512vnni ${x86} "avx512vnni" ${avx512} -mavx512vnni)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # On armv7 GCC leaves float vectors to the scalar unit unless the mathematics may be unsafe,
+    # because NEON flushes denormals. So do we. The other liberties of that flag are taken back.
+    set(armv7_neon -march=armv7-a -mfpu=neon -funsafe-math-optimizations -fno-associative-math
+        -fno-reciprocal-math -fsigned-zeros -ftrapping-math)
+    set(dot -march=armv8.2-a+dotprod)
+    set(i8mm ${dot}+i8mm)
+else()
+    # Unlike -march, these also pass through zig cc.
+    set(armv7_neon "SHELL:-Xclang -target-feature -Xclang +neon")
+    set(dot "SHELL:-Xclang -target-feature -Xclang +dotprod")
+    set(i8mm ${dot} "SHELL:-Xclang -target-feature -Xclang +i8mm")
+endif()
+
+instruction_set(v128 "x86_64|aarch64|other" "vector")
+instruction_set(v128 armv7 "vector" ${armv7_neon})
+instruction_set(neon armv7 "neon" ${armv7_neon})
+instruction_set(neon aarch64 "neon")
+instruction_set(dot aarch64 "dot" ${dot})
+instruction_set(i8mm aarch64 "i8mm" ${i8mm})
+instruction_set(avx2 x86_64 "vector|avx2" ${avx2})
+instruction_set(avxvnni x86_64 "avxvnni" ${avx2} -mavxvnni)
+instruction_set(avx512 x86_64 "vector|avx512" ${avx512})
+instruction_set(avx512vnni x86_64 "avx512vnni" ${avx512} -mavx512vnni)
 
 string(REPLACE ";" "|" every_suffix "${every_suffix}")
 

@@ -75,9 +75,37 @@ void fl_cpu_restore_mode(uint64_t mode) {
 
 #elif defined(__aarch64__)
 
-static fl_isa probe(void) {
-    return FL_ISA_V128;
+#if defined(__APPLE__)
+
+#include <sys/sysctl.h>
+
+static bool has_feature(const char *name) {
+    int value = 0;
+    size_t size = sizeof value;
+    return sysctlbyname(name, &value, &size, NULL, 0) == 0 && value;
 }
+
+static fl_isa probe(void) {
+    if (!has_feature("hw.optional.arm.FEAT_DotProd")) {
+        return UP_TO_NEON;
+    }
+    return UP_TO_DOT | (has_feature("hw.optional.arm.FEAT_I8MM") ? FL_ISA_I8MM : 0);
+}
+
+#else
+
+#include <sys/auxv.h>
+
+// The kernel reports what all the cores have. Older C libraries do not name these bits.
+static fl_isa probe(void) {
+    enum { ASIMDDP = 1 << 20, I8MM = 1 << 13 };
+    if (!(getauxval(AT_HWCAP) & ASIMDDP)) {
+        return UP_TO_NEON;
+    }
+    return UP_TO_DOT | (getauxval(AT_HWCAP2) & I8MM ? FL_ISA_I8MM : 0);
+}
+
+#endif
 
 uint64_t fl_cpu_flush_denormals(void) {
     enum { FLUSH_TO_ZERO = 1 << 24 };
@@ -89,6 +117,29 @@ uint64_t fl_cpu_flush_denormals(void) {
 
 void fl_cpu_restore_mode(uint64_t mode) {
     __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+}
+
+#elif defined(__arm__) && defined(__ARM_FP)
+
+#include <sys/auxv.h>
+
+// Here the portable vector kernels are built for NEON as well.
+static fl_isa probe(void) {
+    enum { NEON = 1 << 12 };
+    return getauxval(AT_HWCAP) & NEON ? UP_TO_NEON : FL_ISA_REFERENCE;
+}
+
+// NEON always flushes. This makes the scalar unit agree with it.
+uint64_t fl_cpu_flush_denormals(void) {
+    enum { FLUSH_TO_ZERO = 1 << 24 };
+    uint32_t mode;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(mode));
+    fl_cpu_restore_mode(mode | FLUSH_TO_ZERO);
+    return mode;
+}
+
+void fl_cpu_restore_mode(uint64_t mode) {
+    __asm__ volatile("vmsr fpscr, %0" : : "r"((uint32_t)mode));
 }
 
 #else

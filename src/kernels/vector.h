@@ -10,7 +10,7 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
-#elif defined(__aarch64__)
+#elif defined(__ARM_NEON)
 #include <arm_neon.h>
 #endif
 
@@ -127,6 +127,8 @@ FL_ALWAYS_INLINE fl_floats fl_load_part(const float *from, size_t count) {
 FL_ALWAYS_INLINE fl_floats fl_fma(fl_floats a, fl_floats b, fl_floats c) {
 #if defined(__aarch64__)
     return vfmaq_f32(c, a, b);
+#elif defined(__ARM_NEON)
+    return vmlaq_f32(c, a, b);
 #else
     return a * b + c;
 #endif
@@ -135,6 +137,8 @@ FL_ALWAYS_INLINE fl_floats fl_fma(fl_floats a, fl_floats b, fl_floats c) {
 FL_ALWAYS_INLINE fl_floats fl_at_least(fl_floats value, fl_floats bound) {
 #if defined(__x86_64__)
     return _mm_max_ps(bound, value);
+#elif defined(__ARM_NEON)
+    return vmaxq_f32(bound, value);
 #else
     return fl_select(value < bound, bound, value);
 #endif
@@ -143,6 +147,8 @@ FL_ALWAYS_INLINE fl_floats fl_at_least(fl_floats value, fl_floats bound) {
 FL_ALWAYS_INLINE fl_floats fl_at_most(fl_floats value, fl_floats bound) {
 #if defined(__x86_64__)
     return _mm_min_ps(bound, value);
+#elif defined(__ARM_NEON)
+    return vminq_f32(bound, value);
 #else
     return fl_select(value > bound, bound, value);
 #endif

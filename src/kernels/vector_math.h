@@ -22,6 +22,8 @@ FL_ALWAYS_INLINE fl_floats fl_sqrt(fl_floats x) {
     return _mm512_sqrt_ps(x);
 #elif FL_LANES == 8
     return _mm256_sqrt_ps(x);
+#elif defined(__aarch64__)
+    return vsqrtq_f32(x);
 #else
     return (fl_floats){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 #endif
