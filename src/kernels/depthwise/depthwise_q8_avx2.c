@@ -5,7 +5,7 @@
 // chain of dependent steps, which would otherwise fill the scheduler and hold up the products.
 
 #include "kernels/depthwise/variants.h"
-#include "kernels/requantize_avx2.h"
+#include "kernels/requantize_x86.h"
 
 enum { LANES = 16, LARGEST_SQUARE = 5, LEAST_PASS = 4, STRETCH = 64 };
 

@@ -3,7 +3,7 @@
 #ifndef FL_KERNELS_GEMM_TILE_AVX2_H
 #define FL_KERNELS_GEMM_TILE_AVX2_H
 
-#include "kernels/requantize_avx2.h"
+#include "kernels/requantize_x86.h"
 
 enum { VECTORS = 2, COLUMNS = VECTORS * FL_LANES };
 

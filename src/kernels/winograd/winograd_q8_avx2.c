@@ -4,7 +4,7 @@
 // An input grows at most 100 times, and so fits in int16. Nothing is divided until the end, where
 // a result is 9 times a power of two too large. The 9 has an inverse modulo 2^32.
 
-#include "kernels/requantize_avx2.h"
+#include "kernels/requantize_x86.h"
 
 typedef int16_t element;
 typedef fl_sums lanes;
