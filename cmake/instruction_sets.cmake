@@ -49,9 +49,9 @@ instruction_set(neon aarch64 "neon")
 instruction_set(dot aarch64 "dot" ${dot})
 instruction_set(i8mm aarch64 "i8mm" ${i8mm})
 instruction_set(avx2 x86_64 "vector|avx2" ${avx2})
-instruction_set(avxvnni x86_64 "avxvnni" ${avx2} -mavxvnni)
+instruction_set(avxvnni x86_64 "vnni|avxvnni" ${avx2} -mavxvnni)
 instruction_set(avx512 x86_64 "vector|avx512" ${avx512})
-instruction_set(avx512vnni x86_64 "avx512vnni" ${avx512} -mavx512vnni)
+instruction_set(avx512vnni x86_64 "vnni|avx512vnni" ${avx512} -mavx512vnni)
 
 string(REPLACE ";" "|" every_suffix "${every_suffix}")
 

@@ -164,6 +164,10 @@ static void check_staging(const fl_stage_kernels *kernels, const fl_stage_kernel
     reference->widen(want, bytes, count, flip, zero_point);
     expect_same_bytes(got, want, count * sizeof *got);
 
+    kernels->flip((uint8_t *)got + count, bytes, count);
+    reference->flip((uint8_t *)want + count, bytes, count);
+    expect_same_bytes(got, want, count * sizeof *got);
+
     const float *values = random_floats(count, random_float(-3, 1), 2, random_int(0, 1));
     const fl_clamp range = kernels->find_range(values, count);
     const fl_clamp true_range = reference->find_range(values, count);

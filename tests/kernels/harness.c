@@ -147,10 +147,10 @@ void expect_close(const float *got, const float *want, size_t count, float absol
 
 int main(int argc, char **argv) {
     static void (*const families[])(fl_isa) = {
-        check_channels, check_compact,   check_depthwise, check_elementwise,
-        check_fft,      check_gemm,      check_normalize, check_optimizer,
-        check_pooling,  check_recurrent, check_reduce,    check_resize,
-        check_sifted,   check_thin,      check_wide_gemm, check_winograd,
+        check_channels,  check_compact,  check_depthwise, check_dot,       check_elementwise,
+        check_fft,       check_gemm,     check_normalize, check_optimizer, check_pooling,
+        check_recurrent, check_reduce,   check_resize,    check_sifted,    check_thin,
+        check_wide_gemm, check_winograd,
     };
     const uint64_t seed = argc > 1 ? strtoull(argv[1], NULL, 10) : 1;
     fl_cpu_flush_denormals();

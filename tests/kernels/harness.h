@@ -11,6 +11,7 @@
 void check_channels(fl_isa isa);
 void check_compact(fl_isa isa);
 void check_depthwise(fl_isa isa);
+void check_dot(fl_isa isa);
 void check_elementwise(fl_isa isa);
 void check_fft(fl_isa isa);
 void check_gemm(fl_isa isa);

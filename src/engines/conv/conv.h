@@ -156,8 +156,10 @@ typedef struct fl_panels {
     size_t count;
     size_t folded_bits;
     size_t slot_bytes;
-    size_t scales_at;      // In the packed bytes.
+    size_t scales_at;  // In the packed bytes.
+    size_t sums_at;    // Of the columns of each slot, if the kernel multiplies bytes.
     size_t slots_at;
+    int32_t left_zero_point;  // Of those bytes.
 } fl_panels;
 
 // The steps are those between the outputs, and between the taps, of one phase.

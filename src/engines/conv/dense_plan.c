@@ -57,7 +57,7 @@ static bool is_worth_sifting(const fl_conv *conv, const fl_tensor *output) {
     const fl_conv_problem *problem = &conv->problem;
     const fl_dense_plan *dense = &conv->dense;
     return conv->arithmetic == FL_ARITHMETIC_Q8 && output->type != kTfLiteInt32 &&
-           !conv->panels.folded_bits && problem->groups == 1 &&
+           !fl_conv_dots(conv) && !conv->panels.folded_bits && problem->groups == 1 &&
            problem->input_channels >= FL_SIFTED_GROUP &&
            dense->segment_count * dense->segment_length <= FL_SIFTED_MOST_DEPTH &&
            (conv->panels.count > 1 || (problem->y.size == 1 && problem->x.size == 1));
@@ -67,7 +67,7 @@ static bool is_worth_sifting(const fl_conv *conv, const fl_tensor *output) {
 static void plan_kernel(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
     fl_dense_plan *dense = &conv->dense;
     const fl_gemm_weights layout = describe_filter(conv);
-    fl_panels_plan(conv, env, operands->filter, layout, 1);
+    fl_panels_plan(conv, env, operands, layout, 1);
     dense->segment_count = layout.segment_count;
     dense->segment_length = layout.segment_length;
     fl_sifter_init(&dense->sifter,
@@ -138,9 +138,11 @@ static void plan_band(fl_conv *conv, TfLiteType input_type) {
     fl_dense_plan *dense = &conv->dense;
     // A segment that was padded to whole groups reads on past the last pixel.
     const size_t group = conv->panels.kernel.depth_group;
-    const bool is_readable =
-        conv->arithmetic == FL_ARITHMETIC_F32 || fl_dense_sifts(conv) ||
-        (input_type == kTfLiteInt16 && conv->panels.layout.segment_length % group == 0);
+    const bool has_left_type = fl_conv_dots(conv)
+                                   ? !dense->rounds_pixels && !fl_conv_left_flip(conv, input_type)
+                                   : input_type == kTfLiteInt16;
+    const bool is_readable = conv->arithmetic == FL_ARITHMETIC_F32 || fl_dense_sifts(conv) ||
+                             (has_left_type && conv->panels.layout.segment_length % group == 0);
     if (is_readable && !is_padded(&dense->y) && !is_padded(&dense->x)) {
         dense->band_y = (fl_band_axis){(size_t)dense->y.input, (size_t)dense->y.dilation};
         dense->band_x = (fl_band_axis){(size_t)dense->x.input, (size_t)dense->x.dilation};

@@ -20,7 +20,8 @@ static void stage_run(const fl_dense_job *job, char *to, size_t image, int64_t y
     const size_t pixel_bytes = job->conv->problem.input_channels * dense->left_size;
     const size_t begin = (size_t)fl_clamp_int(-left, 0, (int64_t)width);
     const size_t end = (size_t)fl_clamp_int(dense->x.input - left, (int64_t)begin, (int64_t)width);
-    const int zero = fl_dense_sifts(job->conv) ? job->input->zero_point : 0;
+    const int zero = fl_dense_sifts(job->conv) ? job->input->zero_point
+                                               : fl_conv_left_zero(job->conv, job->input, image);
     if (y < 0 || y >= dense->y.input || begin == end) {
         memset(to, zero, width * pixel_bytes);
         return;

@@ -23,7 +23,8 @@ typedef struct fl_conv_input {
     const void *data;
     TfLiteType type;
     int32_t zero_point;
-    const float *scales;  // Of each batch item, in FL_ARITHMETIC_DYNAMIC.
+    const float *scales;         // Of each batch item, in FL_ARITHMETIC_DYNAMIC.
+    const int32_t *zero_points;  // Likewise, if it was rounded to bytes.
 } fl_conv_input;
 
 // types.c. The check chooses how to compute, which is conv->arithmetic and the members after it.
@@ -53,8 +54,27 @@ size_t fl_conv_input_scratch(const fl_conv *conv, const fl_tensor *input);
 fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tensor *input,
                                  void *scratch);
 
+// Whether the GEMM is that of kernels/gemm/dot.h.
+static inline bool fl_conv_dots(const fl_conv *conv) {
+    return conv->panels.kernel.left != FL_LEFT_WIDE;
+}
+
+// What makes an 8-bit type into the bytes that it multiplies.
+static inline uint8_t fl_conv_left_flip(const fl_conv *conv, TfLiteType type) {
+    return (type == kTfLiteInt8) == (conv->panels.kernel.left == FL_LEFT_INT8) ? 0 : 0x80;
+}
+
+// The byte that the GEMM takes for zero, as in the padding of an image.
+static inline uint8_t fl_conv_left_zero(const fl_conv *conv, const fl_conv_input *input,
+                                        size_t image) {
+    return (uint8_t)(input->zero_points ? input->zero_points[image] : conv->panels.left_zero_point);
+}
+
 // The size of an element of the GEMM's left operand.
 static inline size_t fl_conv_left_size(const fl_conv *conv) {
+    if (fl_conv_dots(conv)) {
+        return 1;
+    }
     return conv->arithmetic == FL_ARITHMETIC_F32 ? sizeof(float) : sizeof(int16_t);
 }
 
@@ -70,7 +90,9 @@ typedef struct fl_pack_job {
 // panels.c. The driver decides which slot holds which tap of which panel. Each thread needs the
 // scratch of a GEMM over some slots, which is also enough to pack one.
 fl_gemm_weights fl_panels_tap_layout(const fl_conv *conv);
-void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
+fl_gemm_kernel fl_panels_choose_kernel(const fl_conv *conv, const fl_env *env,
+                                       const fl_tensor *filter);
+void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands,
                     fl_gemm_weights layout, size_t taps);
 void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t taps);
 size_t fl_panels_scratch(const fl_conv *conv, size_t slots);

@@ -166,7 +166,11 @@ void fl_conv_stage(const fl_conv *conv, const fl_conv_input *input, void *to, si
                    size_t count) {
     const uint8_t *bytes = input->data;
     const int16_t zero_point = (int16_t)input->zero_point;
-    if (input->type == kTfLiteInt8) {
+    if (fl_conv_dots(conv) && fl_conv_left_flip(conv, input->type)) {
+        conv->stage.flip(to, bytes + first, count);
+    } else if (fl_conv_dots(conv)) {
+        memcpy(to, bytes + first, count);
+    } else if (input->type == kTfLiteInt8) {
         conv->stage.widen(to, bytes + first, count, 0x80, (int16_t)(zero_point + 128));
     } else if (input->type == kTfLiteUInt8) {
         conv->stage.widen(to, bytes + first, count, 0, zero_point);

@@ -68,13 +68,16 @@ static void multiply_in_spans(const fl_gemm_kernel *kernel, const fl_gemm *whole
 }
 
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
-    fl_panels_plan(conv, env, operands->filter, fl_panels_tap_layout(conv),
+    fl_panels_plan(conv, env, operands, fl_panels_tap_layout(conv),
                    conv->problem.stack.right_count);
-    // An 8-bit input is widened whole, with room for a kernel to read one past an odd row.
+    // An 8-bit input is staged whole, with room for a kernel to read to the end of a group.
     const bool is_staged =
         fl_type_size(operands->input->type) == 1 || operands->input->type == kTfLiteInt16;
     conv->shared_scratch =
-        is_staged ? fl_scratch_size(fl_tensor_count(operands->input) + 1, sizeof(int16_t)) : 0;
+        is_staged
+            ? fl_scratch_size(fl_tensor_count(operands->input) + conv->panels.kernel.depth_group,
+                              fl_conv_left_size(conv))
+            : 0;
     conv->thread_scratch = sums_in_spans(conv)
                                ? fl_scratch_size(BLOCK_ROWS * conv->panels.kernel.columns,
                                                  sizeof(double) + sizeof(float))
@@ -98,7 +101,8 @@ typedef struct matrices_job {
 static void stage_elements(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const matrices_job *job = context;
-    fl_conv_stage(job->conv, job->input, (int16_t *)job->scratch + begin, begin, end - begin);
+    fl_conv_stage(job->conv, job->input, job->scratch + begin * fl_conv_left_size(job->conv), begin,
+                  end - begin);
 }
 
 static void multiply(const matrices_job *job, size_t block, size_t panel, size_t count,
@@ -125,6 +129,7 @@ static void multiply(const matrices_job *job, size_t block, size_t panel, size_t
     gemm.rows = rows;
     gemm.segment_offsets = &offset;
     gemm.row_scales = job->input->scales ? job->input->scales + first : NULL;
+    gemm.row_zero_points = job->input->zero_points ? job->input->zero_points + first : NULL;
     gemm.output = (char *)output->data + start * fl_type_size(output->type);
     gemm.keeps_sums = output->type == kTfLiteInt32;
     gemm.scratch = job->scratch + conv->shared_scratch + (size_t)thread * conv->thread_scratch;
@@ -154,7 +159,8 @@ static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operan
     if (conv->shared_scratch > 0) {
         const size_t count = fl_tensor_count(operands->input);
         fl_parallel(env, count, fl_grain(1) * STAGED_PER_CYCLE, stage_elements, &job);
-        ((int16_t *)scratch)[count] = 0;
+        const size_t size = fl_conv_left_size(conv);
+        memset(scratch + count * size, 0, conv->panels.kernel.depth_group * size);
         job.left = scratch;
     }
     const size_t blocks = stack->count * fl_divide_up(stack->rows, BLOCK_ROWS);

@@ -1,9 +1,15 @@
 // A filter that is packed for the GEMM: the bias, the scales and the slots, each on a cache line.
 
 #include "engines/conv/drivers.h"
+#include "kernels/gemm/dot.h"
 
 static char *slot_at(const fl_conv *conv, size_t slot) {
     return (char *)conv->packed + conv->panels.slots_at + slot * conv->panels.slot_bytes;
+}
+
+static int32_t *sums_of(const fl_conv *conv, size_t slot) {
+    return (int32_t *)((char *)conv->packed + conv->panels.sums_at) +
+           slot * conv->panels.kernel.columns;
 }
 
 // In `count` panels from `panel` on, as far as its group goes.
@@ -35,13 +41,37 @@ void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t ta
     panels->count = panels->per_group * conv->problem.groups;
     const size_t columns = panels->count * kernel->columns;
     panels->scales_at = fl_scratch_size(columns, fl_bias_size(conv->arithmetic));
-    panels->slots_at = panels->scales_at + fl_scratch_size(columns, sizeof(float));
+    panels->sums_at = panels->scales_at + fl_scratch_size(columns, sizeof(float));
+    const size_t sums = fl_conv_dots(conv) ? fl_size_mul(columns, taps) : 0;
+    panels->slots_at = fl_size_add(panels->sums_at, fl_scratch_size(sums, sizeof(int32_t)));
     conv->packed_bytes = fl_size_add(
         panels->slots_at, fl_size_mul(fl_size_mul(panels->count, taps), panels->slot_bytes));
 }
 
-void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
+fl_gemm_kernel fl_panels_choose_kernel(const fl_conv *conv, const fl_env *env,
+                                       const fl_tensor *filter) {
+    fl_gemm_kernel dot;
+    fl_dot_init(&dot, env->isa);
+    if (dot.run && conv->arithmetic == FL_ARITHMETIC_Q8 &&
+        !fl_type_in(filter->type, FL_TYPES_PACKED)) {
+        return dot;
+    }
+    fl_gemm_kernels kernels;
+    fl_gemm_init(&kernels, env->isa);
+    return kernels.by_arithmetic[conv->arithmetic];
+}
+
+static int32_t left_zero_point(const fl_conv *conv, const fl_tensor *input) {
+    if (!fl_conv_dots(conv) || conv->arithmetic != FL_ARITHMETIC_Q8) {
+        return 0;
+    }
+    const int32_t shift = fl_conv_left_flip(conv, input->type);
+    return (int16_t)input->quant.zero_point + (input->type == kTfLiteInt8 ? shift : -shift);
+}
+
+void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands,
                     fl_gemm_weights layout, size_t taps) {
+    const fl_tensor *filter = operands->filter;
     const bool is_float = conv->arithmetic == FL_ARITHMETIC_F32;
     layout.element_size = is_float ? sizeof(float) : 1;
     layout.flip = fl_conv_has_unsigned_weights(conv, filter) ? 0x80 : 0;
@@ -49,17 +79,20 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_tensor *filter,
     const bool folds =
         !is_float && fl_type_in(filter->type, FL_TYPES_PACKED) && layout.zero_point == 0;
 
-    fl_gemm_kernels kernels;
-    fl_gemm_init(&kernels, env->isa);
+    const fl_gemm_kernel kernel = fl_panels_choose_kernel(conv, env, filter);
     conv->panels =
         (fl_panels){.layout = layout, .folded_bits = folds ? fl_type_bits(filter->type) : 0};
-    fl_panels_set_kernel(conv, &kernels.by_arithmetic[conv->arithmetic], taps);
+    fl_panels_set_kernel(conv, &kernel, taps);
+    conv->panels.left_zero_point = left_zero_point(conv, operands->input);
 }
 
 size_t fl_panels_scratch(const fl_conv *conv, size_t slots) {
     const size_t bytes = fl_gemm_panel_bytes(&conv->panels.kernel, &conv->panels.layout);
     if (conv->arithmetic == FL_ARITHMETIC_F32) {
         return 0;
+    }
+    if (fl_conv_dots(conv)) {
+        return fl_scratch_size(fl_dot_scratch_bytes(&conv->panels.kernel, &conv->panels.layout), 1);
     }
     return fl_scratch_size(fl_size_mul(slots, bytes), sizeof(int16_t));
 }
@@ -89,7 +122,9 @@ void fl_panels_pack_slot(const fl_pack_job *job, size_t tap, size_t panel, size_
     source.data = (const char *)job->weights->data + start * source.element_size;
     void *unfolded = job->weights->thread_scratch + (size_t)thread * conv->thread_scratch;
     fl_gemm_pack_panel(&panels->kernel, &source, first, count, panels->folded_bits ? unfolded : to);
-    if (panels->folded_bits) {
+    if (fl_conv_dots(conv)) {
+        fl_dot_sum_columns(&panels->kernel, &source, to, count, sums_of(conv, slot), unfolded);
+    } else if (panels->folded_bits) {
         fl_gemm_fold_panel(&panels->kernel, to, unfolded,
                            fl_gemm_panel_bytes(&panels->kernel, &source), panels->folded_bits);
     }
@@ -116,7 +151,9 @@ fl_gemm fl_panels_gemm(const fl_conv *conv, size_t panel, size_t count, size_t s
     return (fl_gemm){
         .segment_count = panels->layout.segment_count,
         .segment_length = panels->padded_length,
+        .left_zero_point = panels->left_zero_point,
         .panels = slot_at(conv, slot),
+        .column_sums = fl_conv_dots(conv) ? sums_of(conv, slot) : NULL,
         .column_count = count_channels(conv, panel, count),
         .weight_zero_point = panels->layout.zero_point,
         .folded_bits = panels->folded_bits,

@@ -8,10 +8,12 @@
 
 enum { AXES = 3, BLOCK_PIXELS = 96, MULTIPLY_ADDS_PER_CYCLE = 16 };
 
-// The head of a thread's scratch. The offsets, the widened panel and the results follow it.
+// The head of a thread's scratch. The offsets, the column sums, the kernel's scratch and the
+// results follow it.
 typedef struct workspace {
     const void *rows[BLOCK_PIXELS];
     float row_scales[BLOCK_PIXELS];
+    int32_t row_zero_points[BLOCK_PIXELS];
     size_t destinations[BLOCK_PIXELS];  // In pixels of the output.
 } workspace;
 
@@ -83,6 +85,11 @@ static size_t offsets_bytes(const fl_conv *conv) {
     return fl_scratch_size(conv->volume.phase_taps, sizeof(size_t));
 }
 
+static size_t sums_bytes(const fl_conv *conv) {
+    const size_t columns = conv->panels.count * conv->panels.kernel.columns;
+    return fl_conv_dots(conv) ? fl_scratch_size(columns, sizeof(int32_t)) : 0;
+}
+
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
     const fl_conv_problem *problem = &conv->problem;
     const fl_window *windows[AXES] = {&problem->z, &problem->y, &problem->x};
@@ -99,14 +106,15 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
         volume->phase_pixels *= fl_divide_up(axis->outputs, axis->output_step);
         volume->staged_pixels = fl_size_mul(volume->staged_pixels, axis->staged);
     }
-    fl_panels_plan(conv, env, operands->filter, fl_panels_tap_layout(conv), volume->taps);
-    // A kernel reads one past an odd number of channels.
+    fl_panels_plan(conv, env, operands, fl_panels_tap_layout(conv), volume->taps);
+    // A kernel reads on to the end of a group of channels.
     const size_t staged = fl_size_mul(volume->staged_pixels, problem->input_channels);
-    conv->shared_scratch = fl_scratch_size(fl_size_add(staged, 1), fl_conv_left_size(conv));
+    conv->shared_scratch = fl_scratch_size(fl_size_add(staged, conv->panels.kernel.depth_group),
+                                           fl_conv_left_size(conv));
     const size_t results = fl_scratch_size(BLOCK_PIXELS * problem->output_channels,
                                            fl_type_size(operands->output->type));
     conv->thread_scratch =
-        fl_size_add(fl_scratch_size(1, sizeof(workspace)) + offsets_bytes(conv),
+        fl_size_add(fl_scratch_size(1, sizeof(workspace)) + offsets_bytes(conv) + sums_bytes(conv),
                     fl_size_add(fl_panels_scratch(conv, volume->phase_taps), results));
 }
 
@@ -178,16 +186,18 @@ static void stage_rows(void *context, size_t begin, size_t end, int thread) {
         // Within a margin, these wrap around.
         const size_t line = row % y->staged - y->margin;
         const size_t plane = row / y->staged % z->staged - z->margin;
+        const size_t image = row / y->staged / z->staged;
+        const uint8_t zero = fl_conv_left_zero(job->conv, job->input, image);
         if (line >= y->inputs || plane >= z->inputs) {
-            memset(to, 0, x->staged * pixel_bytes);
+            memset(to, zero, x->staged * pixel_bytes);
             continue;
         }
-        const size_t source = (row / y->staged / z->staged * z->inputs + plane) * y->inputs + line;
+        const size_t source = (image * z->inputs + plane) * y->inputs + line;
         const size_t filled = x->margin + x->inputs;
-        memset(to, 0, x->margin * pixel_bytes);
+        memset(to, zero, x->margin * pixel_bytes);
         fl_conv_stage(job->conv, job->input, to + x->margin * pixel_bytes,
                       source * x->inputs * channels, x->inputs * channels);
-        memset(to + filled * pixel_bytes, 0, (x->staged - filled) * pixel_bytes);
+        memset(to + filled * pixel_bytes, zero, (x->staged - filled) * pixel_bytes);
     }
 }
 
@@ -260,6 +270,8 @@ static size_t set_up_rows(const volume_job *job, const phase_axis phase[AXES], s
         }
         space->rows[count] = job->scratch + source * pixel_bytes;
         space->row_scales[count] = job->input->scales ? job->input->scales[image] : 0;
+        space->row_zero_points[count] =
+            job->input->zero_points ? job->input->zero_points[image] : 0;
         space->destinations[count] = destination;
 
         int axis = AXES - 1;
@@ -269,6 +281,21 @@ static size_t set_up_rows(const volume_job *job, const phase_axis phase[AXES], s
         *(axis < 0 ? &image : &position[axis]) += 1;
     }
     return count;
+}
+
+// Each slot has the column sums of its own tap.
+static const int32_t *add_up_taps(const fl_conv *conv, const fl_gemm *gemm, void *to) {
+    const size_t columns = conv->panels.kernel.columns;
+    const uint32_t *from = (const uint32_t *)gemm->column_sums;
+    uint32_t *sums = memset(to, 0, sums_bytes(conv));
+    for (size_t panel = 0; panel < conv->panels.count; panel++, sums += columns) {
+        for (size_t tap = 0; tap < gemm->segment_count; tap++, from += columns) {
+            for (size_t i = 0; i < columns; i++) {
+                sums[i] += from[i];
+            }
+        }
+    }
+    return to;
 }
 
 static void compute_block(const volume_job *job, const phase_axis phase[AXES], size_t block,
@@ -283,7 +310,10 @@ static void compute_block(const volume_job *job, const phase_axis phase[AXES], s
     gemm.segment_offsets = offsets;
     gemm.segment_count = fill_offsets(conv, phase, offsets);
     gemm.row_scales = job->input->scales ? space->row_scales : NULL;
-    gemm.scratch = (char *)offsets + offsets_bytes(conv);
+    gemm.row_zero_points = space->row_zero_points;
+    char *sums = (char *)offsets + offsets_bytes(conv);
+    gemm.column_sums = fl_conv_dots(conv) ? add_up_taps(conv, &gemm, sums) : NULL;
+    gemm.scratch = sums + sums_bytes(conv);
     gemm.output = (char *)gemm.scratch + fl_panels_scratch(conv, conv->volume.phase_taps);
     if (gemm.row_count > 0) {
         conv->panels.kernel.run(&gemm);
@@ -315,7 +345,8 @@ static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operan
     const size_t pixel_bytes = conv->problem.input_channels * fl_conv_left_size(conv);
     fl_parallel(env, volume->staged_pixels / width, fl_grain(width * pixel_bytes / 8), stage_rows,
                 &job);
-    memset(scratch + volume->staged_pixels * pixel_bytes, 0, fl_conv_left_size(conv));
+    memset(scratch + volume->staged_pixels * pixel_bytes, 0,
+           conv->panels.kernel.depth_group * fl_conv_left_size(conv));
 
     const size_t work = fl_min_size(volume->phase_pixels, BLOCK_PIXELS) * volume->phase_taps *
                         conv->problem.input_channels * conv->problem.output_channels;

@@ -51,7 +51,9 @@ static bool has_suitable_form(const fl_conv *conv, const fl_tensor *filter) {
 }
 
 bool fl_conv_suits_winograd(const fl_conv *conv, const fl_env *env, const fl_tensor *filter) {
-    if (!has_suitable_form(conv, filter)) {
+    // Its products are of words, and dot products of bytes are twice as quick.
+    if (!has_suitable_form(conv, filter) ||
+        fl_panels_choose_kernel(conv, env, filter).left != FL_LEFT_WIDE) {
         return false;
     }
     const fl_conv_problem *problem = &conv->problem;
@@ -124,7 +126,7 @@ void fl_conv_plan_winograd(fl_conv *conv, const fl_env *env, const fl_conv_opera
         .segment_count = taps,
         .segment_length = problem->input_channels,
     };
-    fl_panels_plan(conv, env, operands->filter, layout, 1);
+    fl_panels_plan(conv, env, operands, layout, 1);
     conv->winograd = (fl_winograd_plan){
         .kernel = kernel_for(conv, env),
         .tiles_down = fl_count_tiles(&problem->y, (size_t)problem->y.output),

@@ -11,19 +11,22 @@
 #include "kernels/dispatch.h"
 
 typedef struct fl_gemm {
-    // The left operand: floats, or else int16 values less their zero point.
+    // The left operand: floats, int16 values less their zero point, or the bytes of dot.h.
     const void *const *rows;
     size_t row_count;
     const size_t *segment_offsets;  // In elements.
     size_t segment_count;
-    size_t segment_length;  // A multiple of the kernel's depth_group.
-    size_t left_gap;        // For floats: the elements between two terms of a segment.
+    size_t segment_length;    // A multiple of the kernel's depth_group.
+    size_t left_gap;          // For floats: the elements between two terms of a segment.
+    int32_t left_zero_point;  // For bytes. With row_scales, each row has its own.
+    const int32_t *row_zero_points;
 
     // The right operand. The bias and the scales, too, are padded to whole panels.
     const void *panels;
     size_t column_count;
     int32_t weight_zero_point;
-    size_t folded_bits;  // 4 or 2 if the panels are folded, and otherwise 0.
+    size_t folded_bits;          // 4 or 2 if the panels are folded, and otherwise 0.
+    const int32_t *column_sums;  // For bytes.
     const void *bias;
     const float *scales;
     const float *row_scales;  // NULL except in FL_ARITHMETIC_DYNAMIC.
@@ -36,6 +39,8 @@ typedef struct fl_gemm {
     void *scratch;    // Room for one widened panel, aligned to a cache line.
 } fl_gemm;
 
+typedef enum fl_gemm_left { FL_LEFT_WIDE, FL_LEFT_UINT8, FL_LEFT_INT8 } fl_gemm_left;
+
 // A panel holds the weights of `columns` columns: for each `depth_group` steps along the depth,
 // that many weights of each column in turn. They are floats, or else int8.
 typedef struct fl_gemm_kernel {
@@ -44,6 +49,10 @@ typedef struct fl_gemm_kernel {
     size_t columns;
     size_t depth_group;
     const char *name;
+    fl_gemm_left left;
+    // If not 0, a panel with fewer columns has them rounded up only to a multiple of this. Each of
+    // its segments still starts where it would in a full panel.
+    size_t column_unit;
 } fl_gemm_kernel;
 
 typedef struct fl_gemm_kernels {

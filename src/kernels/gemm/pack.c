@@ -30,8 +30,9 @@ static void pack_segment(const fl_gemm_kernel *kernel, const fl_gemm_weights *we
     const size_t depth_stride = weights->depth_stride * size;
     const fl_loop columns = {count, (ptrdiff_t)(group * size),
                              (ptrdiff_t)(weights->column_stride * size)};
-    const fl_loop steps = {weights->segment_length / group,
-                           (ptrdiff_t)kernel->columns * columns.to_step,
+    const size_t width =
+        kernel->column_unit ? fl_round_up(count, kernel->column_unit) : kernel->columns;
+    const fl_loop steps = {weights->segment_length / group, (ptrdiff_t)width * columns.to_step,
                            (ptrdiff_t)(group * depth_stride)};
     size_t done = steps.count * group;
     if (weights->depth_stride == 1) {

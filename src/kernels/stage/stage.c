@@ -32,7 +32,13 @@ static void round_rows(int16_t *to, float *scales, const float *from, size_t row
     }
 }
 
+static void flip_signs(uint8_t *to, const uint8_t *from, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i] ^ 0x80;
+    }
+}
+
 void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa) {
-    *kernels = (fl_stage_kernels){widen, find_range, quantize, round_rows};
+    *kernels = (fl_stage_kernels){widen, find_range, quantize, round_rows, flip_signs};
     FL_INIT_VECTORS(fl_stage_init, isa, kernels);
 }

@@ -17,6 +17,8 @@ typedef struct fl_stage_kernels {
     // Quantises each row to 8 bits over its own range, less the zero point.
     void (*round_rows)(int16_t *to, float *scales, const float *from, size_t rows, size_t length,
                        bool symmetric);
+    // Makes int8 into uint8, or the reverse.
+    void (*flip)(uint8_t *to, const uint8_t *from, size_t count);
 } fl_stage_kernels;
 
 void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa);

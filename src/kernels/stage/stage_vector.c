@@ -113,6 +113,34 @@ static void round_rows(int16_t *to, float *scales, const float *from, size_t row
     }
 }
 
+typedef uint8_t bytes __attribute__((vector_size(sizeof(fl_floats))));
+
+FL_ALWAYS_INLINE void flip_vector(uint8_t *to, const uint8_t *from) {
+    bytes vector;
+    memcpy(&vector, from, sizeof vector);
+    vector ^= 0x80;
+    memcpy(to, &vector, sizeof vector);
+}
+
+// The last vector overlaps the one before it.
+static void flip_signs(uint8_t *to, const uint8_t *from, size_t count) {
+    if (count >= sizeof(bytes)) {
+        for (size_t i = 0; i + sizeof(bytes) < count; i += sizeof(bytes)) {
+            flip_vector(to + i, from + i);
+        }
+        flip_vector(to + count - sizeof(bytes), from + count - sizeof(bytes));
+        return;
+    }
+#if FL_LANES == 16
+    const __mmask64 mask = ((uint64_t)1 << count) - 1;
+    _mm512_mask_storeu_epi8(to, mask, (__m512i)((bytes)_mm512_maskz_loadu_epi8(mask, from) ^ 0x80));
+#else
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i] ^ 0x80;
+    }
+#endif
+}
+
 void FL_VECTOR_NAME(fl_stage_init)(fl_stage_kernels *kernels) {
-    *kernels = (fl_stage_kernels){widen, find_range, quantize, round_rows};
+    *kernels = (fl_stage_kernels){widen, find_range, quantize, round_rows, flip_signs};
 }
