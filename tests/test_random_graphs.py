@@ -164,6 +164,38 @@ class Grower:
     def gate(self, x):
         return self.op("MUL", [x, self.op("LOGISTIC", [x], x.shape)], x.shape, schema.MulOptionsT())
 
+    def normalize(self, x):
+        """Layer, instance or RMS norm. Its parts may get other readers."""
+        axes = self.pick([3], [1, 2])
+        small = [1 if axis + 1 in axes else length for axis, length in enumerate(x.shape)]
+
+        def mean(value):
+            return self.op("MEAN", [value, self.ints(axes)], small, schema.ReducerOptionsT(True))
+
+        if self.dtype != "float32":
+            return self.gate(x)
+        x = self.pick(x, self.op("SUB", [x, mean(x)], x.shape))
+        variance = mean(self.op("SQUARE", [x], x.shape))
+        padded = self.op("ADD", [variance, self.graph.constant(np.float32(0.5))], small)
+        plain = self.op("MUL", [x, self.op("RSQRT", [padded], small)], x.shape)
+        self.values += [x, plain]
+        return self.op("MUL", [plain, self.weights([x.shape[2]], 1)], x.shape)
+
+    def attend(self, x):
+        """Each row of the image is a head."""
+        if self.dtype != "float32":
+            return self.gate(x)
+        peers = [value for value in self.values if value.shape == x.shape]
+        square = [*x.shape[:2], x.shape[1]]
+        options = schema.BatchMatMulOptionsT(adjY=True)
+        scores = self.op("BATCH_MATMUL", [x, self.pick(*peers)], square, options)
+        scores = self.op("MUL", [scores, self.graph.constant(np.float32(0.1))], square)
+        if self.pick(False, True):
+            scores = self.op("ADD", [scores, self.weights(square[self.pick(1, 2) :], 1)], square)
+        weights = self.op("SOFTMAX", [scores], square, schema.SoftmaxOptionsT(1))
+        options = schema.BatchMatMulOptionsT()
+        return self.op("BATCH_MATMUL", [weights, self.pick(*peers)], x.shape, options)
+
     def measure(self, x):
         """A reshape to a shape that is computed, and so folded."""
         dims = self.graph.tensor([4], "int32")
@@ -210,7 +242,7 @@ class Grower:
         self.values.append(first)
         steps = [self.convolve, self.map, self.combine] * 3 + [self.connect, self.pad, self.pool]
         steps += [self.join, self.split, self.rearrange, self.measure, self.call]
-        steps += [self.reorder, self.reorder, self.gate]
+        steps += [self.reorder, self.reorder, self.gate, self.normalize, self.attend]
         for _ in range(count):
             x = self.pick(*self.values[-2:], self.values[-1], self.pick(*self.values))
             self.values.append(self.pick(*steps)(x))

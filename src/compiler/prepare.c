@@ -1,6 +1,7 @@
 // Specialises a program for the shapes of its inputs.
 
 #include "compiler/chain.h"
+#include "compiler/fusions/fusions.h"
 #include "compiler/memory_plan.h"
 #include "compiler/schedule.h"
 #include "graph/call.h"
@@ -152,6 +153,7 @@ fl_status fl_program_prepare(fl_program *program) {
     };
     for (int i = 0; i < program->step_count; i++) {
         fl_step *step = &program->steps[i];
+        fl_step_unfuse(step);
         if (!is_folded_for_good(step)) {
             forget_results(step);
             const fl_status status = prepare_step(&preparation, step);
@@ -171,6 +173,7 @@ fl_status fl_program_prepare(fl_program *program) {
     if (preparation.shapes_only) {
         return FL_OK;
     }
+    FL_TRY(fl_fuse_steps(program));
     FL_TRY(fl_choose_chains(program));
     FL_TRY(fl_plan_memory(program));
     fl_schedule(program);

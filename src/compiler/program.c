@@ -104,7 +104,18 @@ fl_status fl_step_blame(const fl_program *program, const fl_step *step, fl_statu
     return status;
 }
 
+void fl_step_unfuse(fl_step *step) {
+    if (step->unfused) {
+        fl_memory *memory = &step->call.env->memory;
+        fl_free(memory, step->call.params);
+        step->call = *step->unfused;
+        fl_free(memory, step->unfused);
+        step->unfused = NULL;
+    }
+}
+
 void fl_step_destroy(fl_step *step) {
+    fl_step_unfuse(step);
     fl_call *call = &step->call;
     if (call->op) {
         if (call->op->release) {

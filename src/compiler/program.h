@@ -47,7 +47,7 @@ typedef struct fl_value {
 typedef enum fl_step_mode {
     FL_STEP_STATIC,   // Shaped and planned by the preparation.
     FL_STEP_DYNAMIC,  // Shaped and planned during a run, whenever its input shapes have changed.
-    FL_STEP_FOLDED,   // Its results are known.
+    FL_STEP_FOLDED,   // Its results are known, or a fused step has made them needless.
     FL_STEP_ELIDED,   // It only copies, and its results lie where its inputs do.
     FL_STEP_LINKED,   // Static, and run with its neighbours as a chain. See compiler/chain.h.
 } fl_step_mode;
@@ -56,6 +56,7 @@ typedef struct fl_step {
     fl_call call;  // Its arrays are in one block, which starts with the params.
 
     // Set by each preparation.
+    fl_call *unfused;  // Its own call, while it has one from compiler/fusions/.
     struct fl_step *next_to_run;
     bool is_direct;  // The op's `run` is all there is to it.
     bool tidies;     // It leaves a value to release, or a variant to show.
@@ -158,6 +159,9 @@ fl_status fl_step_infer(fl_step *step);
 
 // Adds the node, its op and its inputs to the message of a failed step, and returns `status`.
 fl_status fl_step_blame(const fl_program *program, const fl_step *step, fl_status status);
+
+// Gives a step its own call back, if it is fused.
+void fl_step_unfuse(fl_step *step);
 
 // Releases the state of a step, and leaves it without an op.
 void fl_step_destroy(fl_step *step);

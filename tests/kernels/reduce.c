@@ -80,6 +80,34 @@ static void check_softmax(const char *name, fl_softmax_kernel *tuned, fl_softmax
     expect_close(in_place, got, length, 0, 0);
 }
 
+static void check_column_softmax(fl_column_softmax_kernel *tuned,
+                                 fl_column_softmax_kernel *reference) {
+    enum { STRIDE = 32 };
+    const size_t length = random_size(1, 60);
+    const size_t count = length * STRIDE;
+    const size_t kind = random_size(0, 2);
+    const size_t columns = random_size(1, STRIDE);
+    begin_trial("softmax down %zu columns of %zu, terms %zu", columns, length, kind);
+    fl_softmax_columns args = {
+        .values = random_floats(count, -9, 9, random_size(0, 3) == 0),
+        .length = length,
+        .columns = columns,
+        .stride = STRIDE,
+        .scale = random_size(0, 1) ? 1 : -0.25F,
+        .terms = kind == 1 ? random_floats(count, -5, 5, false) : NULL,
+        .row_terms = kind == 2 ? random_floats(2 * length - 1, -5, 5, false) : NULL,
+        .row_term_stride = 2,
+    };
+    float *got = memcpy(guarded(count * sizeof(float)), args.values, count * sizeof(float));
+    const float *want = args.values;
+    reference(&args);
+    args.values = got;
+    tuned(&args);
+    for (size_t first = 0; first < count; first += STRIDE) {
+        expect_close(got + first, want + first, columns, 1e-37F, 2e-6F);
+    }
+}
+
 void check_reduce(fl_isa isa) {
     fl_reduce_kernels reference;
     fl_reduce_init(&reference, FL_ISA_REFERENCE);
@@ -97,5 +125,6 @@ void check_reduce(fl_isa isa) {
         }
         check_softmax("softmax", tuned.softmax, reference.softmax, 1e-37F);
         check_softmax("log softmax", tuned.log_softmax, reference.log_softmax, 1e-6F);
+        check_column_softmax(tuned.column_softmax, reference.column_softmax);
     }
 }

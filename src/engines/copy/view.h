@@ -44,4 +44,16 @@ void fl_view_repeat(fl_view *view, int axis, int64_t times);
 fl_status fl_view_broadcast(fl_error *error, fl_view *view, const fl_shape *from,
                             const fl_shape *to);
 
+// Leaves as few axes as will do before the last `kept`, but at least one. No axis may be empty, and
+// there must be room for one more.
+void fl_view_merge(fl_view *view, int kept);
+
+// Where a cell of the first `rank` axes lies, without the offset.
+size_t fl_view_locate(const fl_view *view, int rank, size_t cell);
+
+// `view` is of a tensor that is `inner` written out. Makes it pick the same cells from the tensor
+// of `inner`, for which any axis but the last `kept` may become several. False if no view can do
+// that, or if a stride is negative. No axis may be empty.
+bool fl_view_compose(fl_view *view, fl_view inner, int kept);
+
 #endif

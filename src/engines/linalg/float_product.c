@@ -38,21 +38,13 @@ fl_float_product fl_matrix_product(size_t rows, size_t depth, size_t columns, bo
     };
 }
 
-// Leaves as few axes as will do, but at least one, and returns the number of cells.
+// Returns the number of cells.
 static size_t merge_axes(fl_view *view) {
-    fl_view merged = line(1, 1);
     size_t count = 1;
+    fl_view_merge(view, 0);
     for (int axis = 0; axis < view->rank; axis++) {
-        const fl_view_axis next = view->axes[axis];
-        fl_view_axis *last = &merged.axes[merged.rank - 1];
-        if (next.length > 1 && (count == 1 || last->stride == next.length * next.stride)) {
-            *last = (fl_view_axis){last->length * next.length, next.stride};
-        } else if (next.length > 1) {
-            merged.axes[merged.rank++] = next;
-        }
-        count *= (size_t)next.length;
+        count *= (size_t)view->axes[axis].length;
     }
-    *view = merged;
     return count;
 }
 
@@ -178,23 +170,13 @@ static block locate_block(const product_job *job, size_t item, size_t index) {
     return area;
 }
 
-// Of a cell of the first `rank` axes.
-static size_t offset_of(const fl_view *view, int rank, size_t cell) {
-    size_t offset = 0;
-    for (int axis = rank - 1; axis > 0; axis--) {
-        offset += cell % (size_t)view->axes[axis].length * (size_t)view->axes[axis].stride;
-        cell /= (size_t)view->axes[axis].length;
-    }
-    return offset + cell * (size_t)view->axes[0].stride;
-}
-
 static void point_at_rows(const fl_view *view, const float *left, size_t first, size_t count,
                           const void **rows) {
     const fl_view_axis last = view->axes[view->rank - 1];
     for (size_t done = 0; done < count;) {
         const size_t rest = (size_t)last.length - (first + done) % (size_t)last.length;
         const size_t end = fl_min_size(count, done + rest);
-        size_t offset = offset_of(view, view->rank, first + done);
+        size_t offset = fl_view_locate(view, view->rank, first + done);
         for (; done < end; done++, offset += (size_t)last.stride) {
             rows[done] = left + offset;
         }
@@ -204,7 +186,7 @@ static void point_at_rows(const fl_view *view, const float *left, size_t first, 
 static void point_at_runs(const fl_view *view, const block *area, size_t *offsets) {
     const size_t step = (size_t)view->axes[view->rank - 1].stride;
     for (size_t i = 0; i < area->run_count; i++) {
-        offsets[i] = offset_of(view, view->rank - 1, area->run + i) + area->start * step;
+        offsets[i] = fl_view_locate(view, view->rank - 1, area->run + i) + area->start * step;
     }
 }
 

@@ -1,5 +1,10 @@
 #include "engines/reduce/softmax.h"
 
+#include "kernels/blocks/blocks.h"
+
+// Short rows are transposed a group at a time, since a sum across a vector would outlast them.
+enum { SHORT_ROW = 48, GROUP = 32 };
+
 static size_t row_length(const fl_tensor *tensor) {
     return (size_t)tensor->shape.dims[tensor->shape.rank - 1];
 }
@@ -35,8 +40,13 @@ fl_status fl_softmax_plan(fl_env *env, fl_softmax *softmax, const fl_tensor *inp
     const bool direct =
         softmax->tabulated || input->type == kTfLiteFloat64 ||
         (input->type == kTfLiteFloat32 && isnormal(softmax->beta) && softmax->beta > 0);
-    softmax->staged_floats =
-        direct ? 0 : fl_round_up(row_length(input), FL_CACHE_LINE / sizeof(float));
+    const bool is_grouped = !softmax->logarithm && !softmax->tabulated &&
+                            input->type != kTfLiteFloat64 && softmax->beta == 1 &&
+                            row_length(input) <= SHORT_ROW &&
+                            fl_tensor_count(input) / row_length(input) >= GROUP / 4;
+    softmax->column_kernel = is_grouped ? kernels.column_softmax : NULL;
+    const size_t staged = row_length(input) * (is_grouped ? GROUP : 1);
+    softmax->staged_floats = direct ? 0 : fl_round_up(staged, FL_CACHE_LINE / sizeof(float));
     const size_t threads = (size_t)fl_threads_count(env->threads);
     return fl_env_reserve_scratch(env,
                                   fl_size_mul(softmax->staged_floats, threads * sizeof(float)));
@@ -70,16 +80,16 @@ static void softmax_f64(const softmax_job *job, size_t first) {
 }
 
 // Beta is applied here, where it may have any sign.
-static void stage_row(const softmax_job *job, size_t first, float *row) {
+static void stage(const softmax_job *job, size_t first, size_t length, float *row) {
     const fl_softmax_side *side = &job->softmax->input;
     const size_t size = fl_type_size(job->input->type);
     const char *from = (const char *)job->input->data + first * size;
     if (side->kernel) {
-        side->kernel(row, from, job->length, &side->q8);
+        side->kernel(row, from, length, &side->q8);
         return;
     }
-    for (size_t done = 0; done < job->length; done += FL_BLOCK) {
-        const size_t count = fl_min_size(FL_BLOCK, job->length - done);
+    for (size_t done = 0; done < length; done += FL_BLOCK) {
+        const size_t count = fl_min_size(FL_BLOCK, length - done);
         fl_block block;
         fl_decode(&side->encoding, &block, from + done * size, count);
         for (size_t i = 0; i < count; i++) {
@@ -88,16 +98,16 @@ static void stage_row(const softmax_job *job, size_t first, float *row) {
     }
 }
 
-static void store_row(const softmax_job *job, size_t first, const float *row) {
+static void store(const softmax_job *job, size_t first, size_t length, const float *row) {
     const fl_softmax_side *side = &job->softmax->output;
     const size_t size = fl_type_size(job->output->type);
     char *to = (char *)job->output->data + first * size;
     if (side->kernel) {
-        side->kernel(to, row, job->length, &side->q8);
+        side->kernel(to, row, length, &side->q8);
         return;
     }
-    for (size_t done = 0; done < job->length; done += FL_BLOCK) {
-        const size_t count = fl_min_size(FL_BLOCK, job->length - done);
+    for (size_t done = 0; done < length; done += FL_BLOCK) {
+        const size_t count = fl_min_size(FL_BLOCK, length - done);
         fl_block block;
         fl_widen(kTfLiteFloat32, &block, row + done, count);
         fl_encode(&side->encoding, to + done * size, &block, count);
@@ -110,9 +120,9 @@ static void softmax_rows(void *context, size_t begin, size_t end, int thread) {
     for (size_t first = begin * job->length; first < end * job->length; first += job->length) {
         if (softmax->staged_floats > 0) {
             float *row = job->scratch + (size_t)thread * softmax->staged_floats;
-            stage_row(job, first, row);
+            stage(job, first, job->length, row);
             softmax->kernel(row, row, job->length, 1);
-            store_row(job, first, row);
+            store(job, first, job->length, row);
         } else if (softmax->tabulated) {
             fl_softmax_q16_row(&softmax->tables, (int16_t *)job->output->data + first,
                                (const int16_t *)job->input->data + first, job->length);
@@ -125,10 +135,43 @@ static void softmax_rows(void *context, size_t begin, size_t end, int thread) {
     }
 }
 
+static void softmax_groups(void *context, size_t begin, size_t end, int thread) {
+    const softmax_job *job = context;
+    const fl_softmax *softmax = job->softmax;
+    const ptrdiff_t size = sizeof(float);
+    const ptrdiff_t row_bytes = (ptrdiff_t)job->length * size;
+    _Alignas(FL_CACHE_LINE) float columns[SHORT_ROW * GROUP];
+    memset(columns, 0, job->length * GROUP * sizeof(float));
+    for (size_t top = begin; top < end; top += GROUP) {
+        const size_t rows = fl_min_size(GROUP, end - top);
+        const size_t first = top * job->length;
+        const char *from = (const char *)job->input->data + first * fl_type_size(job->input->type);
+        char *to = (char *)job->output->data + first * fl_type_size(job->output->type);
+        float *staged = softmax->staged_floats > 0
+                            ? job->scratch + (size_t)thread * softmax->staged_floats
+                            : NULL;
+        if (staged) {
+            stage(job, first, rows * job->length, staged);
+            from = to = (char *)staged;
+        }
+        fl_transpose_plane(
+            (char *)columns, from,
+            &(fl_plane){sizeof(float), {rows, size, row_bytes}, {job->length, GROUP * size, size}});
+        softmax->column_kernel(&(fl_softmax_columns){columns, job->length, rows, GROUP, 1});
+        fl_transpose_plane(
+            to, (const char *)columns,
+            &(fl_plane){sizeof(float), {job->length, size, GROUP * size}, {rows, row_bytes, size}});
+        if (staged) {
+            store(job, first, rows * job->length, staged);
+        }
+    }
+}
+
 void fl_softmax_run(fl_env *env, const fl_softmax *softmax, const fl_tensor *input,
                     const fl_tensor *output) {
     enum { ROW_CYCLES = 60 };
     softmax_job job = {softmax, input, output, row_length(input), env->scratch};
     const size_t rows = fl_shape_span(&input->shape, 0, input->shape.rank - 1);
-    fl_parallel(env, rows, fl_grain(ROW_CYCLES + 2 * job.length), softmax_rows, &job);
+    fl_parallel(env, rows, fl_grain(ROW_CYCLES + 2 * job.length),
+                softmax->column_kernel ? softmax_groups : softmax_rows, &job);
 }

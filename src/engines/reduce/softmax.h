@@ -20,6 +20,7 @@ typedef struct fl_softmax {
 
     // The rest is the plan.
     fl_softmax_kernel *kernel;
+    fl_column_softmax_kernel *column_kernel;  // If the rows are short, and are taken in groups.
     fl_softmax_side input;
     fl_softmax_side output;
     size_t staged_floats;  // The scratch of one thread, if a row must be converted first.

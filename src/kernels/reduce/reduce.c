@@ -96,6 +96,27 @@ static void log_softmax(float *output, const float *input, size_t length, float 
     }
 }
 
+static void column_softmax(const fl_softmax_columns *args) {
+    const size_t end = args->length * args->stride;
+    for (size_t column = 0; column < args->columns; column++) {
+        float *values = args->values + column;
+        for (size_t row = 0; row < args->length; row++) {
+            const size_t at = row * args->stride;
+            const float term = args->row_terms ? args->row_terms[row * args->row_term_stride] : 0;
+            values[at] = values[at] * args->scale + (args->terms ? args->terms[at + column] : term);
+        }
+        const float max = fold_f32(FL_FOLD_MAX, values, args->length, args->stride);
+        double sum = 0;
+        for (size_t at = 0; at < end; at += args->stride) {
+            values[at] = expf(values[at] - max);
+            sum += values[at];
+        }
+        for (size_t at = 0; at < end; at += args->stride) {
+            values[at] /= (float)sum;
+        }
+    }
+}
+
 void fl_reduce_init(fl_reduce_kernels *kernels, fl_isa isa) {
     *kernels = (fl_reduce_kernels){
         .f32[FL_FOLD_SUM] = {sum_row, sum_columns},
@@ -105,6 +126,7 @@ void fl_reduce_init(fl_reduce_kernels *kernels, fl_isa isa) {
         .sum_q8 = {sum_row_q8, fl_sum_columns_q8},
         .softmax = softmax,
         .log_softmax = log_softmax,
+        .column_softmax = column_softmax,
     };
     FL_INIT_VECTORS(fl_reduce_init, isa, kernels);
     if (FL_USES(isa, FL_ISA_AVX2)) {

@@ -44,11 +44,29 @@ typedef struct fl_fold_kernels {
 // One row, times `beta`, which must not be negative or zero. `output` may be `input`.
 typedef void fl_softmax_kernel(float *output, const float *input, size_t length, float beta);
 
+// The softmax of scale * value + term down each column, in place. The kernel may go on to the end
+// of a vector, so the stride is a multiple of that.
+typedef struct fl_softmax_columns {
+    float *values;
+    size_t length;
+    size_t columns;
+    size_t stride;
+    float scale;
+
+    // At most one is given: terms that are laid out as the values are, or one for each row.
+    const float *terms;
+    const float *row_terms;
+    size_t row_term_stride;
+} fl_softmax_columns;
+
+typedef void fl_column_softmax_kernel(const fl_softmax_columns *args);
+
 typedef struct fl_reduce_kernels {
     fl_fold_kernels f32[FL_FOLD_COUNT];
     fl_fold_kernels sum_q8;
     fl_softmax_kernel *softmax;
     fl_softmax_kernel *log_softmax;
+    fl_column_softmax_kernel *column_softmax;
 } fl_reduce_kernels;
 
 void fl_reduce_init(fl_reduce_kernels *kernels, fl_isa isa);

@@ -180,6 +180,44 @@ static void log_softmax(float *output, const float *input, size_t length, float 
     rescale(output, input, length, max, beta, (float)log(sum));
 }
 
+// Scales one vector of columns, adds its terms, and returns the maxima. These may lose a NaN, which
+// the sum will find.
+FL_ALWAYS_INLINE fl_floats find_logits(const fl_softmax_columns *args, size_t column,
+                                       const bool has_terms) {
+    fl_floats maxima[2] = {fl_splat(-INFINITY), fl_splat(-INFINITY)};
+    const float *row_terms = args->row_terms ? args->row_terms : &(float){0};
+    const size_t term_stride = args->row_terms ? args->row_term_stride : 0;
+    for (size_t row = 0, at = column; row < args->length; row++, at += args->stride) {
+        const fl_floats term =
+            has_terms ? fl_load(args->terms + at) : fl_splat(row_terms[row * term_stride]);
+        const fl_floats logit = fl_fma(fl_load(args->values + at), fl_splat(args->scale), term);
+        fl_store(args->values + at, logit);
+        const fl_floats max = fl_at_least(maxima[0], logit);
+        maxima[0] = maxima[1];
+        maxima[1] = max;
+    }
+    return fl_at_least(maxima[0], maxima[1]);
+}
+
+static void column_softmax(const fl_softmax_columns *shared) {
+    const fl_softmax_columns args = *shared;
+    const size_t end = args.length * args.stride;
+    for (size_t column = 0; column < args.columns; column += FL_LANES) {
+        const fl_floats max =
+            args.terms ? find_logits(&args, column, true) : find_logits(&args, column, false);
+        fl_floats sum = {0};
+        for (size_t at = column; at < end; at += args.stride) {
+            const fl_floats term = fl_exp_nonpositive(fl_load(args.values + at) - max);
+            fl_store(args.values + at, term);
+            sum += term;
+        }
+        const fl_floats factor = 1 / sum;
+        for (size_t at = column; at < end; at += args.stride) {
+            fl_store(args.values + at, fl_load(args.values + at) * factor);
+        }
+    }
+}
+
 // Products keep their reference kernels, since another order may overflow where that does not.
 void FL_VECTOR_NAME(fl_reduce_init)(fl_reduce_kernels *kernels) {
     kernels->f32[FL_FOLD_SUM] = (fl_fold_kernels){sum_row, sum_columns};
@@ -187,4 +225,5 @@ void FL_VECTOR_NAME(fl_reduce_init)(fl_reduce_kernels *kernels) {
     kernels->f32[FL_FOLD_MIN] = (fl_fold_kernels){min_row, min_columns};
     kernels->softmax = softmax;
     kernels->log_softmax = log_softmax;
+    kernels->column_softmax = column_softmax;
 }

@@ -147,4 +147,8 @@ extern const fl_op fl_op_where;
 bool fl_cuts_runs_of_bytes(const fl_call *call, size_t *start);
 bool fl_joins_runs_of_bytes(const fl_call *call, int *first);
 
+// Whether the output of such a call is this view of input 0, written out.
+struct fl_view;
+bool fl_copies_view(fl_call *call, struct fl_view *view);
+
 #endif

@@ -186,3 +186,21 @@ fl_status fl_plan_by_view(fl_call *call, fl_view_change *change) {
 fl_status fl_run_by_view(fl_call *call) {
     return fl_copy_run(call->env, call->state, call->outputs[0], call->inputs[0]);
 }
+
+bool fl_copies_view(fl_call *call, fl_view *view) {
+    static const struct {
+        const fl_op *op;
+        fl_view_change *change;
+    } changes[] = {
+        {&fl_op_transpose, fl_transpose_view},         {&fl_op_tile, fl_tile_view},
+        {&fl_op_broadcast_to, fl_broadcast_view},      {&fl_op_slice, fl_slice_view},
+        {&fl_op_strided_slice, fl_strided_slice_view},
+    };
+    for (size_t i = 0; i < FL_COUNT(changes); i++) {
+        if (call->op == changes[i].op) {
+            fl_view_init(view, &call->inputs[0]->shape);
+            return changes[i].change(call, view) == FL_OK;
+        }
+    }
+    return false;
+}

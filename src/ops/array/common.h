@@ -64,6 +64,12 @@ fl_status fl_overwrite(fl_call *call, fl_overwriter *write);
 // of its whole input into that of its result. Its state is an fl_copy.
 typedef fl_status fl_view_change(fl_call *call, fl_view *view);
 
+fl_view_change fl_transpose_view;
+fl_view_change fl_tile_view;
+fl_view_change fl_broadcast_view;
+fl_view_change fl_slice_view;
+fl_view_change fl_strided_slice_view;
+
 fl_status fl_shape_of_view(fl_error *error, const fl_view *view, fl_shape *shape);
 fl_status fl_shape_by_view(fl_call *call, fl_view_change *change);
 fl_status fl_plan_by_view(fl_call *call, fl_view_change *change);

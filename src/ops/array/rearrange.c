@@ -17,7 +17,7 @@ static fl_status read_new_axis(fl_call *call, size_t index, bool *seen, int *axi
     return FL_OK;
 }
 
-static fl_status transpose_view(fl_call *call, fl_view *view) {
+fl_status fl_transpose_view(fl_call *call, fl_view *view) {
     FL_TRY(fl_check_one_per_axis(call, AXES));
     const fl_view input = *view;
     bool seen[FL_MAX_RANK] = {0};
@@ -40,7 +40,7 @@ static fl_status reverse_view(fl_call *call, fl_view *view) {
     return FL_OK;
 }
 
-static fl_status broadcast_view(fl_call *call, fl_view *view) {
+fl_status fl_broadcast_view(fl_call *call, fl_view *view) {
     fl_shape target;
     FL_TRY(fl_tensor_as_shape(call->error, call->inputs[SHAPE], &target));
     return fl_view_broadcast(call->error, view, &call->inputs[INPUT]->shape, &target);
@@ -62,7 +62,7 @@ static fl_status tile_shape(fl_call *call) {
 }
 
 // Each axis of the output is a pair here: which repetition, and where in it.
-static fl_status tile_view(fl_call *call, fl_view *view) {
+fl_status fl_tile_view(fl_call *call, fl_view *view) {
     for (int axis = view->rank - 1; axis >= 0; axis--) {
         fl_view_repeat(view, axis, fl_tensor_int(call->inputs[MULTIPLES], (size_t)axis));
     }
@@ -70,15 +70,15 @@ static fl_status tile_view(fl_call *call, fl_view *view) {
 }
 
 static fl_status tile_plan(fl_call *call) {
-    return fl_plan_by_view(call, tile_view);
+    return fl_plan_by_view(call, fl_tile_view);
 }
 
 static fl_status transpose_shape(fl_call *call) {
-    return fl_shape_by_view(call, transpose_view);
+    return fl_shape_by_view(call, fl_transpose_view);
 }
 
 static fl_status transpose_plan(fl_call *call) {
-    return fl_plan_by_view(call, transpose_view);
+    return fl_plan_by_view(call, fl_transpose_view);
 }
 
 static fl_status reverse_shape(fl_call *call) {
@@ -90,11 +90,11 @@ static fl_status reverse_plan(fl_call *call) {
 }
 
 static fl_status broadcast_shape(fl_call *call) {
-    return fl_shape_by_view(call, broadcast_view);
+    return fl_shape_by_view(call, fl_broadcast_view);
 }
 
 static fl_status broadcast_plan(fl_call *call) {
-    return fl_plan_by_view(call, broadcast_view);
+    return fl_plan_by_view(call, fl_broadcast_view);
 }
 
 const fl_op fl_op_transpose = {

@@ -9,7 +9,7 @@ enum { INPUT, BEGIN, SIZE, END = SIZE, STRIDES, GRADIENT };
 // One for each bit of a mask.
 enum { MAX_ENTRIES = 32 };
 
-static fl_status slice_view(fl_call *call, fl_view *view) {
+fl_status fl_slice_view(fl_call *call, fl_view *view) {
     FL_TRY(fl_check_one_per_axis(call, BEGIN));
     FL_TRY(fl_check_one_per_axis(call, SIZE));
     for (int axis = 0; axis < view->rank; axis++) {
@@ -104,7 +104,7 @@ static fl_status count_skipped(fl_call *call, int rank, int entries, int *skippe
     return FL_OK;
 }
 
-static fl_status strided_slice_view(fl_call *call, fl_view *view) {
+fl_status fl_strided_slice_view(fl_call *call, fl_view *view) {
     const fl_strided_slice_params *params = call->params;
     const int entries = call->inputs[BEGIN]->shape.dims[0];
     if (call->inputs[END]->shape.dims[0] != entries ||
@@ -136,23 +136,23 @@ static fl_status strided_slice_view(fl_call *call, fl_view *view) {
 
 fl_status fl_view_subscript(fl_call *call, fl_view *view) {
     fl_view_init(view, &call->inputs[INPUT]->shape);
-    return strided_slice_view(call, view);
+    return fl_strided_slice_view(call, view);
 }
 
 static fl_status slice_shape(fl_call *call) {
-    return fl_shape_by_view(call, slice_view);
+    return fl_shape_by_view(call, fl_slice_view);
 }
 
 static fl_status slice_plan(fl_call *call) {
-    return fl_plan_by_view(call, slice_view);
+    return fl_plan_by_view(call, fl_slice_view);
 }
 
 static fl_status strided_slice_shape(fl_call *call) {
-    return fl_shape_by_view(call, strided_slice_view);
+    return fl_shape_by_view(call, fl_strided_slice_view);
 }
 
 static fl_status strided_slice_plan(fl_call *call) {
-    return fl_plan_by_view(call, strided_slice_view);
+    return fl_plan_by_view(call, fl_strided_slice_view);
 }
 
 // The gradient of a slice goes where that was taken from, and input 0 is only the shape of that.
@@ -162,7 +162,7 @@ static fl_status gradient_shape(fl_call *call) {
     FL_TRY(fl_tensor_size(call->error, output->type, &output->shape, &output->bytes));
     fl_view view;
     fl_view_init(&view, &output->shape);
-    FL_TRY(strided_slice_view(call, &view));
+    FL_TRY(fl_strided_slice_view(call, &view));
     fl_shape sliced;
     FL_TRY(fl_shape_of_view(call->error, &view, &sliced));
     if (!fl_shape_equal(&sliced, &call->inputs[GRADIENT]->shape)) {
@@ -177,7 +177,7 @@ static fl_status gradient_plan(fl_call *call) {
     fl_view to;
     fl_view_init(&from, &call->inputs[GRADIENT]->shape);
     fl_view_init(&to, &call->outputs[0]->shape);
-    FL_TRY(strided_slice_view(call, &to));
+    FL_TRY(fl_strided_slice_view(call, &to));
     fl_copy_plan(call->state, &to, &from, fl_cell_size(call->outputs[0]->type));
     return FL_OK;
 }

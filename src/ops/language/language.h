@@ -32,6 +32,7 @@ typedef struct fl_experts_params {
 } fl_experts_params;
 
 extern const fl_op fl_op_attention;
+extern const fl_op fl_op_fused_attention;  // Its parameters are an fl_attention_problem.
 extern const fl_op fl_op_update_cache;
 extern const fl_op fl_op_update_external_cache;
 extern const fl_op fl_op_experts;

@@ -51,6 +51,7 @@ extern const fl_op fl_op_batch_norm_gradient;
 extern const fl_op fl_op_cross_entropy;
 extern const fl_op fl_op_sparse_cross_entropy;
 extern const fl_op fl_op_broadcast_gradient_axes;
+extern const fl_op fl_op_fused_norm;  // Its parameters are an fl_norm_problem.
 extern const fl_op fl_op_concat_offsets;
 
 #endif
