@@ -39,6 +39,7 @@ static fl_depthwise_shape random_shape(void) {
         .window_width = common ? square : random_size(1, 7),
         .stride = random_size(1, common ? 2 : 3),
         .dilation = random_int(0, 2) ? 1 : random_size(2, 5),
+        .weight_zero_point = (int8_t)(random_int(0, 1) ? random_int(-128, 127) : 0),
     };
 }
 
@@ -75,11 +76,11 @@ static void check_row(fl_isa isa) {
     const fl_depthwise_weights weights = {
         .data = is_float ? random_floats(weight_count, -1, 1, false) : random_bytes(weight_count),
         .flip = (uint8_t)(0x80 * random_int(0, 1)),
-        .zero_point = (int8_t)random_int(-128, 127),
         .bias = is_float ? random_floats(shape.channels, -1, 1, false)
                          : random_bias(shape.arithmetic, shape.channels),
         .scales = random_floats(shape.channels, 0, 0.004F, special),
         .input_zero_point = row.input_zero_point,
+        .input_is_unsigned = row.epilogue.is_unsigned,
     };
     const size_t count = row.output_width * shape.channels;
     const void *got = convolve(isa, row, &weights, count * size, random_int(0, 1));

@@ -35,7 +35,6 @@ static size_t kernel_offset(const fl_conv *conv) {
 }
 
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
-    (void)operands;
     const fl_conv_problem *problem = &conv->problem;
     fl_depthwise_plan *depthwise = &conv->depthwise;
     depthwise->shape = (fl_depthwise_shape){
@@ -46,6 +45,7 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
         .window_width = (size_t)problem->x.size,
         .stride = (size_t)problem->x.stride,
         .dilation = (size_t)problem->x.dilation,
+        .weight_zero_point = fl_conv_weight_zero_point(conv, operands->filter),
     };
     fl_depthwise_init(&depthwise->kernel, &depthwise->shape, env->isa);
     conv->kernel_name = depthwise->kernel.name;
@@ -71,10 +71,10 @@ static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *opera
     const fl_depthwise_weights source = {
         .data = weights->data,
         .flip = weights->flip,
-        .zero_point = weights->zero_point,
         .bias = weights->bias,
         .scales = weights->scales,
         .input_zero_point = operands->input->quant.zero_point,
+        .input_is_unsigned = conv->epilogue.is_unsigned,
     };
     fl_depthwise_pack(&conv->depthwise.kernel, &conv->depthwise.shape, &source, conv->packed);
 }

@@ -96,6 +96,8 @@ void fl_depthwise_init(fl_depthwise_kernel *kernel, const fl_depthwise_shape *sh
     }
     if (is_float) {
         FL_INIT_VECTORS(fl_depthwise_init, isa, kernel, shape);
+    } else if (FL_USES(isa, FL_ISA_AVX512VNNI) && shape->arithmetic == FL_ARITHMETIC_Q8) {
+        fl_depthwise_init_q8_avx512vnni(kernel, shape);
     } else if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_depthwise_init_q8_avx2(kernel, shape);
     }

@@ -14,6 +14,7 @@ typedef struct fl_depthwise_shape {
     size_t window_width;
     size_t stride;
     size_t dilation;
+    int8_t weight_zero_point;  // Once the weights are int8.
 } fl_depthwise_shape;
 
 typedef struct fl_depthwise_row {
@@ -46,6 +47,9 @@ typedef struct fl_depthwise_kernel {
     size_t stride;
     bool takes_two_rows;
     const char *name;
+    size_t slot_count;  // 0 for as few groups as hold the taps.
+    // Then the weights are int8 with their zero point left in, and the inputs count as uint8.
+    bool multiplies_bytes;
 } fl_depthwise_kernel;
 
 // Chooses the best kernel for `shape`.
@@ -57,12 +61,12 @@ void fl_depthwise_convolve(const fl_depthwise_kernel *kernel, const fl_depthwise
 
 // Weights as a model has them, with the channels of each tap together.
 typedef struct fl_depthwise_weights {
-    const void *data;   // Floats, or else bytes.
-    uint8_t flip;       // XORed into each byte, which makes uint8 into int8.
-    int8_t zero_point;  // After that.
+    const void *data;  // Floats, or else bytes.
+    uint8_t flip;      // XORed into each byte, which makes uint8 into int8.
     const void *bias;
     const float *scales;
     int32_t input_zero_point;
+    bool input_is_unsigned;
 } fl_depthwise_weights;
 
 size_t fl_depthwise_block_bytes(const fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);

@@ -1,13 +1,10 @@
 // The integer kernels. Two taps are interleaved, so that each vpmaddwd does two multiply-adds for
 // each of eight channels: five of them cover a 3x3 window.
-//
-// The sums of a stretch of outputs are all finished before any is narrowed. Narrowing is a long
-// chain of dependent steps, which would otherwise fill the scheduler and hold up the products.
 
-#include "kernels/depthwise/variants.h"
+#include "kernels/depthwise/stretch.h"
 #include "kernels/requantize_x86.h"
 
-enum { LANES = 16, LARGEST_SQUARE = 5, LEAST_PASS = 4, STRETCH = 64 };
+enum { LANES = 16, LARGEST_SQUARE = 5, LEAST_PASS = 4 };
 
 // The taps that an int32 sum can take of any int16 values.
 enum { MOST_Q16_TAPS = 256 };
@@ -48,16 +45,6 @@ typedef struct lane_sums {
     fl_sums high;
 } lane_sums;
 
-// Some outputs of one block of channels.
-typedef struct stretch {
-    const fl_depthwise_row *row;
-    const fl_depthwise_walk *walk;
-    const void *block;
-    size_t channel;
-    size_t first;
-    size_t count;
-} stretch;
-
 FL_ALWAYS_INLINE __m256i load_words(const void *input, size_t place, const element type) {
     if (type == INT16) {
         return fl_load_bits((const int16_t *)input + place);
@@ -76,7 +63,7 @@ FL_ALWAYS_INLINE void add_pair(lane_sums *sums, __m256i a, __m256i b, const __m2
 }
 
 // One output, or two that share the last steps.
-FL_ALWAYS_INLINE void store_pair(const stretch *part, const lane_sums *sums, uint8_t *output,
+FL_ALWAYS_INLINE void store_pair(const fl_stretch *part, const lane_sums *sums, uint8_t *output,
                                  const fl_narrowing *narrowing, const size_t count) {
     const float *scales = ((const q8_block *)part->block)->scales;
     __m256i words[2];
@@ -94,7 +81,7 @@ FL_ALWAYS_INLINE void store_pair(const stretch *part, const lane_sums *sums, uin
     }
 }
 
-FL_ALWAYS_INLINE void store_bytes(const stretch *part, const lane_sums *sums,
+FL_ALWAYS_INLINE void store_bytes(const fl_stretch *part, const lane_sums *sums,
                                   const fl_narrowing *narrowing) {
     const size_t step = part->walk->output_step;
     uint8_t *output = (uint8_t *)part->walk->outputs[0] + part->first * step + part->channel;
@@ -108,7 +95,7 @@ FL_ALWAYS_INLINE void store_bytes(const stretch *part, const lane_sums *sums,
 }
 
 // The results of eight lanes from `first` on.
-FL_ALWAYS_INLINE __m256i round_q16(const stretch *part, const fl_sums *sums, size_t first) {
+FL_ALWAYS_INLINE __m256i round_q16(const fl_stretch *part, const fl_sums *sums, size_t first) {
     const q16_block *block = part->block;
     const fl_quant_clamp clamp = part->row->epilogue.quant;
     fl_floats steps = {0};
@@ -122,7 +109,7 @@ FL_ALWAYS_INLINE __m256i round_q16(const stretch *part, const fl_sums *sums, siz
     return _mm256_add_epi32(_mm256_cvtps_epi32(steps), _mm256_set1_epi32(clamp.zero_point));
 }
 
-FL_ALWAYS_INLINE void store_words(const stretch *part, const lane_sums *sums) {
+FL_ALWAYS_INLINE void store_words(const fl_stretch *part, const lane_sums *sums) {
     for (size_t x = 0; x < part->count; x++) {
         const size_t at = (part->first + x) * part->walk->output_step + part->channel;
         _mm256_storeu_si256((__m256i *)((int16_t *)part->walk->outputs[0] + at),
@@ -132,7 +119,7 @@ FL_ALWAYS_INLINE void store_words(const stretch *part, const lane_sums *sums) {
 }
 
 // What lies at a place, which may be in the padding.
-FL_ALWAYS_INLINE __m256i read_place(const stretch *part, const void *input, size_t place,
+FL_ALWAYS_INLINE __m256i read_place(const fl_stretch *part, const void *input, size_t place,
                                     const element type) {
     return __builtin_expect(place < part->walk->input_length, 1)
                ? load_words(input, place, type)
@@ -177,7 +164,7 @@ FL_ALWAYS_INLINE void add_column(slider *row, const __m256i *values, const int t
 }
 
 // Takes `stride` columns, and returns the sums that they complete.
-FL_ALWAYS_INLINE lane_sums slide_once(const stretch *part, slider *row, const variant kind) {
+FL_ALWAYS_INLINE lane_sums slide_once(const fl_stretch *part, slider *row, const variant kind) {
     const int open = (kind.square + kind.stride - 1) / kind.stride;
     const q8_block *block = disguised(part->block);
     FL_UNROLL
@@ -200,7 +187,7 @@ FL_ALWAYS_INLINE lane_sums slide_once(const stretch *part, slider *row, const va
 
 // Sliding sums, as in the float kernel. The first steps complete nothing, so much of their work is
 // compiled away.
-FL_ALWAYS_INLINE void slide(const stretch *part, lane_sums *results, const variant kind) {
+FL_ALWAYS_INLINE void slide(const fl_stretch *part, lane_sums *results, const variant kind) {
     const fl_depthwise_walk *walk = part->walk;
     const int open = (kind.square + kind.stride - 1) / kind.stride;
     const size_t first_tap = (size_t)(kind.square - open * kind.stride);
@@ -219,22 +206,8 @@ FL_ALWAYS_INLINE void slide(const stretch *part, lane_sums *results, const varia
     }
 }
 
-// The taps of a window in their own order.
-typedef struct tap_cursor {
-    const void *const *input;
-    size_t place;
-    size_t left;  // In its row.
-} tap_cursor;
-
-FL_ALWAYS_INLINE tap_cursor next_tap(const stretch *part, tap_cursor tap, size_t first) {
-    if (tap.left > 1) {
-        return (tap_cursor){tap.input, tap.place + part->walk->tap_step, tap.left - 1};
-    }
-    return (tap_cursor){tap.input + 1, first, part->row->shape.window_width};
-}
-
 // Any window, for `count` outputs from `x` on. Each pair of taps passes over all of their sums.
-FL_ALWAYS_INLINE void add_taps(const stretch *part, size_t x, lane_sums *sums, size_t count,
+FL_ALWAYS_INLINE void add_taps(const fl_stretch *part, size_t x, lane_sums *sums, size_t count,
                                const element type) {
     const fl_depthwise_shape *shape = &part->row->shape;
     const tap_pair *pairs = type == INT16 ? ((const q16_block *)part->block)->pairs
@@ -242,10 +215,10 @@ FL_ALWAYS_INLINE void add_taps(const stretch *part, size_t x, lane_sums *sums, s
     const lane_sums bias = type == INT16 ? (lane_sums){0} : load_bias(part->block);
     const size_t first = fl_depthwise_place(part->walk, x, 0) + part->channel;
     const size_t taps = shape->window_height * shape->window_width;
-    tap_cursor a = {part->walk->inputs, first, shape->window_width};
+    fl_tap_cursor a = {part->walk->inputs, first, shape->window_width};
     for (size_t tap = 0; tap < taps; tap += 2, pairs++) {
-        const tap_cursor b =
-            tap + 1 < taps ? next_tap(part, a, first) : a;  // Or it weighs nothing.
+        const fl_tap_cursor b =
+            tap + 1 < taps ? fl_next_tap(part, a, first) : a;  // Or it weighs nothing.
         const void *const inputs[] = {*a.input, *b.input};
         const tap_pair weights = {(*pairs)[0], (*pairs)[1]};
         for (size_t i = 0; i < count; i++) {
@@ -255,12 +228,12 @@ FL_ALWAYS_INLINE void add_taps(const stretch *part, size_t x, lane_sums *sums, s
                      read_place(part, inputs[1], b.place + offset, type), weights);
             sums[i] = sum;
         }
-        a = next_tap(part, b, first);
+        a = fl_next_tap(part, b, first);
     }
 }
 
 // The sums of a few outputs are better kept in registers, one output at a time.
-FL_ALWAYS_INLINE void convolve(const stretch *part, lane_sums *results, const element type) {
+FL_ALWAYS_INLINE void convolve(const fl_stretch *part, lane_sums *results, const element type) {
     if (part->count >= LEAST_PASS) {
         add_taps(part, part->first, results, part->count, type);
         return;
@@ -278,12 +251,12 @@ FL_ALWAYS_INLINE void each_stretch(const fl_depthwise_row *shared_row,
     const fl_depthwise_row row = *shared_row;
     const fl_depthwise_walk walk = *shared_walk;
     const fl_narrowing narrowing = fl_narrowing_for(row.epilogue.quant, kind.type == UINT8);
-    lane_sums sums[STRETCH];
-    stretch part = {&row, &walk, row.blocks};
+    lane_sums sums[FL_LONGEST_STRETCH];
+    fl_stretch part = {&row, &walk, row.blocks};
     for (size_t start = 0; start < walk.channels; start += LANES) {
         part.channel = fl_min_size(start, walk.channels - LANES);
-        for (part.first = 0; part.first < walk.count; part.first += STRETCH) {
-            part.count = fl_min_size(STRETCH, walk.count - part.first);
+        for (part.first = 0; part.first < walk.count; part.first += FL_LONGEST_STRETCH) {
+            part.count = fl_min_size(FL_LONGEST_STRETCH, walk.count - part.first);
             if (kind.square > 0) {
                 slide(&part, sums, kind);
             } else {

@@ -7,7 +7,8 @@ static size_t tap_count(const fl_depthwise_shape *shape) {
 }
 
 static size_t slot_count(const fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape) {
-    return fl_round_up(tap_count(shape), kernel->tap_group);
+    return kernel->slot_count ? kernel->slot_count
+                              : fl_round_up(tap_count(shape), kernel->tap_group);
 }
 
 size_t fl_depthwise_block_bytes(const fl_depthwise_kernel *kernel,
@@ -17,7 +18,8 @@ size_t fl_depthwise_block_bytes(const fl_depthwise_kernel *kernel,
         return kernel->channels * (1 + slots) * sizeof(float);
     }
     const size_t bias_size = fl_bias_size(shape->arithmetic);
-    return fl_round_up(kernel->channels * (bias_size + sizeof(float) + slots * sizeof(int16_t)),
+    const size_t weight_size = kernel->multiplies_bytes ? sizeof(int8_t) : sizeof(int16_t);
+    return fl_round_up(kernel->channels * (bias_size + sizeof(float) + slots * weight_size),
                        bias_size);
 }
 
@@ -36,19 +38,29 @@ static void pack_integer_lane(const fl_depthwise_kernel *kernel, const fl_depthw
                               void *block) {
     const size_t group = kernel->tap_group;
     float *scales = (float *)((char *)block + kernel->channels * fl_bias_size(shape->arithmetic));
-    int16_t *slots = (int16_t *)(scales + kernel->channels);
+    void *slots = scales + kernel->channels;
     scales[lane] = weights->scales[channel];
     int64_t total = 0;
-    for (size_t slot = 0; slot < slot_count(kernel, shape); slot++) {
-        const size_t tap = kernel->slot_taps ? (size_t)kernel->slot_taps[slot] : slot;
-        if (tap < tap_count(shape)) {
+    for (size_t first = 0, count = slot_count(kernel, shape); first < count; first += group) {
+        for (size_t slot = first; slot < first + group; slot++) {
+            const size_t tap = kernel->slot_taps ? (size_t)kernel->slot_taps[slot] : slot;
+            if (tap >= tap_count(shape)) {
+                continue;
+            }
             const uint8_t byte = ((const uint8_t *)weights->data)[tap * shape->channels + channel];
-            const int16_t weight = (int16_t)((int8_t)(byte ^ weights->flip) - weights->zero_point);
-            slots[(slot / group * kernel->channels + lane) * group + slot % group] = weight;
-            total += weight;
+            const int8_t weight = (int8_t)(byte ^ weights->flip);
+            const size_t at = first * kernel->channels + lane * group + slot - first;
+            if (kernel->multiplies_bytes) {
+                ((int8_t *)slots)[at] = weight;
+            } else {
+                ((int16_t *)slots)[at] = (int16_t)(weight - shape->weight_zero_point);
+            }
+            total += weight - shape->weight_zero_point;
         }
     }
-    const uint64_t excess = (uint64_t)total * (uint64_t)weights->input_zero_point;
+    const int32_t shift = kernel->multiplies_bytes && !weights->input_is_unsigned ? 128 : 0;
+    const uint64_t excess =
+        (uint64_t)total * (uint64_t)((int64_t)weights->input_zero_point + shift);
     if (shape->arithmetic == FL_ARITHMETIC_Q16) {
         ((uint64_t *)block)[lane] = ((const uint64_t *)weights->bias)[channel] - excess;
     } else {
