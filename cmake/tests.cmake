@@ -20,7 +20,10 @@ add_test_program(kernel_harness ${harness_sources})
 add_test(NAME kernel_harness COMMAND kernel_harness)
 
 file(GLOB replay_sources CONFIGURE_DEPENDS tests/replay/*.c)
-add_test_program(replay ${replay_sources})
+add_test_program(replay ${replay_sources} $<TARGET_OBJECTS:flexlite_plugin>)
+foreach(name malloc calloc realloc posix_memalign strdup realpath free pthread_create)
+    target_link_options(replay PRIVATE LINKER:--wrap=${name})  # See tests/replay/faults.c.
+endforeach()
 
 add_test_program(op_table tools/op_table.c)
 

@@ -33,7 +33,7 @@ TfLiteInterpreter *fl_begin_interpreter(const TfLiteInterpreterOptions *optional
     const TfLiteInterpreterOptions *options = optional_options ? optional_options : &defaults;
     if (options->is_incomplete) {
         fl_refuse(&options->reporter,
-                  "the options lack an op or a delegate that failed to be added");
+                  "the options lack an op, a delegate or a path that was NULL or found no memory");
         return NULL;
     }
     fl_error error;

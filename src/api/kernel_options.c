@@ -7,7 +7,7 @@
 static void add_kernel(TfLiteInterpreterOptions *options, int32_t builtin_code, const char *name,
                        const TfLiteRegistration *registration, int32_t min_version,
                        int32_t max_version) {
-    if (FL_IS_NULL(NULL, options)) {
+    if (FL_IS_MISSING(NULL, options, "the pointer to the options")) {
         return;
     }
     if (!registration || (builtin_code == kTfLiteBuiltinCustom && !name)) {
@@ -46,7 +46,7 @@ void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions *options, TfLi
 
 static void set_callbacks(TfLiteInterpreterOptions *options,
                           const fl_resolver_callbacks *callbacks) {
-    if (!FL_IS_NULL(NULL, options)) {
+    if (!FL_IS_MISSING(NULL, options, "the pointer to the options")) {
         options->resolver.callbacks = *callbacks;
     }
 }

@@ -12,7 +12,7 @@
 // A NULL handle is reported, and reads as a node that has nothing.
 static const TfLiteNode *plain_node(const TfLiteOpaqueNode *node) {
     static const TfLiteNode nothing;
-    return FL_IS_NULL(NULL, node) ? &nothing : (const TfLiteNode *)node;
+    return FL_IS_MISSING(NULL, node, "the node") ? &nothing : (const TfLiteNode *)node;
 }
 
 static TfLiteContext *plain(const TfLiteOpaqueContext *context) {
@@ -32,7 +32,8 @@ static int item_of(const TfLiteIntArray *list, int index) {
 }
 
 static TfLiteStatus show(const TfLiteIntArray *list, const int **items, int *count) {
-    if (!list || FL_IS_NULL(NULL, items) || FL_IS_NULL(NULL, count)) {
+    if (!list || FL_IS_MISSING(NULL, items, "the place for the list") ||
+        FL_IS_MISSING(NULL, count, "the place for the count")) {
         return kTfLiteError;
     }
     *items = list->data;

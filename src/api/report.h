@@ -22,4 +22,8 @@ TfLiteStatus fl_refuse(const fl_reporter *reporter, const char *format, ...) FL_
 #define FL_IS_NULL(reporter, argument) \
     (!(argument) && (fl_refuse(reporter, "%s: %s is NULL", __func__, #argument), true))
 
+// For a function that several public ones share, whose own name would mean nothing to a user.
+#define FL_IS_MISSING(reporter, argument, what) \
+    (!(argument) && (fl_refuse(reporter, what " is NULL"), true))
+
 #endif

@@ -96,7 +96,8 @@ const char *TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner *sign
 }
 
 static TfLiteTensor *find_port(const TfLiteSignatureRunner *runner, bool input, const char *name) {
-    if (FL_IS_NULL(NULL, runner) || FL_IS_NULL(&runner->interpreter->options.reporter, name)) {
+    if (FL_IS_MISSING(NULL, runner, "the signature runner") ||
+        FL_IS_MISSING(&runner->interpreter->options.reporter, name, "the name of the tensor")) {
         return NULL;
     }
     const fl_signature *signature = runner->signature;

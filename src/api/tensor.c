@@ -110,8 +110,8 @@ static allocation_traits traits_of(const TfLiteTensor *tensor) {
                                   kTfLiteRunStabilitySingleRun, kTfLiteRunStepEval,
                                   kTfLiteRunStepEval},
     };
-    const bool is_known =
-        !FL_IS_NULL(NULL, tensor) && (size_t)tensor->allocation_type < FL_COUNT(traits);
+    const bool is_known = !FL_IS_MISSING(NULL, tensor, "the tensor") &&
+                          (size_t)tensor->allocation_type < FL_COUNT(traits);
     return is_known ? traits[tensor->allocation_type] : (allocation_traits){0};
 }
 

@@ -34,12 +34,14 @@ bool scratch_enter(scratch_folder *folder) {
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
     (void)status;
     (void)kind;
-    (void)walk;
-    return remove(path);
+    return walk->level > 0 ? remove(path) : 0;
+}
+
+bool scratch_clear(const scratch_folder *folder) {
+    enum { OPEN_FOLDERS = 8 };
+    return nftw(folder->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
 }
 
 bool scratch_leave(const scratch_folder *folder) {
-    enum { OPEN_FOLDERS = 8 };
-    return chdir(folder->previous) == 0 &&
-           nftw(folder->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
+    return scratch_clear(folder) && chdir(folder->previous) == 0 && rmdir(folder->path) == 0;
 }

@@ -3,25 +3,31 @@
 #define _XOPEN_SOURCE 700  // NOLINT: for glob.
 
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "files.h"
-#include "run.h"
+#include "trials.h"
 
 static const char USAGE[] =
-    "usage: replay [--threads N] [--pending FILE] [-k SUBSTRING] [-v] DIR\n"
+    "usage: replay [OPTIONS] DIR\n"
     "  DIR        written by python -m tests.casekit.flatten\n"
-    "  --pending  cases that must be refused\n"
+    "  --threads  how many an interpreter gets\n"
+    "  --plugin   Flex nodes go to the plug-in\n"
+    "  --crowd    several interpreters of the model run at once, and must agree bit for bit\n"
+    "  --starve   this many of a case's requests for memory or a thread fail, one at a time\n"
+    "  --pending  a file of the cases that must be refused\n"
     "  -k         only cases whose SUITE/NAME contains this\n"
     "  -v         name each case before it runs, to find one that crashes\n";
 
-enum { MAX_THREADS = 1024, EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2 };
 
 typedef struct arguments {
-    int threads;
+    trial settings;
+    bool crowds;
     const char *pending_path;
     const char *filter;
     bool verbose;
@@ -34,19 +40,25 @@ typedef struct tally {
     int skipped;
 } tally;
 
-// 0 if the text is no such number.
-static int parse_threads(const char *text) {
+// -1 if the text is no such number.
+static int parse_count(const char *text) {
     char *end;
     const long count = strtol(text, &end, 10);
-    return *end == '\0' && count > 0 && count <= MAX_THREADS ? (int)count : 0;
+    return *end == '\0' && count > 0 && count <= INT_MAX ? (int)count : -1;
 }
 
 static bool parse_arguments(int argc, char **argv, arguments *args) {
-    *args = (arguments){.threads = 1, .filter = ""};
+    *args = (arguments){.settings = {.threads = 1}, .filter = ""};
     for (int i = 1; i < argc; i++) {
         const bool has_value = i + 1 < argc;
         if (strcmp(argv[i], "--threads") == 0 && has_value) {
-            args->threads = parse_threads(argv[++i]);
+            args->settings.threads = parse_count(argv[++i]);
+        } else if (strcmp(argv[i], "--starve") == 0 && has_value) {
+            args->settings.most_failures = parse_count(argv[++i]);
+        } else if (strcmp(argv[i], "--plugin") == 0) {
+            args->settings.uses_plugin = true;
+        } else if (strcmp(argv[i], "--crowd") == 0) {
+            args->crowds = true;
         } else if (strcmp(argv[i], "--pending") == 0 && has_value) {
             args->pending_path = argv[++i];
         } else if (strcmp(argv[i], "-k") == 0 && has_value) {
@@ -59,7 +71,7 @@ static bool parse_arguments(int argc, char **argv, arguments *args) {
             return false;
         }
     }
-    return args->folder && args->threads > 0;
+    return args->folder && args->settings.threads > 0 && args->settings.most_failures >= 0;
 }
 
 // The list has a name on each line, and # begins a comment.
@@ -74,8 +86,15 @@ static bool is_listed(const char *list, const char *name) {
     return false;
 }
 
+static case_result run_case(const trial *given, bool crowds, problem *why) {
+    if (crowds) {
+        return crowd(given, why);
+    }
+    return given->most_failures > 0 ? starve(given, why) : session_run(&(session){given}, why);
+}
+
 // `name` is relative to the working directory.
-static case_result replay(const char *name, int threads, problem *why) {
+static case_result replay(const arguments *args, const char *name, problem *why) {
     scratch_folder scratch;
     if (!scratch_enter(&scratch)) {
         problem_add(why, "cannot make the folder %s", scratch.path);
@@ -89,7 +108,11 @@ static case_result replay(const char *name, int threads, problem *why) {
         snprintf(path, sizeof path, "%s/%s.tflite", scratch.previous, name);
         // A missing model would otherwise count as a refusal.
         if (access(path, R_OK) == 0) {
-            result = run_case(path, &list, threads, why);
+            trial given = args->settings;
+            given.model_path = path;
+            given.list = &list;
+            given.folder = &scratch;
+            result = run_case(&given, args->crowds, why);
         } else {
             problem_add(why, "cannot read %s", path);
         }
@@ -104,9 +127,9 @@ static case_result replay(const char *name, int threads, problem *why) {
     return result;
 }
 
-static void judge(const char *name, bool is_pending, int threads, tally *counts) {
+static void judge(const arguments *args, const char *name, bool is_pending, tally *counts) {
     problem why = {""};
-    const case_result result = replay(name, threads, &why);
+    const case_result result = replay(args, name, &why);
     const char *advice = strstr(why.text, "it needs the optional library ");
     if (advice && result == CASE_REFUSED) {
         counts->skipped++;
@@ -136,7 +159,7 @@ static int replay_folder(const arguments *args, const char *pending) {
             if (args->verbose) {
                 puts(name);
             }
-            judge(name, pending && is_listed(pending, name), args->threads, &counts);
+            judge(args, name, pending && is_listed(pending, name), &counts);
         }
     }
     globfree(&found);

@@ -125,11 +125,13 @@ static fl_status prepare(kernel *self, const TfLiteNode *node) {
     static const fl_shape unknown = {FL_UNKNOWN_RANK};
     bool changed = true;
     FL_TRY(self->callee ? update_plan(self, &changed) : FL_OK);
-    for (int i = 0; changed && i < node->outputs->size; i++) {
+    fl_status status = FL_OK;
+    for (int i = 0; changed && i < node->outputs->size && status == FL_OK; i++) {
         const fl_shape *shape = self->callee ? &self->callee->outputs[i]->shape : &unknown;
-        FL_TRY(fl_announce_tensor(self->host, node->outputs->data[i], shape));
+        status = fl_announce_tensor(self->host, node->outputs->data[i], shape);
     }
-    return FL_OK;
+    self->is_prepared &= status == FL_OK;
+    return status;
 }
 
 static fl_status import_inputs(kernel *self) {
