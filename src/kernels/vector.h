@@ -22,6 +22,12 @@
 #define FL_LANES 4
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define FL_REGISTERS 32
+#else
+#define FL_REGISTERS 16
+#endif
+
 // Appends the name of the instruction set, as in fl_gemm_init_avx2.
 #define FL_VECTOR_NAME(name) FL_JOIN(name, FL_VECTOR_ISA)
 #define FL_JOIN(name, isa) FL_JOIN_EXPANDED(name, isa)

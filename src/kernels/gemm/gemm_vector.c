@@ -1,18 +1,20 @@
-// The float kernel. Its usual tile is 6 rows by 2 vectors, which with their operands fill 16
-// registers. Every tile adds up a sum in the same order, so the tiling never shows in a result.
+// The float kernel. The sums of its largest tiles fill three quarters of the registers. Every tile
+// adds up a sum in the same order, so the tiling never shows in a result.
 
 #include "kernels/gemm/gemm.h"
 #include "kernels/vector.h"
 
 enum {
     ROWS = 6,
-    VECTORS = 2,
+    VECTORS = 2,  // Of a panel. A tile may span several.
     COLUMNS = VECTORS * FL_LANES,
     // Narrow tiles are taller, and low ones wider, to have enough independent sums.
     MOST_ROWS = 8,
     MOST_VECTORS = 8,
-    MOST_SUMS = ROWS * VECTORS,
+    MOST_SUMS = FL_REGISTERS * 3 / 4,
+    NEAR_BYTES = 32 << 10,  // Of weights that stay in the first-level cache.
     ROWS_AHEAD = 64,
+    HAS_MASKS = FL_LANES == 16,  // Part of a vector is as quick to store as the whole.
 };
 
 // A few vectors of columns, which tiles of one or two heights cover.
@@ -25,7 +27,7 @@ typedef struct strip {
     // A bound keeps the multipliers as busy as a step along the depth, so only real ones apply.
     bool has_min;
     bool has_max;
-    bool is_plain;  // The tiles store whole vectors, and add to nothing.
+    bool is_plain;  // The tiles add to nothing, and store whole vectors or else have masks.
     // The tiles fetch the next panel a little at a time or else, where each step along the depth
     // is a new line of the left operand, the rows that come after theirs.
     bool fetches_rows;
@@ -95,9 +97,18 @@ FL_ALWAYS_INLINE void store_sums(const fl_gemm *gemm, const strip *part, float *
                                  const fl_floats *sums, const size_t rows, const size_t vectors) {
     const size_t stride = gemm->output_stride;
     if (__builtin_expect(part->is_plain, 1)) {
+        const size_t last_lanes = part->columns - (vectors - 1) * FL_LANES;
         FL_UNROLL
-        for (size_t i = 0; i < rows * vectors; i++) {
-            fl_store(output + i / vectors * stride + i % vectors * FL_LANES, sums[i]);
+        for (size_t r = 0; r < rows; r++, output += stride) {
+            __asm__("" : "+r"(output));  // Or compilers keep each row's address on the stack.
+            FL_UNROLL
+            for (size_t v = 0; v < vectors; v++) {
+                if (HAS_MASKS && v + 1 == vectors) {
+                    fl_store_part(output + v * FL_LANES, sums[r * vectors + v], last_lanes);
+                } else {
+                    fl_store(output + v * FL_LANES, sums[r * vectors + v]);
+                }
+            }
         }
         return;
     }
@@ -127,7 +138,7 @@ FL_ALWAYS_INLINE void tile(const fl_gemm *gemm, const strip *part, cursor *at, c
         const float *end = weights + gemm->segment_length * COLUMNS;
         size_t k = *offset++;
         do {
-            if (vectors == VECTORS && rows > ROWS / 2) {
+            if (vectors % VECTORS == 0 && rows > ROWS / 2) {
                 fl_prefetch(at->ahead, at->fetched);
                 at->fetched += part->fetch_step;
             }
@@ -155,12 +166,21 @@ FL_ALWAYS_INLINE void run_tiles(const fl_gemm *gemm, const strip *part, cursor *
 // Each shape of tile has a function of its own, or GCC spills the row pointers. It also spills
 // sums if the inner loop is unrolled.
 // clang-format off
-#define TILES(X)                                                    \
+#define COMMON_TILES(X)                                             \
     X(1, 1) X(2, 1) X(3, 1) X(4, 1) X(5, 1) X(6, 1) X(7, 1) X(8, 1) \
     X(1, 2) X(2, 2) X(3, 2) X(4, 2) X(5, 2) X(6, 2)                 \
     X(1, 3) X(2, 3) X(3, 3) X(4, 3)                                 \
     X(1, 4) X(2, 4) X(3, 4)                                         \
     X(1, 8)
+#if FL_REGISTERS == 32
+#define TILES(X)                    \
+    COMMON_TILES(X)                 \
+    X(7, 2) X(8, 2)                 \
+    X(5, 3) X(6, 3) X(7, 3) X(8, 3) \
+    X(4, 4) X(5, 4) X(6, 4)
+#else
+#define TILES COMMON_TILES
+#endif
 // clang-format on
 
 #define DEFINE(rows, vectors)                                                                \
@@ -181,7 +201,7 @@ static void run_strip(const fl_gemm *gemm, strip *part, cursor at, size_t vector
     const size_t rows = gemm->row_count;
     size_t count = 1;
     size_t taller = 0;
-    size_t share = sizeof(float) * COLUMNS;
+    size_t share = sizeof(fl_floats) * vectors;
     part->height = rows;
     if (rows > MOST_ROWS || !by_height[rows - 1]) {
         count = fl_divide_up(rows, fl_min_size(MOST_SUMS / vectors, MOST_ROWS));
@@ -197,8 +217,9 @@ static void run_strip(const fl_gemm *gemm, strip *part, cursor at, size_t vector
     }
 }
 
-// A strip is whole panels, unless it is the last, and no single vector is left for that.
-static size_t strip_vectors(size_t rows, size_t columns) {
+// A strip is whole panels, unless it is the last, and no single vector is left for that. Weights
+// that come from afar for each tile do so at a lower rate if the tiles are narrow and tall.
+static size_t strip_vectors(size_t rows, size_t columns, size_t panel_size) {
     const size_t vectors = fl_divide_up(columns, FL_LANES);
     if (rows == 1 && columns >= (size_t)MOST_VECTORS * FL_LANES) {
         return MOST_VECTORS;
@@ -206,7 +227,8 @@ static size_t strip_vectors(size_t rows, size_t columns) {
     if (vectors <= 3) {
         return vectors;
     }
-    return rows <= 3 && vectors != 5 ? 4 : VECTORS;
+    const bool is_near = MOST_SUMS >= ROWS * 4 && 2 * panel_size * sizeof(float) <= NEAR_BYTES;
+    return (is_near || rows <= 3) && vectors != 5 ? 4 : VECTORS;
 }
 
 static void gemm_f32(const fl_gemm *gemm) {
@@ -218,13 +240,14 @@ static void gemm_f32(const fl_gemm *gemm) {
     };
     for (size_t column = 0; gemm->row_count > 0 && column < gemm->column_count;
          column += part.columns) {
-        const size_t vectors = strip_vectors(gemm->row_count, gemm->column_count - column);
+        const size_t vectors =
+            strip_vectors(gemm->row_count, gemm->column_count - column, part.panel_size);
         part.weights = (const float *)gemm->panels + column / COLUMNS * part.panel_size;
         part.bias = (const float *)gemm->bias + column;
         part.columns = fl_min_size(gemm->column_count - column, vectors * FL_LANES);
-        part.is_plain = part.columns == vectors * FL_LANES && !gemm->adds;
+        part.is_plain = (HAS_MASKS || part.columns == vectors * FL_LANES) && !gemm->adds;
         const cursor top = {gemm->rows, (float *)gemm->output + column, part.weights,
-                            part.panel_size * sizeof(float)};
+                            vectors / VECTORS * part.panel_size * sizeof(float)};
         run_strip(gemm, &part, top, vectors);
     }
 }
