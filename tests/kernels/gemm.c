@@ -189,6 +189,31 @@ static void check_staging(const fl_stage_kernels *kernels, const fl_stage_kernel
     expect_same_bytes(scales, true_scales, rows * sizeof *scales);
 }
 
+static void check_byte_rounding(const fl_stage_kernels *kernels,
+                                const fl_stage_kernels *reference) {
+    const size_t rows = random_size(1, 40);
+    const size_t length = random_size(0, random_int(0, 7) ? 40 : 300);
+    begin_trial("rounding %zu rows of %zu to bytes", rows, length);
+    const float *values = random_floats(rows * length, random_float(-3, 1), 2, random_int(0, 1));
+    const bool is_signed = random_int(0, 1);
+    const bool symmetric = random_int(0, 1);
+    fl_byte_rows both[2];
+    for (size_t i = 0; i < FL_COUNT(both); i++) {
+        both[i] = (fl_byte_rows){guarded(rows * length), guarded(rows * sizeof(float)),
+                                 guarded(rows * sizeof(int32_t)), is_signed};
+        (i ? reference : kernels)->round_byte_rows(&both[i], values, rows, length, symmetric);
+    }
+    expect_same_bytes(both[0].bytes, both[1].bytes, rows * length);
+    expect_same_bytes(both[0].scales, both[1].scales, rows * sizeof(float));
+    expect_same_bytes(both[0].zero_points, both[1].zero_points, rows * sizeof(int32_t));
+
+    const fl_quant_clamp steps = {random_int(0, 255), 0, 255};
+    const float inverse_scale = random_float(0, 200);
+    kernels->quantize_bytes(both[0].bytes, values, rows * length, inverse_scale, steps);
+    reference->quantize_bytes(both[1].bytes, values, rows * length, inverse_scale, steps);
+    expect_same_bytes(both[0].bytes, both[1].bytes, rows * length);
+}
+
 void check_gemm(fl_isa isa) {
     fl_gemm_kernels kernels;
     fl_gemm_kernels reference;
@@ -206,5 +231,6 @@ void check_gemm(fl_isa isa) {
     fl_stage_init(&reference_staging, FL_ISA_REFERENCE);
     for (int i = 0; i < TRIALS; i++) {
         check_staging(&staging, &reference_staging);
+        check_byte_rounding(&staging, &reference_staging);
     }
 }

@@ -47,6 +47,7 @@ static size_t multiply(const fl_dense_job *job, const fl_dense_block *block,
     gemm.row_count = block->height * block->width;
     gemm.segment_offsets = (const size_t *)job->scratch + group * gemm.segment_count;
     gemm.row_scales = conv->arithmetic == FL_ARITHMETIC_DYNAMIC ? space->row_scales : NULL;
+    gemm.row_zero_points = space->row_zero_points;
     gemm.output = job->results + output * conv->dense.result_size;
     gemm.scratch = fl_dense_kernel_scratch(space);
     conv->panels.kernel.run(&gemm);

@@ -12,6 +12,7 @@ typedef struct fl_dense_workspace {
     size_t block;  // Whose rows are set up. SIZE_MAX for none.
     const void *rows[FL_MOST_BLOCK_PIXELS];
     float row_scales[FL_MOST_BLOCK_PIXELS];
+    int32_t row_zero_points[FL_MOST_BLOCK_PIXELS];
 } fl_dense_workspace;
 
 static inline char *fl_dense_kernel_scratch(fl_dense_workspace *space) {

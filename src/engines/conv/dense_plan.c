@@ -139,7 +139,7 @@ static void plan_band(fl_conv *conv, TfLiteType input_type) {
     // A segment that was padded to whole groups reads on past the last pixel.
     const size_t group = conv->panels.kernel.depth_group;
     const bool has_left_type = fl_conv_dots(conv)
-                                   ? !dense->rounds_pixels && !fl_conv_left_flip(conv, input_type)
+                                   ? conv->rounds_inputs || input_type == fl_conv_left_type(conv)
                                    : input_type == kTfLiteInt16;
     const bool is_readable = conv->arithmetic == FL_ARITHMETIC_F32 || fl_dense_sifts(conv) ||
                              (has_left_type && conv->panels.layout.segment_length % group == 0);

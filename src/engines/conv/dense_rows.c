@@ -87,9 +87,9 @@ static const char *find_origin(const fl_dense_job *job, const fl_dense_block *bl
     }
     const size_t pixels = block->height * block->width;
     if (dense->rounds_pixels) {
-        conv->stage.round_rows((int16_t *)band, space->row_scales,
-                               (const float *)job->input->data + first, pixels,
-                               conv->problem.input_channels, conv->problem.symmetric_inputs);
+        fl_conv_round_rows(
+            conv, &(fl_rounded_rows){band, space->row_scales, space->row_zero_points},
+            (const float *)job->input->data + first, pixels, conv->problem.input_channels);
     } else {
         fl_conv_stage(conv, job->input, band, first, pixels * conv->problem.input_channels);
     }
@@ -142,5 +142,7 @@ void fl_dense_set_up_rows(const fl_dense_job *job, const fl_dense_block *block,
     point_at_windows(job->conv, block, origin, space->rows);
     for (size_t i = 0; job->input->scales && i < block->height * block->width; i++) {
         space->row_scales[i] = job->input->scales[block->image];
+        space->row_zero_points[i] =
+            job->input->zero_points ? job->input->zero_points[block->image] : 0;
     }
 }

@@ -54,14 +54,24 @@ size_t fl_conv_input_scratch(const fl_conv *conv, const fl_tensor *input);
 fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tensor *input,
                                  void *scratch);
 
+// Rows of floats that are rounded for the GEMM. Only bytes have zero points.
+typedef struct fl_rounded_rows {
+    void *steps;
+    float *scales;
+    int32_t *zero_points;
+} fl_rounded_rows;
+
+void fl_conv_round_rows(const fl_conv *conv, const fl_rounded_rows *to, const float *from,
+                        size_t rows, size_t length);
+
 // Whether the GEMM is that of kernels/gemm/dot.h.
 static inline bool fl_conv_dots(const fl_conv *conv) {
     return conv->panels.kernel.left != FL_LEFT_WIDE;
 }
 
-// What makes an 8-bit type into the bytes that it multiplies.
-static inline uint8_t fl_conv_left_flip(const fl_conv *conv, TfLiteType type) {
-    return (type == kTfLiteInt8) == (conv->panels.kernel.left == FL_LEFT_INT8) ? 0 : 0x80;
+// The type of the bytes that it multiplies.
+static inline TfLiteType fl_conv_left_type(const fl_conv *conv) {
+    return conv->panels.kernel.left == FL_LEFT_INT8 ? kTfLiteInt8 : kTfLiteUInt8;
 }
 
 // The byte that the GEMM takes for zero, as in the padding of an image.

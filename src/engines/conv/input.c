@@ -3,18 +3,38 @@
 
 #include "engines/conv/drivers.h"
 
+enum { MOST_DEPTH_GROUP = 16 };
+
 static size_t depth_multiplier(const fl_conv *conv) {
     const fl_conv_problem *problem = &conv->problem;
     return problem->is_depthwise ? problem->output_channels / problem->input_channels : 1;
 }
 
-// The scales, and then the steps, with room for a kernel to read one past an odd segment.
+// Of the scales of the items, and of their zero points.
+static size_t codes_size(const fl_conv *conv) {
+    return fl_scratch_size(conv->problem.batch, sizeof(float));
+}
+
+// Those two, and then the steps, with room for a kernel to read to the end of a group.
 static size_t quantized_size(const fl_conv *conv, const fl_tensor *input) {
     if (!conv->rounds_inputs) {
         return 0;
     }
-    return fl_size_add(fl_scratch_size(conv->problem.batch, sizeof(float)),
-                       fl_scratch_size(fl_tensor_count(input) + 1, sizeof(int16_t)));
+    const size_t step_size = fl_conv_dots(conv) ? 1 : sizeof(int16_t);
+    return fl_size_add(fl_size_mul(codes_size(conv), 2),
+                       fl_scratch_size(fl_tensor_count(input) + MOST_DEPTH_GROUP, step_size));
+}
+
+void fl_conv_round_rows(const fl_conv *conv, const fl_rounded_rows *to, const float *from,
+                        size_t rows, size_t length) {
+    const bool symmetric = conv->problem.symmetric_inputs;
+    if (fl_conv_dots(conv)) {
+        const fl_byte_rows bytes = {to->steps, to->scales, to->zero_points,
+                                    conv->panels.kernel.left == FL_LEFT_INT8};
+        conv->stage.round_byte_rows(&bytes, from, rows, length, symmetric);
+    } else {
+        conv->stage.round_rows(to->steps, to->scales, from, rows, length, symmetric);
+    }
 }
 
 // Rounded inputs become floats again for a kernel that multiplies floats.
@@ -36,18 +56,23 @@ typedef struct quantize_job {
     const fl_conv *conv;
     const float *from;
     size_t item_size;
-    float *scales;
-    int16_t *steps;
+    fl_rounded_rows to;
     fl_clamp *ranges;  // Of the parts of one item.
     fl_stage_grid grid;
 } quantize_job;
 
+static fl_rounded_rows rows_from(const quantize_job *job, size_t item) {
+    const size_t step_size = fl_conv_dots(job->conv) ? 1 : sizeof(int16_t);
+    return (fl_rounded_rows){(char *)job->to.steps + item * job->item_size * step_size,
+                             job->to.scales + item, job->to.zero_points + item};
+}
+
 static void quantize_items(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const quantize_job *job = context;
-    const size_t first = begin * job->item_size;
-    job->conv->stage.round_rows(job->steps + first, job->scales + begin, job->from + first,
-                                end - begin, job->item_size, job->conv->problem.symmetric_inputs);
+    const fl_rounded_rows to = rows_from(job, begin);
+    fl_conv_round_rows(job->conv, &to, job->from + begin * job->item_size, end - begin,
+                       job->item_size);
 }
 
 static size_t part_start(const quantize_job *job, size_t part) {
@@ -66,14 +91,21 @@ static void quantize_parts(void *context, size_t begin, size_t end, int thread) 
     (void)thread;
     const quantize_job *job = context;
     const size_t first = part_start(job, begin);
-    job->conv->stage.quantize(job->steps + first, job->from + first, part_start(job, end) - first,
+    const size_t count = part_start(job, end) - first;
+    const fl_stage_kernels *stage = &job->conv->stage;
+    if (fl_conv_dots(job->conv)) {
+        stage->quantize_bytes((uint8_t *)job->to.steps + first, job->from + first, count,
                               job->grid.inverse_scale, job->grid.steps);
+    } else {
+        stage->quantize((int16_t *)job->to.steps + first, job->from + first, count,
+                        job->grid.inverse_scale, job->grid.steps);
+    }
 }
 
 static void quantize_in_parts(fl_env *env, quantize_job job, size_t item) {
     fl_clamp ranges[PARTS] = {{0}};
     job.from += item * job.item_size;
-    job.steps += item * job.item_size;
+    job.to = rows_from(&job, item);
     job.ranges = ranges;
     const size_t grain = fl_grain(job.item_size / PARTS);
     fl_parallel(env, PARTS, grain, measure_parts, &job);
@@ -82,7 +114,12 @@ static void quantize_in_parts(fl_env *env, quantize_job job, size_t item) {
         range = (fl_clamp){fminf(range.min, ranges[part].min), fmaxf(range.max, ranges[part].max)};
     }
     job.grid = fl_stage_fit(range, job.conv->problem.symmetric_inputs);
-    job.scales[item] = job.grid.scale;
+    if (fl_conv_dots(job.conv)) {
+        job.grid.steps =
+            fl_stage_byte_steps(job.grid.steps, job.conv->panels.kernel.left == FL_LEFT_INT8);
+    }
+    *job.to.scales = job.grid.scale;
+    *job.to.zero_points = job.grid.steps.zero_point;
     fl_parallel(env, PARTS, grain, quantize_parts, &job);
 }
 
@@ -90,8 +127,9 @@ static fl_conv_input quantize(fl_env *env, const fl_conv *conv, const fl_tensor 
                               void *scratch) {
     const size_t batch = conv->problem.batch;
     const size_t count = fl_tensor_count(input);
-    int16_t *steps = (int16_t *)((char *)scratch + fl_scratch_size(batch, sizeof(float)));
-    quantize_job job = {conv, input->data, count / batch, scratch, steps};
+    const fl_rounded_rows to = {(char *)scratch + 2 * codes_size(conv), scratch,
+                                (int32_t *)((char *)scratch + codes_size(conv))};
+    quantize_job job = {conv, input->data, count / batch, to};
     if (batch < (size_t)fl_threads_count(env->threads) && job.item_size / PARTS >= LEAST_PART) {
         for (size_t item = 0; item < batch; item++) {
             quantize_in_parts(env, job, item);
@@ -99,8 +137,11 @@ static fl_conv_input quantize(fl_env *env, const fl_conv *conv, const fl_tensor 
     } else {
         fl_parallel(env, batch, fl_grain(job.item_size), quantize_items, &job);
     }
-    steps[count] = 0;
-    return (fl_conv_input){.data = steps, .type = kTfLiteInt16, .scales = job.scales};
+    if (fl_conv_dots(conv)) {
+        return (fl_conv_input){to.steps, fl_conv_left_type(conv), 0, to.scales, to.zero_points};
+    }
+    ((int16_t *)to.steps)[count] = 0;
+    return (fl_conv_input){.data = to.steps, .type = kTfLiteInt16, .scales = to.scales};
 }
 
 FL_ALWAYS_INLINE void repeat(char *to, const char *from, size_t count, size_t times, size_t size) {
@@ -166,7 +207,7 @@ void fl_conv_stage(const fl_conv *conv, const fl_conv_input *input, void *to, si
                    size_t count) {
     const uint8_t *bytes = input->data;
     const int16_t zero_point = (int16_t)input->zero_point;
-    if (fl_conv_dots(conv) && fl_conv_left_flip(conv, input->type)) {
+    if (fl_conv_dots(conv) && input->type != fl_conv_left_type(conv)) {
         conv->stage.flip(to, bytes + first, count);
     } else if (fl_conv_dots(conv)) {
         memcpy(to, bytes + first, count);

@@ -52,7 +52,8 @@ fl_gemm_kernel fl_panels_choose_kernel(const fl_conv *conv, const fl_env *env,
                                        const fl_tensor *filter) {
     fl_gemm_kernel dot;
     fl_dot_init(&dot, env->isa);
-    if (dot.run && conv->arithmetic == FL_ARITHMETIC_Q8 &&
+    if (dot.run &&
+        (conv->arithmetic == FL_ARITHMETIC_Q8 || conv->arithmetic == FL_ARITHMETIC_DYNAMIC) &&
         !fl_type_in(filter->type, FL_TYPES_PACKED)) {
         return dot;
     }
@@ -65,7 +66,7 @@ static int32_t left_zero_point(const fl_conv *conv, const fl_tensor *input) {
     if (!fl_conv_dots(conv) || conv->arithmetic != FL_ARITHMETIC_Q8) {
         return 0;
     }
-    const int32_t shift = fl_conv_left_flip(conv, input->type);
+    const int32_t shift = input->type == fl_conv_left_type(conv) ? 0 : 128;
     return (int16_t)input->quant.zero_point + (input->type == kTfLiteInt8 ? shift : -shift);
 }
 

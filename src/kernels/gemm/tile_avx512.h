@@ -3,7 +3,7 @@
 #ifndef FL_KERNELS_GEMM_TILE_AVX512_H
 #define FL_KERNELS_GEMM_TILE_AVX512_H
 
-#include "kernels/requantize_avx512.h"
+#include "kernels/requantize_x86.h"
 
 enum { VECTORS = 4, COLUMNS = VECTORS * FL_LANES };
 
@@ -40,7 +40,7 @@ FL_ALWAYS_INLINE void fl_store_tile(uint8_t *output, size_t stride, size_t count
             const size_t v = i % span < vectors ? i % span : 0;
             steps[i] = fl_scale_sums(sums[r][v], scales + v * FL_LANES);
         }
-        const __m512i bytes = fl_order_bytes(
+        const __m512i bytes = fl_order_packed(
             fl_narrow_to_bytes(fl_narrow_to_words(steps[0], steps[1], narrowing),
                                fl_narrow_to_words(steps[2], steps[3], narrowing), narrowing));
         FL_UNROLL

@@ -6,6 +6,14 @@
 #include "kernels/clamp.h"
 #include "kernels/dispatch.h"
 
+// Rows that are rounded to bytes, each over its own range.
+typedef struct fl_byte_rows {
+    uint8_t *bytes;
+    float *scales;
+    int32_t *zero_points;
+    bool is_signed;
+} fl_byte_rows;
+
 typedef struct fl_stage_kernels {
     // (from ^ flip) - zero_point, with `from` read as uint8.
     void (*widen)(int16_t *to, const uint8_t *from, size_t count, uint8_t flip, int16_t zero_point);
@@ -17,6 +25,11 @@ typedef struct fl_stage_kernels {
     // Quantises each row to 8 bits over its own range, less the zero point.
     void (*round_rows)(int16_t *to, float *scales, const float *from, size_t rows, size_t length,
                        bool symmetric);
+    // The same two for bytes, which keep their zero point.
+    void (*quantize_bytes)(uint8_t *to, const float *from, size_t count, float inverse_scale,
+                           fl_quant_clamp steps);
+    void (*round_byte_rows)(const fl_byte_rows *to, const float *from, size_t rows, size_t length,
+                            bool symmetric);
     // Makes int8 into uint8, or the reverse.
     void (*flip)(uint8_t *to, const uint8_t *from, size_t count);
 } fl_stage_kernels;
@@ -41,6 +54,12 @@ static inline fl_stage_grid fl_stage_fit(fl_clamp range, bool symmetric) {
         grid.steps.max = grid.steps.min + 255;
     }
     return grid;
+}
+
+// The same steps, counted from the least value of a byte.
+static inline fl_quant_clamp fl_stage_byte_steps(fl_quant_clamp steps, bool is_signed) {
+    const int32_t zero_point = (is_signed ? INT8_MIN : 0) - steps.min;
+    return (fl_quant_clamp){zero_point, steps.min + zero_point, steps.max + zero_point};
 }
 
 // Rounds one row, and returns its scale.

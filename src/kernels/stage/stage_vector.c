@@ -91,24 +91,80 @@ static void quantize(int16_t *to, const float *from, size_t count, float inverse
     round_row(to, from, count, inverse_scale, steps);
 }
 
-// Short rows go through each stage together, so that their divisions overlap.
+// Stores the low byte of each of the first `count` lanes.
+FL_ALWAYS_INLINE void store_low_bytes(uint8_t *to, words lanes, size_t count) {
+#if FL_LANES == 16
+    _mm_mask_storeu_epi8(to, fl_first_lanes(count), _mm512_cvtepi32_epi8((__m512i)lanes));
+#else
+    typedef uint8_t half_bytes __attribute__((vector_size(sizeof(words) / 2)));
+    const half_bytes result = __builtin_convertvector(low_halves(lanes, lanes), half_bytes);
+    fl_store_bytes(to, &result, count, FL_LANES);
+#endif
+}
+
+FL_ALWAYS_INLINE void round_byte_row(uint8_t *to, const float *from, size_t count,
+                                     float inverse_scale, fl_quant_clamp steps) {
+    const fl_floats least = fl_splat((float)(steps.min - steps.zero_point));
+    const fl_floats most = fl_splat((float)(steps.max - steps.zero_point));
+    const int16_t zero_point = (int16_t)steps.zero_point;
+    size_t i = 0;
+    for (; i + FL_LANES <= count; i += FL_LANES) {
+        const words rounded = round_steps(fl_load(from + i) * inverse_scale, least, most);
+        store_low_bytes(to + i, rounded + zero_point, FL_LANES);
+    }
+    if (i < count) {
+        const fl_floats last = fl_load_part(from + i, count - i);
+        store_low_bytes(to + i, round_steps(last * inverse_scale, least, most) + zero_point,
+                        count - i);
+    }
+}
+
+static void quantize_bytes(uint8_t *to, const float *from, size_t count, float inverse_scale,
+                           fl_quant_clamp steps) {
+    round_byte_row(to, from, count, inverse_scale, steps);
+}
+
+enum { MOST_ROWS = 16, SHORT_ROW = 256 };
+
+// Fits some of the rows, and returns how many. Short ones go through each stage together, so that
+// their divisions overlap.
+static size_t fit_rows(fl_stage_grid grids[MOST_ROWS], const float *from, size_t rows,
+                       size_t length, bool symmetric) {
+    const size_t count = fl_min_size(rows, length <= SHORT_ROW ? MOST_ROWS : 1);
+    fl_clamp ranges[MOST_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        ranges[i] = range_of(from + i * length, length);
+    }
+    for (size_t i = 0; i < count; i++) {
+        grids[i] = fl_stage_fit(ranges[i], symmetric);
+    }
+    return count;
+}
+
 static void round_rows(int16_t *to, float *scales, const float *from, size_t rows, size_t length,
                        bool symmetric) {
-    enum { MOST_ROWS = 16, SHORT_ROW = 256 };
-    const size_t at_once = length <= SHORT_ROW ? MOST_ROWS : 1;
-    for (size_t top = 0; top < rows; top += at_once) {
-        const size_t count = fl_min_size(rows - top, at_once);
-        fl_clamp ranges[MOST_ROWS];
+    for (size_t row = 0; row < rows;) {
         fl_stage_grid grids[MOST_ROWS];
-        for (size_t i = 0; i < count; i++) {
-            ranges[i] = range_of(from + i * length, length);
-        }
-        for (size_t i = 0; i < count; i++) {
-            grids[i] = fl_stage_fit(ranges[i], symmetric);
-        }
-        for (size_t i = 0; i < count; i++, to += length, from += length) {
+        const size_t count = fit_rows(grids, from, rows - row, length, symmetric);
+        for (size_t i = 0; i < count; i++, row++, to += length, from += length) {
             round_row(to, from, length, grids[i].inverse_scale, grids[i].steps);
-            *scales++ = grids[i].scale;
+            scales[row] = grids[i].scale;
+        }
+    }
+}
+
+static void round_byte_rows(const fl_byte_rows *to, const float *from, size_t rows, size_t length,
+                            bool symmetric) {
+    const fl_byte_rows target = *to;
+    for (size_t row = 0; row < rows;) {
+        fl_stage_grid grids[MOST_ROWS];
+        const size_t count = fit_rows(grids, from, rows - row, length, symmetric);
+        for (size_t i = 0; i < count; i++, row++, from += length) {
+            const fl_quant_clamp steps = fl_stage_byte_steps(grids[i].steps, target.is_signed);
+            round_byte_row(target.bytes + row * length, from, length, grids[i].inverse_scale,
+                           steps);
+            target.scales[row] = grids[i].scale;
+            target.zero_points[row] = steps.zero_point;
         }
     }
 }
@@ -142,5 +198,6 @@ static void flip_signs(uint8_t *to, const uint8_t *from, size_t count) {
 }
 
 void FL_VECTOR_NAME(fl_stage_init)(fl_stage_kernels *kernels) {
-    *kernels = (fl_stage_kernels){widen, find_range, quantize, round_rows, flip_signs};
+    *kernels = (fl_stage_kernels){widen,          find_range,      quantize,  round_rows,
+                                  quantize_bytes, round_byte_rows, flip_signs};
 }
