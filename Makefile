@@ -7,6 +7,8 @@ FUZZ_SECONDS ?= 60
 OTHER_PYTHONS ?=
 TORCH_VENV ?= .venv-torch
 TORCH_MODELS ?= build/torch
+TORCH_RACED ?= resnet18.float32 resnet18.static_8 minilm.float32 minilm.dynamic_8 minilm.dynamic_4 \
+	smollm2.float16 smollm2.dynamic_8 smollm2.dynamic_4 smollm2.blockwise_4
 CLIENTS_VENV ?= .venv-clients
 
 # For `make bench`. A Python from elsewhere is used as it is, and so are models that exist.
@@ -116,11 +118,12 @@ bench: $(call ready,$(LITERT_PYTHON) $(OPENVINO_PYTHON) $(TENSORFLOW_PYTHON)) | 
 bench-report:
 	$(PYTHON) -m bench.report $(BENCH_RESULTS) docs/performance.md docs/speed.svg
 
-# `make test-torch` makes the models.
-bench-torch: $(call ready,$(LITERT_PYTHON))
+bench-torch: $(call ready,$(LITERT_PYTHON)) $(TORCH_VENV)/ready
+	$(TORCH_VENV)/bin/python -m tests.torch.export $(TORCH_MODELS)
+	$(TORCH_VENV)/bin/python -m tests.torch.quantize $(TORCH_MODELS) $(TORCH_RACED)
 	$(call build,build,-DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(LITERT_PYTHON)),\
 		flexlite_python)
-	PYTHONPATH=build/python $(LITERT_PYTHON) -m bench.torch $(TORCH_MODELS)
+	PYTHONPATH=build/python $(LITERT_PYTHON) -m bench.torch $(TORCH_MODELS) $(TORCH_RACED)
 
 lint: .venv/ready
 	clang-format --dry-run --Werror $(C_FILES)

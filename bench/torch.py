@@ -1,8 +1,8 @@
 """Races the litert-torch models against LiteRT's CompiledModel, and prints Markdown tables.
 
-python -m bench.torch FOLDER [MODEL.QUANTIZATION...]
+python -m bench.torch FOLDER MODEL.QUANTIZATION...
 
-`make test-torch` fills the folder. Both sides keep the language model's cache in place.
+`make bench-torch` fills the folder. Both sides keep the language model's cache in place.
 """
 
 from __future__ import annotations
@@ -21,17 +21,6 @@ from tests.torch import catalog
 
 PACKAGES = ["flexlite", "ai_edge_litert"]
 LANGUAGE_MODEL = "smollm2"
-VARIANTS = [
-    "resnet18.float32",
-    "resnet18.static_8",
-    "minilm.float32",
-    "minilm.dynamic_8",
-    "minilm.dynamic_4",
-    "smollm2.float16",
-    "smollm2.dynamic_8",
-    "smollm2.dynamic_4",
-    "smollm2.blockwise_4",
-]
 # Long enough for the threads of the other side to stop spinning.
 PAUSE_SECONDS = 0.02
 
@@ -106,7 +95,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("variants", nargs="*", default=VARIANTS)
+    parser.add_argument("variants", nargs="+")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--turns", type=int, default=7)
     args = parser.parse_args()

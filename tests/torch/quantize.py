@@ -1,6 +1,6 @@
 """Quantises the exported models in each way, unless the folder has the result already.
 
-python -m tests.torch.quantize FOLDER [MODEL...]
+python -m tests.torch.quantize FOLDER [MODEL[.QUANTIZATION]...]
 """
 
 from __future__ import annotations
@@ -56,9 +56,10 @@ def _calibration(folder: Path, model: str):
     return quantizer.Quantizer(path, RECIPES["static_8"]).calibrate(calls, num_threads=1)
 
 
-def main(folder: Path, models: list[str]) -> None:
-    for model in models:
-        for name in catalog.QUANTIZATIONS:
+def main(folder: Path, variants: list[str]) -> None:
+    for variant in variants:
+        model, *names = variant.split(".")
+        for name in names or catalog.QUANTIZATIONS:
             path = catalog.model_path(folder, model, name)
             if not path.exists():
                 print(f"Making {path}", flush=True)
