@@ -118,6 +118,29 @@ def test_signatures_share_the_cache_of_a_layer():
         assert not first_key("other", 1).any()
 
 
+def test_the_cache_is_read_where_it_lies_and_an_earlier_result_stays():
+    capacity = 1 << 16
+
+    def model(updates):
+        graph = Model().main
+        at, key, value = (graph.input(x.shape, x.dtype.name) for x in entries(0))
+        options = bytes(flexbuffers.Dumps({"kv_cache_max": capacity}))
+        results = [[graph.tensor([]), graph.tensor([])] for _ in range(updates)]
+        for result, new in zip(results, ([key, value], [value, key]), strict=False):
+            graph.custom(CACHE, [at, *new], result, options)
+        for keys, _ in results:
+            first = graph.tensor([])
+            graph.builtin("SUM", [keys, graph.constant(np.int32([1]))], [first])
+            graph.builtin("NEG", [first], [graph.output([])])
+        return graph.model
+
+    inputs = entries(5)
+    with Interpreter(model(1)) as interpreter:
+        np.testing.assert_array_equal(interpreter.run(None, inputs)[0], -inputs[1][0])
+        assert interpreter.memory_use().peak_bytes < 3 * capacity * inputs[1].nbytes
+    np.testing.assert_array_equal(run(model(2), *inputs), [-inputs[1][0], -inputs[2][0]])
+
+
 CACHES = list(noise(2, 1, 4, 2, 3))
 
 

@@ -3,6 +3,7 @@
 #include "compiler/chain.h"
 #include "ops/array/array.h"
 #include "ops/foreign/foreign.h"
+#include "ops/language/language.h"
 
 // A small part would keep a large whole alive for the sake of a short copy.
 enum { SMALL_WHOLE_BYTES = 1 << 14, MOST_PARTS_OF_LARGE_WHOLE = 4 };
@@ -30,7 +31,8 @@ static fl_home result_home(const fl_program *program, const fl_step *step, const
     if ((step->call.op->flags & FL_OP_VIEW) && !fl_value_of(step->call.inputs[0])->is_variable) {
         return FL_HOME_ALIAS;
     }
-    return has_fixed_size && !value->is_steady ? FL_HOME_ARENA : FL_HOME_POOL;
+    const bool is_lent = value->is_steady || step->call.op == &fl_op_update_cache;
+    return has_fixed_size && !is_lent ? FL_HOME_ARENA : FL_HOME_POOL;
 }
 
 static void choose_homes(fl_program *program) {

@@ -31,15 +31,12 @@ static size_t entry_bytes(const fl_tensor *cache) {
 // ---- The resource.
 
 typedef struct layer_cache {
-    fl_memory *memory;
-    fl_shape shape;
-    char *data;  // Of each side in turn.
+    fl_tensor sides[SIDES];
 } layer_cache;
 
 static void release_layer(void *state) {
-    layer_cache *layer = state;
-    if (layer->data) {
-        fl_free(layer->memory, layer->data);
+    for (int side = 0; side < SIDES; side++) {
+        fl_tensor_release(&((layer_cache *)state)->sides[side]);
     }
 }
 
@@ -75,16 +72,33 @@ static fl_status cache_plan(fl_call *call) {
     FL_TRY(fl_resources_open(call->resources, &layer_kind, (fl_string){0}, name, &id));
     FL_TRY(fl_resources_get(call->resources, &layer_kind, id, &found));
     layer_cache *layer = ((cache_state *)call->state)->layer = found;
-    if (!layer->data) {
-        fl_memory *memory = &call->env->memory;
-        *layer = (layer_cache){memory, output->shape, fl_alloc(memory, SIDES, output->bytes)};
+    for (fl_tensor *side = layer->sides; side < layer->sides + SIDES; side++) {
+        if (!side->data) {
+            *side =
+                (fl_tensor){.bytes = output->bytes, .type = output->type, .shape = output->shape};
+            FL_TRY(fl_tensor_allocate_zeros(call->pool, side));
+        }
+        if (!fl_shape_equal(&side->shape, &output->shape)) {
+            return FL_FAIL(call->error, "the cache of layer %d has shape %s already, and not %s",
+                           params->layer, fl_shape_text(&side->shape).text,
+                           fl_shape_text(&output->shape).text);
+        }
     }
-    if (!fl_shape_equal(&layer->shape, &output->shape)) {
-        return FL_FAIL(call->error, "the cache of layer %d has shape %s already, and not %s",
-                       params->layer, fl_shape_text(&layer->shape).text,
-                       fl_shape_text(&output->shape).text);
+    return FL_OK;
+}
+
+// The results of an earlier update share the buffers, and must not change while they last.
+static fl_status own_buffers(fl_pool *pool, layer_cache *layer) {
+    for (int side = 0; side < SIDES; side++) {
+        fl_tensor own = layer->sides[side];
+        if (fl_buffer_is_shared(own.owner)) {
+            own.owner = NULL;
+            FL_TRY(fl_tensor_unshare(pool, &own));
+            fl_tensor_release(&layer->sides[side]);
+            layer->sides[side] = own;
+        }
     }
-    return layer->data ? FL_OK : FL_NO_MEMORY;
+    return FL_OK;
 }
 
 // The new entries follow the first position, whatever the others say.
@@ -99,20 +113,20 @@ static fl_status cache_run(fl_call *call) {
                        position, state->first_position);
     }
     const int64_t shift = fl_max_int(position - state->first_position - (capacity - count), 0);
+    FL_TRY(own_buffers(call->pool, state->layer));
     state->first_position += shift;
     const size_t bytes = call->outputs[0]->bytes;
     const size_t entry = entry_bytes(call->outputs[0]);
     const size_t dropped = (size_t)fl_min_int(shift, capacity) * entry;
     for (int side = 0; side < SIDES; side++) {
         const fl_tensor *entries = call->inputs[NEW_ENTRIES + side];
-        const fl_tensor cache = {state->layer->data + (size_t)side * bytes, bytes};
+        const fl_tensor *cache = &state->layer->sides[side];
         if (dropped > 0) {
-            memmove(cache.data, (char *)cache.data + dropped, bytes - dropped);
+            memmove(cache->data, (char *)cache->data + dropped, bytes - dropped);
         }
-        memcpy((char *)cache.data + (size_t)(position - state->first_position) * entry,
+        memcpy((char *)cache->data + (size_t)(position - state->first_position) * entry,
                entries->data, entries->bytes);
-        FL_TRY(
-            fl_copy_rows(call->env, (fl_rows){call->outputs[side]}, (fl_rows){&cache}, 1, bytes));
+        FL_TRY(fl_call_forward(call, side, cache));
     }
     return FL_OK;
 }
@@ -206,7 +220,7 @@ const fl_op fl_op_update_cache = {
                           {"new_keys", FL_TYPE(Float32), 0, FL_RANK(RANK)},
                           {"new_values", FL_TYPE(Float32), 0, FL_RANK(RANK)}),
     .outputs = FL_OPERANDS({"keys", FL_TYPE(Float32)}, {"values", FL_TYPE(Float32)}),
-    .flags = FL_OP_STATEFUL,
+    .flags = FL_OP_STATEFUL | FL_OP_PROVIDES_OUTPUTS,
     .params_size = sizeof(fl_cache_params),
     .state_size = sizeof(cache_state),
     .shape = cache_shape,
