@@ -31,7 +31,7 @@ class Layer(RandomLayer):
                 np.testing.assert_array_equal(three.run(None, inputs)[0], got)
             (name,) = (step.kernel for step in one.profile(*inputs) if "CONV" in step.op)
             # Not every machine has more than the plain kernels.
-            assert name.endswith("_c") or name.startswith(kernel)
+            assert name.endswith("_c") or kernel in name
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int8"])
@@ -48,3 +48,10 @@ def test_depthwise_lines_and_their_resizing_into_images(dtype, channels, stride,
 @pytest.mark.parametrize(("multiplier", "kernel"), [(2, "dw_"), (8, "gemm_"), (20, "gemm_")])
 def test_one_channel_with_a_multiplier(dtype, multiplier, kernel):
     Layer(dtype, 1, (multiplier, 4, 3, 1), True, stride=2).check(kernel, (2, 21, 30))
+
+
+@pytest.mark.parametrize("groups", [1, 3])
+@pytest.mark.parametrize("outputs", [1, 2, 3])
+def test_few_output_channels(groups, outputs):
+    layer = Layer("float32", groups * 15, (groups * outputs, 3, 5, 15))
+    layer.check("slim", (1, 1, 1), (2, 11, 50))

@@ -3,12 +3,17 @@
 #include <string.h>
 
 #include "harness.h"
+#include "kernels/gemm/slim.h"
 #include "kernels/stage/stage.h"
 
 enum { TRIALS = 400, MOST_ROWS = 30, MOST_SEGMENTS = 3 };
 
 static size_t output_size(fl_arithmetic arithmetic) {
     return arithmetic == FL_ARITHMETIC_Q8 ? 1 : arithmetic == FL_ARITHMETIC_Q16 ? 2 : 4;
+}
+
+static bool is_slim(const fl_gemm_kernel *kernel, size_t element_size) {
+    return element_size == sizeof(float) && kernel->depth_group > 1;
 }
 
 // Packs the weights for `kernel`, and runs it.
@@ -28,7 +33,8 @@ static void *multiply(const fl_gemm_kernel *kernel, fl_gemm gemm, const fl_gemm_
         }
     }
     gemm.panels = panels;
-    gemm.segment_length = fl_round_up(weights->segment_length, kernel->depth_group);
+    gemm.segment_length = fl_round_up(
+        weights->segment_length, is_slim(kernel, weights->element_size) ? 1 : kernel->depth_group);
     gemm.scratch = guarded(fl_round_up(2 * panel_bytes, FL_CACHE_LINE));
     gemm.output = guarded(output_bytes);
     for (size_t i = 0; gemm.adds && i < output_bytes / sizeof(float); i++) {
@@ -80,7 +86,8 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
                           fl_arithmetic arithmetic) {
     const bool is_float = arithmetic == FL_ARITHMETIC_F32;
     const size_t row_count = random_size(1, random_int(0, 2) ? MOST_ROWS : 3);
-    const size_t columns = random_size(1, row_count <= 3 ? 150 : 40);
+    const size_t columns =
+        random_int(0, 5) == 0 ? kernel->columns : random_size(1, row_count <= 3 ? 150 : 70);
     const size_t segments = random_size(1, MOST_SEGMENTS);
     const size_t length = random_size(0, random_int(0, 7) ? 20 : 300);
     begin_trial("gemm %d: %zu rows, %zu columns, %zu segments of %zu", arithmetic, row_count,
@@ -106,16 +113,18 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
     for (size_t i = 0; i < segments; i++) {
         offsets[i] = i * 5;
     }
-    const size_t gap = is_float && length > 0 ? random_size(0, 2) * 40 : 0;
+    const bool is_usual = is_float && !is_slim(kernel, weights.element_size);
+    const size_t gap = is_usual && length > 0 ? random_size(0, 2) * 40 : 0;
     const size_t count = (row_count - 1) * 3 + (segments - 1) * 5 +
-                         fl_round_up(length, kernel->depth_group) * (1 + gap) - gap;
+                         fl_round_up(length, is_float ? 1 : kernel->depth_group) * (1 + gap) - gap;
     const char *left = random_left(arithmetic, count, random_int(0, 3) == 0);
     const void *rows[MOST_ROWS];
     for (size_t i = 0; i < row_count; i++) {
         rows[i] = left + i * 3 * (is_float ? sizeof(float) : sizeof(int16_t));
     }
 
-    const size_t padded = fl_round_up(columns, fl_max_size(kernel->columns, reference->columns));
+    const size_t padded = fl_max_size(fl_round_up(columns, kernel->columns),
+                                      fl_round_up(columns, reference->columns));
     const bool is_dynamic = arithmetic == FL_ARITHMETIC_DYNAMIC;
     fl_epilogue epilogue = random_epilogue();
     if (arithmetic == FL_ARITHMETIC_Q16 && random_int(0, 3)) {
@@ -137,7 +146,7 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
         .row_scales = is_dynamic ? random_floats(row_count, 0, 0.01F, false) : NULL,
         .output_stride = columns + random_size(0, 2),
         .epilogue = epilogue,
-        .adds = is_float && random_int(0, 1),
+        .adds = is_usual && random_int(0, 1),
         .keeps_sums = arithmetic == FL_ARITHMETIC_Q8 && random_int(0, 3) == 0,
     };
     const size_t results = (row_count - 1) * gemm.output_stride + columns;
@@ -224,6 +233,12 @@ void check_gemm(fl_isa isa) {
         for (int i = 0; i < TRIALS && kernel->run != reference.by_arithmetic[arithmetic].run; i++) {
             check_product(kernel, &reference.by_arithmetic[arithmetic], arithmetic);
         }
+    }
+    fl_slim_kernels slim;
+    fl_slim_init(&slim, isa);
+    for (size_t i = 0; i < slim.count * TRIALS / 4; i++) {
+        check_product(&slim.variants[i % slim.count], &reference.by_arithmetic[FL_ARITHMETIC_F32],
+                      FL_ARITHMETIC_F32);
     }
     fl_stage_kernels staging;
     fl_stage_kernels reference_staging;

@@ -1,6 +1,7 @@
 // How the GEMM driver chooses its kernel, and cuts its output into blocks.
 
 #include "engines/conv/dense.h"
+#include "kernels/gemm/slim.h"
 
 enum {
     LEAST_BLOCK_PIXELS = 24,
@@ -63,11 +64,28 @@ static bool is_worth_sifting(const fl_conv *conv, const fl_tensor *output) {
            (conv->panels.count > 1 || (problem->y.size == 1 && problem->x.size == 1));
 }
 
+// Its tiles are always of full height, which only the narrowest can afford with a single pixel.
+static void try_slim_kernel(fl_conv *conv, const fl_env *env, const fl_tensor *filter) {
+    enum { LEAST_PIXELS = 8, FEW_COLUMNS = 4 };
+    fl_panels *panels = &conv->panels;
+    const size_t pixels = (size_t)conv->problem.y.output * (size_t)conv->problem.x.output;
+    if (conv->arithmetic != FL_ARITHMETIC_F32 || fl_tensor_constancy(filter) != FL_CONSTANT ||
+        (pixels < LEAST_PIXELS && panels->group_channels > FEW_COLUMNS)) {
+        return;
+    }
+    const fl_gemm_kernel *slim = fl_slim_choose(env->isa, &panels->layout, panels->group_channels);
+    if (slim) {
+        fl_panels_set_kernel(conv, slim, 1);
+        panels->padded_length = panels->layout.segment_length;
+    }
+}
+
 // The sieve's limits follow the panels.
 static void plan_kernel(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
     fl_dense_plan *dense = &conv->dense;
     const fl_gemm_weights layout = describe_filter(conv);
     fl_panels_plan(conv, env, operands, layout, 1);
+    try_slim_kernel(conv, env, operands->filter);
     dense->segment_count = layout.segment_count;
     dense->segment_length = layout.segment_length;
     fl_sifter_init(&dense->sifter,
