@@ -1,6 +1,7 @@
 """Every recorded case, on every path through the library."""
 
 import os
+import platform
 import subprocess
 import sys
 
@@ -11,10 +12,14 @@ from tests.casekit.flatten import flatten
 from tests.casekit.suites import ARCHIVES, PENDING, read_pending
 
 VARIANTS = {
-    "one_thread": (1, {}),
-    "two_threads": (2, {}),
-    "reference": (1, {"FLEXLITE_REFERENCE": "1"}),
-    "v128": (1, {"FLEXLITE_ISA": "v128"}),
+    "two_threads": ("--threads 2", {}),
+    "reference": ("", {"FLEXLITE_REFERENCE": "1"}),
+    "v128": ("", {"FLEXLITE_ISA": "v128"}),
+    "avx2": ("", {"FLEXLITE_ISA": "avx2"}),
+    "avxvnni": ("", {"FLEXLITE_ISA": "avxvnni"}),
+    "crowded": ("--crowd --threads 3", {}),
+    "starved": ("--starve 30 --threads 2", {}),
+    "starved_plugin": ("--starve 1000 --plugin -k delegate/", {}),
 }
 
 
@@ -48,9 +53,11 @@ def test_each_case_in_a_process_of_its_own(archive):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_all_cases_in_one_process(flattened, variant):
-    threads, environment = VARIANTS[variant]
+    options, environment = VARIANTS[variant]
+    if "avx" in variant and platform.machine() != "x86_64":
+        pytest.skip("it is an instruction set of x86-64")
     # With -v, the last line after a crash names the case.
-    assert_passes([REPLAY, "-v", "--threads", str(threads), flattened], environment)
+    assert_passes([REPLAY, "-v", *options.split(), flattened], environment)
 
 
 def test_the_pending_list_names_only_cases_that_exist(flattened):

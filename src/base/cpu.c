@@ -62,15 +62,36 @@ static fl_isa probe(void) {
     return isa;
 }
 
+// The old unit's control word counts too, since printf and strtod round as that says.
+enum { X87_SHIFT = 32, X87_DEFAULT = 0x37f };
+
+static void load_x87_control(uint16_t word) {
+    __asm__ volatile("fldcw %0" : : "m"(word));
+}
+
 uint64_t fl_cpu_flush_denormals(void) {
-    enum { DENORMALS_ARE_ZERO = 1 << 6, FLUSH_TO_ZERO = 1 << 15 };
+    enum {
+        RAISED = 0x3f,
+        DENORMALS_ARE_ZERO = 1 << 6,
+        NO_TRAPS = 0x3f << 7,
+        FLUSH_TO_ZERO = 1 << 15
+    };
     const unsigned mode = _mm_getcsr();
-    _mm_setcsr(mode | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO);
-    return mode;
+    _mm_setcsr((mode & RAISED) | NO_TRAPS | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO);
+    uint16_t x87;
+    __asm__ volatile("fnstcw %0" : "=m"(x87));
+    if (x87 != X87_DEFAULT) {
+        load_x87_control(X87_DEFAULT);
+    }
+    return mode | (uint64_t)x87 << X87_SHIFT;
 }
 
 void fl_cpu_restore_mode(uint64_t mode) {
     _mm_setcsr((unsigned)mode);
+    if (mode >> X87_SHIFT != X87_DEFAULT) {
+        __asm__ volatile("fnclex");  // Or a flag raised meanwhile would trap once it is unmasked.
+        load_x87_control((uint16_t)(mode >> X87_SHIFT));
+    }
 }
 
 #elif defined(__aarch64__)
@@ -111,7 +132,7 @@ uint64_t fl_cpu_flush_denormals(void) {
     enum { FLUSH_TO_ZERO = 1 << 24 };
     uint64_t mode;
     __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-    fl_cpu_restore_mode(mode | FLUSH_TO_ZERO);
+    fl_cpu_restore_mode(FLUSH_TO_ZERO);
     return mode;
 }
 
@@ -134,7 +155,7 @@ uint64_t fl_cpu_flush_denormals(void) {
     enum { FLUSH_TO_ZERO = 1 << 24 };
     uint32_t mode;
     __asm__ volatile("vmrs %0, fpscr" : "=r"(mode));
-    fl_cpu_restore_mode(mode | FLUSH_TO_ZERO);
+    fl_cpu_restore_mode(FLUSH_TO_ZERO);
     return mode;
 }
 

@@ -37,6 +37,14 @@ size_t fl_arena_take(fl_arena *arena, size_t bytes) {
     return offset;
 }
 
+static void forget_smallest_gap(fl_arena *arena) {
+    size_t smallest = 0;
+    for (size_t i = 1; i < arena->gap_count; i++) {
+        smallest = arena->gaps[i].bytes < arena->gaps[smallest].bytes ? i : smallest;
+    }
+    remove_gap(arena, smallest);
+}
+
 void fl_arena_give_back(fl_arena *arena, size_t offset, size_t bytes) {
     if (bytes == 0 || arena->size == SIZE_MAX) {
         return;
@@ -54,5 +62,8 @@ void fl_arena_give_back(fl_arena *arena, size_t offset, size_t bytes) {
     if (index > 0 && gap[-1].offset + gap[-1].bytes == gap->offset) {
         gap[-1].bytes += gap->bytes;
         remove_gap(arena, index);
+    }
+    if (arena->gap_count == FL_MAX_GAPS) {
+        forget_smallest_gap(arena);
     }
 }

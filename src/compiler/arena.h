@@ -10,9 +10,12 @@ typedef struct fl_gap {
     size_t bytes;
 } fl_gap;
 
-// Zero-initialised but for `gaps`, which needs room for as many as there will be blocks.
+// Beyond so many the smallest is forgotten, or planning a very wide graph would be quadratic.
+enum { FL_MAX_GAPS = 128 };
+
+// Starts zeroed.
 typedef struct fl_arena {
-    fl_gap *gaps;  // In order, and never touching.
+    fl_gap gaps[FL_MAX_GAPS];  // In order, and never touching.
     size_t gap_count;
     size_t size;  // SIZE_MAX once it has overflowed.
 } fl_arena;

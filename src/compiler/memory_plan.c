@@ -158,11 +158,10 @@ static fl_status stock_pool(const fl_program *program) {
 fl_status fl_plan_memory(fl_program *program) {
     fl_memory *memory = &fl_program_env(program)->memory;
     const size_t count = (size_t)program->value_count;
-    struct planner planner = {program, fl_alloc(memory, count, sizeof(placement) + sizeof(fl_gap))};
+    struct planner planner = {program, fl_alloc(memory, count, sizeof(placement))};
     if (!planner.placements) {
         return FL_NO_MEMORY;
     }
-    planner.arena.gaps = (fl_gap *)(planner.placements + count);
     fl_find_homes(program);
     for (int index = 0; index < program->step_count; index++) {
         if (program->steps[index].mode != FL_STEP_FOLDED) {

@@ -41,12 +41,8 @@ static bool is_source(const fl_value *value) {
 }
 
 static bool is_on_boundary(const fl_program *program, int tensor) {
-    for (int i = 0; i < program->boundary_count; i++) {
-        if (program->boundary[i]->index == tensor) {
-            return true;
-        }
-    }
-    return false;
+    const fl_value *value = tensor < program->value_count ? &program->values[tensor] : NULL;
+    return value && value->index == tensor && (is_source(value) || value->is_kept);
 }
 
 // Swapping the buffer of an input or an output is cheap enough to do before each Invoke.

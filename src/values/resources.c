@@ -2,12 +2,18 @@
 
 #include <inttypes.h>
 
+#include "text/hash.h"
+
 // Ids start at 1, so that a zeroed handle names nothing.
 typedef struct fl_resource {
     const fl_resource_kind *kind;
     fl_string container;
     fl_string name;
     void *state;  // One block, with the container and the name after the state.
+
+    // The entries are also a hash table of ids, in which each of the first few heads a bucket.
+    int32_t first;
+    int32_t next;
 } fl_resource;
 
 typedef struct fl_transient {
@@ -25,17 +31,44 @@ static fl_string copy_text(char *to, fl_string text) {
     return (fl_string){to, text.length};
 }
 
+// The greatest power of two that is at most `count`.
+static size_t bucket_count(size_t count) {
+    return (size_t)1 << (63 - __builtin_clzll(count));
+}
+
+static int32_t *bucket_of(const fl_resources *resources, fl_string container, fl_string name) {
+    const uint64_t hash = fl_fingerprint64(name.data, name.length) +
+                          3 * fl_fingerprint64(container.data, container.length);
+    return &resources->entries[hash & (bucket_count(resources->count) - 1)].first;
+}
+
+// All the entries move when the buckets have just doubled.
+static void link_last_entry(fl_resources *resources) {
+    const size_t count = resources->count;
+    const size_t start = bucket_count(count) == count ? 0 : count - 1;
+    for (size_t i = start; i < count; i++) {
+        resources->entries[i].first = 0;
+    }
+    for (size_t i = start; i < count; i++) {
+        fl_resource *entry = &resources->entries[i];
+        int32_t *bucket = bucket_of(resources, entry->container, entry->name);
+        entry->next = *bucket;
+        *bucket = (int32_t)i + 1;
+    }
+}
+
 // 0 if there is none.
 static int32_t find_id(const fl_resources *resources, const fl_resource_kind *kind,
                        fl_string container, fl_string name) {
-    for (size_t i = 0; i < resources->count; i++) {
-        const fl_resource *entry = &resources->entries[i];
+    int32_t id = resources->count > 0 ? *bucket_of(resources, container, name) : 0;
+    for (; id; id = resources->entries[id - 1].next) {
+        const fl_resource *entry = &resources->entries[id - 1];
         if (entry->kind == kind && fl_string_equal(entry->name, name) &&
             fl_string_equal(entry->container, container)) {
-            return (int32_t)i + 1;
+            break;
         }
     }
-    return 0;
+    return id;
 }
 
 void *fl_resources_find(const fl_resources *resources, const fl_resource_kind *kind,
@@ -66,6 +99,7 @@ fl_status fl_resources_open(fl_resources *resources, const fl_resource_kind *kin
         .name = copy_text(block + kind->size + container.length, name),
         .state = block,
     };
+    link_last_entry(resources);
     *id = (int32_t)resources->count;
     return FL_OK;
 }

@@ -26,14 +26,14 @@ static void *take_part(void *argument) {
     return NULL;
 }
 
-static case_result verdict(const member *members, int count, problem *why) {
+static case_result verdict(const member *members, int count, uint64_t digest, problem *why) {
     for (int i = 0; i < count; i++) {
         if (members[i].result != CASE_RIGHT) {
             problem_add(why, "member %d: %s", i, members[i].why.text);
             return members[i].result;
         }
-        if (members[i].session.digest != members[0].session.digest) {
-            problem_add(why, "members 0 and %d have other results", i);
+        if (members[i].session.digest != digest) {
+            problem_add(why, "member %d has other results than a lone interpreter", i);
             return CASE_WRONG;
         }
     }
@@ -41,7 +41,13 @@ static case_result verdict(const member *members, int count, problem *why) {
 }
 
 case_result crowd(const trial *given, problem *why) {
-    enum { MEMBERS = 4 };
+    enum { MEMBERS = 3 };
+    session lone = {given};
+    const case_result result = session_run(&lone, why);
+    if (result != CASE_RIGHT || scratch_is_used(given->folder)) {
+        return result;  // Members would write over each other's files.
+    }
+    *why = (problem){""};
     TfLiteModel *model = TfLiteModelCreateFromFile(given->model_path);
     member members[MEMBERS];
     int started = 0;
@@ -63,5 +69,5 @@ case_result crowd(const trial *given, problem *why) {
         problem_add(why, "cannot start a thread");
         return CASE_WRONG;
     }
-    return verdict(members, MEMBERS, why);
+    return verdict(members, MEMBERS, lone.digest, why);
 }

@@ -37,6 +37,17 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return walk->level > 0 ? remove(path) : 0;
 }
 
+static int is_inside(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)path;
+    (void)status;
+    (void)kind;
+    return walk->level > 0;
+}
+
+bool scratch_is_used(const scratch_folder *folder) {
+    return nftw(folder->path, is_inside, 1, FTW_PHYS) > 0;
+}
+
 bool scratch_clear(const scratch_folder *folder) {
     enum { OPEN_FOLDERS = 8 };
     return nftw(folder->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;

@@ -17,6 +17,7 @@ typedef struct scratch_folder {
 } scratch_folder;
 
 bool scratch_enter(scratch_folder *folder);
+bool scratch_is_used(const scratch_folder *folder);
 bool scratch_clear(const scratch_folder *folder);
 bool scratch_leave(const scratch_folder *folder);
 

@@ -14,10 +14,9 @@ static bool overlap(fl_gap a, fl_gap b) {
     return a.bytes && b.bytes && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
 }
 
-int main(void) {
-    fl_gap gaps[SLOTS + 1];
+static void test_blocks_never_overlap(void) {
     fl_gap blocks[SLOTS] = {0};
-    fl_arena arena = {.gaps = gaps};
+    fl_arena arena = {0};
     for (int turn = 0; turn < TURNS; turn++) {
         fl_gap *block = &blocks[next_random() % SLOTS];
         fl_arena_give_back(&arena, block->offset, block->bytes);
@@ -32,6 +31,24 @@ int main(void) {
     for (int i = 0; i < SLOTS; i++) {
         fl_arena_give_back(&arena, blocks[i].offset, blocks[i].bytes);
     }
-    CHECK(arena.gap_count == 1 && gaps[0].bytes == arena.size);
+    CHECK(arena.gap_count == 1 && arena.gaps[0].bytes == arena.size);
+}
+
+static void test_the_largest_gaps_are_kept(void) {
+    const size_t line = FL_CACHE_LINE;
+    const size_t count = 4 * (size_t)FL_MAX_GAPS;
+    fl_arena arena = {0};
+    fl_arena_take(&arena, (2 * count + 4) * line);
+    fl_arena_give_back(&arena, 0, 2 * line);
+    for (size_t i = 0; i < count; i++) {
+        fl_arena_give_back(&arena, (2 * i + 3) * line, line);
+    }
+    CHECK_EQUAL(arena.gap_count, FL_MAX_GAPS - 1);
+    CHECK_EQUAL(fl_arena_take(&arena, 2 * line), 0);
+}
+
+int main(void) {
+    test_blocks_never_overlap();
+    test_the_largest_gaps_are_kept();
     return check_status();
 }
