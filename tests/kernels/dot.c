@@ -116,7 +116,7 @@ static void check_product(const fl_gemm_kernel *kernel) {
                            : random_bias(FL_ARITHMETIC_Q8, padded),
         .scales = random_floats(padded, 0, 0.004F, !is_dynamic && random_int(0, 3) == 0),
         .row_scales = is_dynamic ? random_floats(row_count, 0, 0.01F, false) : NULL,
-        .output_stride = columns + random_size(0, 2),
+        .output_stride = columns + random_size(0, 1) * random_size(1, 2),
         .epilogue = random_epilogue(),
         .keeps_sums = !is_dynamic && random_int(0, 3) == 0,
     };

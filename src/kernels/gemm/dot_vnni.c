@@ -18,14 +18,17 @@ enum {
 };
 
 typedef struct panel_job {
+    fl_sums bias[VECTORS];
+    fl_sums sums[ROWS * VECTORS];  // Of a tile whose results are wider than bytes.
+    fl_narrowing narrowing;
     const fl_gemm *gemm;
     const int8_t *weights;
     size_t column;
+    size_t count;
     const uint32_t *row_terms;  // NULL if the weights have no zero point.
     size_t fetched;             // Bytes past the weights. Each step of a tile fetches a little.
     size_t fetch_step;
-    fl_sums bias[VECTORS];
-    fl_narrowing narrowing;
+    bool has_wide_results;
 } panel_job;
 
 // With the intrinsic, GCC copies each sum to another register and back.
@@ -42,74 +45,23 @@ FL_ALWAYS_INLINE fl_sums load_sums(const void *from) {
     return (fl_sums)fl_load_bits(from);
 }
 
-FL_ALWAYS_INLINE void store_lanes(float *to, fl_floats values, size_t count) {
-    if (count >= FL_LANES) {
-        fl_store(to, values);
-    } else {
-        fl_store_part(to, values, count);
-    }
+FL_ALWAYS_INLINE fl_sums load_group(const uint8_t *left) {
+    uint32_t bytes;
+    memcpy(&bytes, left, sizeof bytes);
+    return splat(bytes);
 }
 
-// Stores one vector of each row, as floats or as the bare sums.
-static void store_wide(const fl_gemm *gemm, size_t row, size_t column, fl_sums sums[][VECTORS],
-                       size_t rows) {
-    const size_t vector = column % COLUMNS / FL_LANES;
-    const size_t count = gemm->column_count - column;
-    const size_t stride = gemm->output_stride;
-    float *output = (float *)gemm->output + row * stride + column;
-    if (!gemm->row_scales) {
-        for (size_t r = 0; r < rows; r++) {
-            store_lanes(output + r * stride, (fl_floats)sums[r][vector], count);
-        }
-        return;
-    }
-    const fl_sums column_sums = load_sums(gemm->column_sums + column);
-    const fl_floats scales = fl_load(gemm->scales + column);
-    const fl_floats bias = fl_load((const float *)gemm->bias + column);
-    const fl_clamp clamp = gemm->epilogue.clamp;
-    const int32_t *zero_points = gemm->row_zero_points + row;
-    const float *row_scales = gemm->row_scales + row;
-    for (size_t r = 0; r < rows; r++) {
-        const fl_sums exact = sums[r][vector] - column_sums * (uint32_t)zero_points[r];
-        const fl_floats real =
-            __builtin_convertvector((fl_int32s)exact, fl_floats) * scales * row_scales[r];
-        store_lanes(output + r * stride, fl_clamp_floats(real + bias, clamp), count);
-    }
-}
+// ---- Tiles.
 
-FL_ALWAYS_INLINE void finish(const panel_job *job, size_t row, fl_sums sums[][VECTORS],
-                             const size_t rows, const size_t vectors) {
+FL_ALWAYS_INLINE void add_rows(panel_job *job, size_t row, fl_sums sums[][VECTORS],
+                               const size_t rows, const size_t vectors) {
     const fl_gemm *gemm = job->gemm;
-    if (__builtin_expect(!gemm->row_scales && !gemm->keeps_sums, 1)) {
-        const fl_narrowing narrowing = job->narrowing;
-        fl_store_tile((uint8_t *)gemm->output + row * gemm->output_stride + job->column,
-                      gemm->output_stride, gemm->column_count - job->column, sums,
-                      gemm->scales + job->column, &narrowing, rows, vectors);
-        return;
-    }
-    fl_sums stored[NARROW_ROWS][VECTORS];
-    FL_UNROLL
-    for (size_t i = 0; i < rows * vectors; i++) {
-        stored[i / vectors][i % vectors] = sums[i / vectors][i % vectors];
-    }
-    for (size_t v = 0; v < vectors; v++) {
-        store_wide(gemm, row, job->column + v * FL_LANES, stored, rows);
-    }
-}
-
-FL_ALWAYS_INLINE void tile(panel_job *job, size_t row, const size_t rows, const size_t vectors) {
-    const fl_gemm *gemm = job->gemm;
-    fl_sums sums[NARROW_ROWS][VECTORS];
+    const size_t length = gemm->segment_length;
     const uint8_t *left[NARROW_ROWS];
     FL_UNROLL
     for (size_t r = 0; r < rows; r++) {
         left[r] = gemm->rows[row + r];
-        FL_UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            sums[r][v] = job->bias[v];
-        }
     }
-    const size_t length = gemm->segment_length;
     size_t fetched = job->fetched;
     for (size_t segment = 0; segment < gemm->segment_count; segment++) {
         const int8_t *weights = job->weights + segment * length * COLUMNS;
@@ -126,23 +78,131 @@ FL_ALWAYS_INLINE void tile(panel_job *job, size_t row, const size_t rows, const 
             }
             FL_UNROLL
             for (size_t r = 0; r < rows; r++) {
-                uint32_t bytes;
-                memcpy(&bytes, left[r] + k, sizeof bytes);
+                const fl_sums group = load_group(left[r] + k);
                 FL_UNROLL
                 for (size_t v = 0; v < vectors; v++) {
-                    sums[r][v] = add_products(sums[r][v], splat(bytes), right[v]);
+                    sums[r][v] = add_products(sums[r][v], group, right[v]);
                 }
             }
         }
     }
     job->fetched = fetched;
-    if (job->row_terms) {
+}
+
+// Returns where the weights of the step end.
+FL_ALWAYS_INLINE const int8_t *add_step(fl_sums *sums, const uint8_t *left, const int8_t *weights,
+                                        const size_t vectors) {
+    FL_UNROLL
+    for (size_t v = 0; v < vectors; v++, weights += sizeof(fl_sums)) {
+        sums[v] = add_products(sums[v], load_group(left), load_sums(weights));
+    }
+    return weights;
+}
+
+// A lone row would wait on its own sums, so it takes turns among several sets of them.
+FL_ALWAYS_INLINE void add_lone_row(const panel_job *job, size_t row, fl_sums sums[][VECTORS],
+                                   const size_t vectors) {
+    const fl_gemm *gemm = job->gemm;
+    const size_t sets = vectors > 2 ? 2 : 4;
+    FL_UNROLL
+    for (size_t r = 1; r < sets; r++) {
         FL_UNROLL
-        for (size_t i = 0; i < rows * vectors; i++) {
-            sums[i / vectors][i % vectors] += job->row_terms[row + i / vectors];
+        for (size_t v = 0; v < vectors; v++) {
+            sums[r][v] = splat(0);
         }
     }
-    finish(job, row, sums, rows, vectors);
+    for (size_t segment = 0; segment < gemm->segment_count; segment++) {
+        const int8_t *weights = job->weights + segment * gemm->segment_length * COLUMNS;
+        const uint8_t *left = (const uint8_t *)gemm->rows[row] + gemm->segment_offsets[segment];
+        size_t steps = gemm->segment_length / DEPTH_GROUP;
+        for (; steps >= sets; steps -= sets) {
+            FL_UNROLL
+            for (size_t set = 0; set < sets; set++, left += DEPTH_GROUP) {
+                weights = add_step(sums[set], left, weights, vectors);
+            }
+        }
+        for (; steps > 0; steps--, left += DEPTH_GROUP) {
+            weights = add_step(sums[0], left, weights, vectors);
+        }
+    }
+    FL_UNROLL
+    for (size_t r = 1; r < sets; r++) {
+        FL_UNROLL
+        for (size_t v = 0; v < vectors; v++) {
+            sums[0][v] += sums[r][v];
+        }
+    }
+}
+
+// Stores 8-bit results, and leaves the sums of any others in the job.
+FL_ALWAYS_INLINE void tile(panel_job *job, size_t row, const size_t rows, const size_t vectors) {
+    fl_sums sums[NARROW_ROWS][VECTORS];
+    FL_UNROLL
+    for (size_t r = 0; r < rows; r++) {
+        FL_UNROLL
+        for (size_t v = 0; v < vectors; v++) {
+            sums[r][v] = job->bias[v];
+        }
+    }
+    if (rows == 1) {
+        add_lone_row(job, row, sums, vectors);
+    } else {
+        add_rows(job, row, sums, rows, vectors);
+    }
+    if (job->row_terms) {
+        FL_UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            FL_UNROLL
+            for (size_t v = 0; v < vectors; v++) {
+                sums[r][v] += job->row_terms[row + r];
+            }
+        }
+    }
+    if (job->has_wide_results) {
+        FL_UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            FL_UNROLL
+            for (size_t v = 0; v < vectors; v++) {
+                job->sums[r * vectors + v] = sums[r][v];
+            }
+        }
+        return;
+    }
+    const fl_gemm *gemm = job->gemm;
+    const fl_narrowing narrowing = job->narrowing;
+    fl_store_tile((uint8_t *)gemm->output + row * gemm->output_stride + job->column,
+                  gemm->output_stride, job->count, sums, gemm->scales + job->column, &narrowing,
+                  rows, vectors);
+}
+
+// Stores the sums of the last tile, bare or as floats.
+FL_ALWAYS_INLINE void store_wide(const panel_job *job, size_t row, size_t rows,
+                                 const size_t vectors, const bool is_scaled) {
+    const fl_gemm gemm = *job->gemm;
+    const size_t last_lanes = job->count - (vectors - 1) * FL_LANES;
+    const size_t column = job->column;
+    const fl_sums *sums = job->sums;
+    for (const size_t end = row + rows; row < end; row++) {
+        float *output = (float *)gemm.output + row * gemm.output_stride + column;
+        const uint32_t zero_point = is_scaled ? (uint32_t)gemm.row_zero_points[row] : 0;
+        const float row_scale = is_scaled ? gemm.row_scales[row] : 0;
+        FL_UNROLL
+        for (size_t v = 0; v < vectors; v++, sums++) {
+            const size_t at = column + v * FL_LANES;
+            fl_floats result = (fl_floats)*sums;
+            if (is_scaled) {
+                const fl_sums exact = *sums - load_sums(gemm.column_sums + at) * zero_point;
+                result = fl_scale_sums(exact, gemm.scales + at) * row_scale;
+                result = fl_clamp_floats(result + fl_load((const float *)gemm.bias + at),
+                                         gemm.epilogue.clamp);
+            }
+            if (v + 1 < vectors || last_lanes == FL_LANES) {
+                fl_store(output + v * FL_LANES, result);
+            } else {
+                fl_store_part(output + v * FL_LANES, result, last_lanes);
+            }
+        }
+    }
 }
 
 FL_ALWAYS_INLINE void multiply_panel(panel_job *job, const size_t vectors) {
@@ -150,72 +210,106 @@ FL_ALWAYS_INLINE void multiply_panel(panel_job *job, const size_t vectors) {
     FL_UNROLL
     for (size_t v = 0; v < vectors; v++) {
         const size_t column = job->column + v * FL_LANES;
-        job->bias[v] = gemm->row_scales ? splat(0)
-                                        : load_sums((const int32_t *)gemm->bias + column) -
-                                              load_sums(gemm->column_sums + column) *
-                                                  (uint32_t)gemm->left_zero_point;
+        const fl_sums excess =
+            load_sums(gemm->column_sums + column) * (uint32_t)gemm->left_zero_point;
+        job->bias[v] =
+            gemm->row_scales ? splat(0) : load_sums((const int32_t *)gemm->bias + column) - excess;
     }
     const size_t height = vectors == VECTORS ? ROWS : NARROW_ROWS;
-    const size_t count = gemm->row_count;
-    size_t row = 0;
-    for (; row + height <= count; row += height) {
-        tile(job, row, height, vectors);
-    }
-    FL_UNROLL
-    for (size_t shift = 0; shift < 3; shift++) {
-        if (row + (4 >> shift) <= count) {
-            tile(job, row, 4 >> shift, vectors);
-            row += 4 >> shift;
+    for (size_t row = 0, rows; row < gemm->row_count; row += rows) {
+        const size_t rest = gemm->row_count - row;
+        if (rest >= height) {
+            tile(job, row, rows = height, vectors);
+        } else if (rest >= 4) {
+            tile(job, row, rows = 4, vectors);
+        } else if (rest >= 2) {
+            tile(job, row, rows = 2, vectors);
+        } else {
+            tile(job, row, rows = 1, vectors);
+        }
+        if (job->has_wide_results && gemm->row_scales) {
+            store_wide(job, row, rows, vectors, true);
+        } else if (job->has_wide_results) {
+            store_wide(job, row, rows, vectors, false);
         }
     }
 }
 
-FL_ALWAYS_INLINE uint32_t add_lanes(fl_sums sums) {
-    uint32_t total = 0;
-    for (size_t lane = 0; lane < FL_LANES; lane++) {
-        total += sums[lane];
+// Apart from its caller, the job stays in memory and leaves the registers to the sums.
+__attribute__((noinline)) static void multiply_any_panel(panel_job *job) {
+    const size_t vectors = fl_divide_up(job->count, FL_LANES);
+    if (vectors == VECTORS) {
+        multiply_panel(job, VECTORS);
+    } else if (vectors == 1) {
+        multiply_panel(job, 1);
+    } else if (VECTORS > 2 && vectors == 2) {
+        multiply_panel(job, 2);
+    } else if (VECTORS > 3) {
+        multiply_panel(job, 3);
     }
-    return total;
 }
 
-static const uint32_t *find_row_terms(const fl_gemm *gemm) {
-    const size_t whole = gemm->segment_length / sizeof(fl_sums) * sizeof(fl_sums);
-    const size_t rest = (gemm->segment_length - whole) / DEPTH_GROUP;
-    const fl_sums ones = splat(0x01010101);
-    uint32_t *terms = gemm->scratch;
-    for (size_t row = 0; row < gemm->row_count; row++) {
-        fl_sums sums = {0};
-        for (size_t segment = 0; segment < gemm->segment_count; segment++) {
-            const char *left = (const char *)gemm->rows[row] + gemm->segment_offsets[segment];
-            for (size_t k = 0; k < whole; k += sizeof(fl_sums)) {
-                sums = add_products(sums, load_sums(left + k), ones);
+// ---- The terms that a zero point of the weights adds to each row.
+
+// The sums of neighbouring lanes, of `a` and then of `b`.
+FL_ALWAYS_INLINE fl_sums add_neighbours(fl_sums a, fl_sums b) {
+#if FL_LANES == 16
+    const fl_sums even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    return (fl_sums)_mm512_permutex2var_epi32((fl_bits)a, (fl_bits)even, (fl_bits)b) +
+           (fl_sums)_mm512_permutex2var_epi32((fl_bits)a, (fl_bits)(even + 1), (fl_bits)b);
+#else
+    return (fl_sums)_mm256_permute4x64_epi64(_mm256_hadd_epi32((fl_bits)a, (fl_bits)b),
+                                             _MM_SHUFFLE(3, 1, 2, 0));
+#endif
+}
+
+// Sums FL_LANES rows from `top` on. Past the last row, it takes that again.
+FL_ALWAYS_INLINE fl_sums sum_rows(const fl_gemm *gemm, size_t top) {
+    const size_t last = gemm->row_count - 1;
+    fl_sums sums[FL_LANES] = {0};
+    for (size_t segment = 0; segment < gemm->segment_count; segment++) {
+        const size_t end = gemm->segment_offsets[segment] + gemm->segment_length;
+        for (size_t k = gemm->segment_offsets[segment]; k < end; k += sizeof(fl_sums)) {
+            const size_t groups = fl_min_size((end - k) / DEPTH_GROUP, FL_LANES);
+            FL_UNROLL
+            for (size_t r = 0; r < FL_LANES; r++) {
+                const void *left = (const char *)gemm->rows[fl_min_size(top + r, last)] + k;
+                sums[r] =
+                    add_products(sums[r], (fl_sums)fl_load_part(left, groups), splat(0x01010101));
             }
-            const fl_floats last = fl_load_part((const void *)(left + whole), rest);
-            sums = add_products(sums, (fl_sums)last, ones);
         }
-        terms[row] = add_lanes(sums) * (uint32_t)-gemm->weight_zero_point;
+    }
+    // Each two vectors make one, which takes the next free place in the queue.
+    FL_UNROLL
+    for (size_t i = 0; i < FL_LANES - 1; i++) {
+        sums[i] = add_neighbours(sums[2 * i % FL_LANES], sums[(2 * i + 1) % FL_LANES]);
+    }
+    return sums[FL_LANES - 2];
+}
+
+__attribute__((noinline)) static const uint32_t *find_row_terms(const fl_gemm *gemm) {
+    uint32_t *terms = gemm->scratch;
+    for (size_t top = 0; top < gemm->row_count; top += FL_LANES) {
+        fl_store_bits(terms + top,
+                      (fl_bits)(sum_rows(gemm, top) * (uint32_t)-gemm->weight_zero_point));
     }
     return terms;
 }
 
 static void multiply(const fl_gemm *gemm) {
     const size_t panel_bytes = gemm->segment_count * gemm->segment_length * COLUMNS;
-    const uint32_t tiles = (uint32_t)fl_max_size(gemm->row_count / ROWS, 1);
+    const uint32_t tiles = (uint32_t)(gemm->row_count / ROWS);
     panel_job job;
     job.gemm = gemm;
     job.weights = gemm->panels;
+    job.has_wide_results = gemm->row_scales || gemm->keeps_sums;
     job.row_terms = gemm->weight_zero_point ? find_row_terms(gemm) : NULL;
-    job.fetch_step = fl_min_size((COLUMNS * DEPTH_GROUP + tiles - 1) / tiles, FL_CACHE_LINE);
+    job.fetch_step = tiles > VECTORS ? (COLUMNS * DEPTH_GROUP + tiles - 1) / tiles : FL_CACHE_LINE;
     job.narrowing = fl_narrowing_for(gemm->epilogue.quant, gemm->epilogue.is_unsigned);
     for (job.column = 0; job.column < gemm->column_count; job.column += COLUMNS) {
-        const size_t count = fl_min_size(gemm->column_count - job.column, COLUMNS);
+        job.count = fl_min_size(gemm->column_count - job.column, COLUMNS);
         job.fetched = panel_bytes;
-        FL_UNROLL
-        for (size_t vectors = 1; vectors <= VECTORS; vectors++) {
-            if (fl_divide_up(count, FL_LANES) == vectors) {
-                multiply_panel(&job, vectors);
-            }
-        }
+        multiply_any_panel(&job);
         job.weights += panel_bytes;
     }
 }
