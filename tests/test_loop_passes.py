@@ -247,3 +247,45 @@ class TestRememberedResults:
         with Interpreter(counted_loop(model, body, [x])) as interpreter:
             got = interpreter.run(None, [x_value, count(4)])[0]
         np.testing.assert_allclose(got, total, rtol=1e-4, atol=1e-5)
+
+
+CONDITIONS = {
+    "below a limit": (True, 5, lambda t, i, stop: t("LESS", i, stop)),
+    "below two": (
+        True,
+        3,
+        lambda t, i, stop: t("LOGICAL_AND", t("GREATER", stop, i), t("LESS", i, count([3]))),
+    ),
+    "below either": (
+        False,
+        7,
+        lambda t, i, stop: t("LOGICAL_OR", t("LESS", i, stop), t("LESS", i, count(7))),
+    ),
+    "and a constant": (
+        False,
+        0,
+        lambda t, i, stop: t("LOGICAL_AND", t("LESS", i, stop), np.array(False)),
+    ),
+    "up to a limit": (False, 6, lambda t, i, stop: t("LESS_EQUAL", i, stop)),
+}
+
+
+@pytest.mark.parametrize("case", CONDITIONS)
+def test_a_loop_tests_plain_bounds_without_calling_its_condition(case):
+    is_plain, trips, spell = CONDITIONS[case]
+    model = Model()
+    condition, body = model.graph("condition"), model.graph("body")
+    for part in model.main, condition, body:
+        i, stop = part.input([], "int32"), part.input([], "int32")
+    condition.table.outputs = [spell(lambda *x: node(condition, *x, dtype="bool"), i, stop)]
+    body.table.outputs = [node(body, "ADD", i, count(1), dtype="int32"), stop]
+    results = [model.main.output([], "int32") for _ in range(2)]
+    model.main.builtin(
+        "WHILE", [i, stop], results, schema.WhileOptionsT(condition.index, body.index)
+    )
+    with Interpreter(model) as interpreter:
+        assert interpreter.run(None, [count(0), count(5)])[0] == trips
+        ops = {step.op for step in interpreter.profile(count(0), count(5))}
+        assert (ops == {"WHILE", "ADD"}) == is_plain
+        with pytest.raises(Refused, match="must be one bool"):
+            interpreter.run(None, [count(0), count([5, 6])])

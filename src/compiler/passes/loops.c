@@ -3,7 +3,6 @@
 #include "compiler/passes/loops.h"
 
 #include "kernels/elementwise/elementwise.h"
-#include "ops/control/control.h"
 #include "ops/math/math.h"
 
 static bool read_count(const fl_tensor *tensor, double *value) {
@@ -34,6 +33,7 @@ static fl_status optimize_loop(const fl_call *loop, fl_program *condition, fl_pr
             input->counts_by = fl_unit_step(body, next, &input->tensor);
         }
     }
+    fl_find_loop_bounds(condition, loop->params);
     fl_mark_steady(condition, true);
     FL_TRY(fl_update_lists_in_place(body));
     FL_TRY(fl_settle_steps(body));

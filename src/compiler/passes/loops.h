@@ -5,9 +5,12 @@
 #define FL_COMPILER_PASSES_LOOPS_H
 
 #include "compiler/passes/passes.h"
+#include "ops/control/control.h"
 
 fl_pass fl_update_lists_in_place;
 fl_pass fl_multiply_ahead;
+
+void fl_find_loop_bounds(const fl_program *condition, fl_while_params *params);
 
 // Finds the steady values, and the steps whose results are worth remembering. In a loop, that
 // includes what is computed from constants and too large to fold.

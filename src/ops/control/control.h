@@ -6,9 +6,25 @@
 #include "graph/op.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
 
+// A carried int32 value or, if the index is negative, a constant.
+typedef struct fl_loop_number {
+    int index;
+    int32_t constant;
+} fl_loop_number;
+
+typedef struct fl_loop_bound {
+    fl_loop_number less;
+    fl_loop_number greater;
+} fl_loop_bound;
+
+enum { FL_MOST_LOOP_BOUNDS = 3 };
+
 typedef struct fl_while_params {
     fl_callee *condition;
     fl_callee *body;
+    // From the optimiser. If there are any, the condition says only that all of them hold.
+    int bound_count;
+    fl_loop_bound bounds[FL_MOST_LOOP_BOUNDS];
 } fl_while_params;
 
 typedef struct fl_branch_params {

@@ -87,7 +87,35 @@ static fl_status while_shape(fl_call *call) {
     return prepare_callee(call, params->condition);
 }
 
+// False unless it has one element.
+static bool read_number(const carried *values, fl_loop_number number, int32_t *value) {
+    const fl_tensor *tensor = number.index < 0 ? NULL : &values[number.index].tensor;
+    if (tensor && tensor->bytes != sizeof *value) {
+        return false;
+    }
+    *value = tensor ? *(const int32_t *)tensor->data : number.constant;
+    return true;
+}
+
+// False if the condition must be run after all.
+static bool test_bounds(const fl_while_params *params, const carried *values, bool *holds) {
+    *holds = true;
+    for (int i = 0; i < params->bound_count; i++) {
+        int32_t less;
+        int32_t greater;
+        if (!read_number(values, params->bounds[i].less, &less) ||
+            !read_number(values, params->bounds[i].greater, &greater)) {
+            return false;
+        }
+        *holds &= less < greater;
+    }
+    return params->bound_count > 0;
+}
+
 static fl_status test_condition(fl_call *call, const carried *values, bool *holds) {
+    if (test_bounds(call->params, values, holds)) {
+        return FL_OK;
+    }
     fl_callee *condition = ((const fl_while_params *)call->params)->condition;
     for (int i = 0; i < call->input_count; i++) {
         fl_tensor_alias(condition->inputs[i], &values[i].tensor);
