@@ -111,6 +111,7 @@ fl_status fl_conv_run(fl_env *env, fl_conv *conv, const fl_conv_operands *operan
     if (!conv->weights.is_constant && !conv->is_thin) {
         FL_TRY(fl_conv_refresh_packed(env, conv, driver_of(conv), operands));
     }
+    conv->has_odd_runs = !conv->has_odd_runs;
     char *scratch = env->scratch;
     if (!conv->converts_activations) {
         compute(env, conv, operands, scratch);

@@ -115,10 +115,11 @@ typedef struct fl_dense_plan {
     size_t segment_count;
     size_t segment_length;
     size_t kernel_scratch;
-    size_t grain;      // In panels of one block.
-    bool is_one_task;  // One block, and not worth sharing.
-    fl_sifter sifter;  // Zeroed unless its kernel is the one in use.
-    size_t left_size;  // Of an element that the kernel reads.
+    size_t grain;            // In panels of one block.
+    bool is_one_task;        // One block, and not worth sharing.
+    fl_sifter sifter;        // Zeroed unless its kernel is the one in use.
+    fl_row_kernel lone_row;  // Likewise.
+    size_t left_size;        // Of an element that the kernel reads.
     size_t result_size;
     bool is_pointwise;
     bool joins_taps;     // A segment is a row of the window.
@@ -201,6 +202,7 @@ typedef struct fl_conv {
     bool is_compact;  // The filter is a matrix that keeps its small type.
     bool is_thin;     // It is one that varies, and is not packed.
     bool uses_winograd;
+    bool has_odd_runs;
     fl_epilogue epilogue;
     fl_stage_kernels stage;
     fl_panels panels;

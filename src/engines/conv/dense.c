@@ -96,6 +96,10 @@ static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
 static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                 const fl_conv_input *input, char *scratch) {
     const fl_dense_plan *dense = &conv->dense;
+    if (dense->lone_row.run) {
+        fl_multiply_lone_row(conv, env, input->data, operands->output->data);
+        return;
+    }
     fl_dense_job job = {conv, input, scratch, operands->output->data};
     fill_segment_offsets(conv, (size_t *)scratch);
     if (dense->is_one_task) {

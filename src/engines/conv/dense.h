@@ -59,4 +59,8 @@ fl_sieve fl_dense_sieve(const fl_conv *conv, const fl_conv_input *input);
 void fl_dense_set_up_rows(const fl_dense_job *job, const fl_dense_block *block,
                           fl_dense_workspace *space);
 
+// lone_row.c. The plan follows all the rest, and sets a kernel if the problem suits it.
+void fl_plan_lone_row(fl_conv *conv, const fl_env *env);
+void fl_multiply_lone_row(const fl_conv *conv, fl_env *env, const float *row, float *output);
+
 #endif

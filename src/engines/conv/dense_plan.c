@@ -186,6 +186,7 @@ void fl_dense_make_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands
     plan_geometry(conv);
     plan_blocks(conv, (size_t)fl_threads_count(env->threads));
     plan_band(conv, operands->input->type);
+    fl_plan_lone_row(conv, env);
     dense->kernel_scratch =
         fl_dense_sifts(conv) ? dense->sifter.scratch_bytes(dense->block_height * dense->block_width,
                                                            conv->panels.padded_length)

@@ -139,6 +139,49 @@ static void multiply(const fl_thin_product *product) {
     }
 }
 
+enum { PANEL_VECTORS = 2, PANEL = PANEL_VECTORS * FL_LANES };
+
+// Steps along the depth take turns among several sums, so that none waits for the last.
+FL_ALWAYS_INLINE void multiply_panel(const fl_row_product *product, size_t column) {
+    enum { TURNS = 4 };
+    const float *weights = product->panels + column * product->depth;
+    fl_floats sums[TURNS][PANEL_VECTORS] = {
+        {fl_load(product->bias + column), fl_load(product->bias + column + FL_LANES)}};
+    size_t k = 0;
+    for (; k + TURNS <= product->depth; k += TURNS) {
+        FL_UNROLL
+        for (size_t i = 0; i < (size_t)TURNS * PANEL_VECTORS; i++, weights += FL_LANES) {
+            fl_floats *sum = &sums[i / PANEL_VECTORS][i % PANEL_VECTORS];
+            *sum = fl_fma(fl_splat(product->row[k + i / PANEL_VECTORS]), fl_load(weights), *sum);
+        }
+    }
+    for (; k < product->depth; k++) {
+        FL_UNROLL
+        for (size_t v = 0; v < PANEL_VECTORS; v++, weights += FL_LANES) {
+            sums[0][v] = fl_fma(fl_splat(product->row[k]), fl_load(weights), sums[0][v]);
+        }
+    }
+    FL_UNROLL
+    for (size_t v = 0; v < PANEL_VECTORS; v++, column += FL_LANES) {
+        const fl_floats results =
+            fl_clamp_floats((sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]), product->clamp);
+        if (column + FL_LANES <= product->column_count) {
+            fl_store(product->output + column, results);
+        } else if (column < product->column_count) {
+            fl_store_part(product->output + column, results, product->column_count - column);
+        }
+    }
+}
+
+static void multiply_row(const fl_row_product *shared) {
+    const fl_row_product product = *shared;
+    const size_t panels = fl_divide_up(product.column_count, PANEL);
+    for (size_t i = 0; i < panels; i++) {
+        multiply_panel(&product, (product.goes_backwards ? panels - 1 - i : i) * PANEL);
+    }
+}
+
 void FL_VECTOR_NAME(fl_thin_init)(fl_thin_kernels *kernels) {
+    kernels->row = (fl_row_kernel){multiply_row, PANEL};
     kernels->multiply = multiply;
 }
