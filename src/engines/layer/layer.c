@@ -18,11 +18,12 @@ static int64_t reach_of(const fl_window *window) {
     return (int64_t)(window->size - 1) * window->dilation;
 }
 
-// Without strides, the gradient of a depthwise layer's input is such a layer too, by the filter
+// Without strides, the gradient of a planar layer's input is such a layer too, by the filter
 // backwards.
 static bool is_reversible(const fl_layer *layer) {
-    bool fits = layer->result == FL_LAYER_INPUT && is_depthwise(layer) &&
-                layer->output_channels == layer->input_channels;
+    bool fits = layer->result == FL_LAYER_INPUT && layer->window_rank == 2 &&
+                (is_depthwise(layer) ? layer->output_channels == layer->input_channels
+                                     : layer->groups == 1);
     for (int axis = FL_LAYER_Y; axis < FL_LAYER_AXES; axis++) {
         const fl_window *window = &layer->windows[axis];
         fits &= window->stride == 1 && reach_of(window) <= INT16_MAX &&
@@ -58,9 +59,12 @@ static fl_status plan_conv(fl_env *env, fl_layer_plan *plan, const fl_tensor par
         .clamp = FL_NO_CLAMP,
         .filter = {last, 1, outputs, inputs / layer->groups * outputs},
     };
-    if (is_reversible(layer)) {
+    if (plan->is_reversed) {
         problem.y = reverse(problem.y);
         problem.x = reverse(problem.x);
+        problem.input_channels = outputs;
+        problem.output_channels = inputs;
+        problem.filter.input_stride = inputs;
     } else if (layer->result == FL_LAYER_INPUT) {
         problem.form = FL_CONV_TRANSPOSED;
         problem.input_channels = outputs;
@@ -122,6 +126,17 @@ static bool is_pointwise(const fl_layer *layer) {
     return keeps_pixels;
 }
 
+// Its inputs become its outputs, too.
+static void reverse_filter(fl_layer_plan *plan) {
+    const int64_t taps = (int64_t)fl_layer_taps(&plan->piece);
+    fl_view *view = &plan->staging.forms[FL_LAYER_FILTER].view;
+    fl_view_narrow(view, FL_IMAGE_AXIS, taps - 1, taps, -1);
+    const fl_view_axis inputs = view->axes[FL_PIXEL_AXIS];
+    view->axes[FL_PIXEL_AXIS] = view->axes[FL_CHANNEL_AXIS];
+    view->axes[FL_CHANNEL_AXIS] = inputs;
+    plan->is_reversed = true;
+}
+
 static void choose_driver(fl_layer_plan *plan, TfLiteType type, const fl_tensor *filter) {
     const fl_layer *layer = &plan->piece;
     if (type != kTfLiteFloat32) {
@@ -131,10 +146,8 @@ static void choose_driver(fl_layer_plan *plan, TfLiteType type, const fl_tensor 
         plan->driver = &fl_pointwise_driver;
     } else if (layer->result == FL_LAYER_OUTPUT && layer->window_rank == 2) {
         plan->driver = &conv_driver;
-    } else if (is_reversible(layer)) {
-        const int64_t taps = (int64_t)fl_layer_taps(layer);
-        fl_view_narrow(&plan->staging.forms[FL_LAYER_FILTER].view, FL_IMAGE_AXIS, taps - 1, taps,
-                       -1);
+    } else if (is_reversible(layer) && (is_depthwise(layer) || filter->constancy != FL_CONSTANT)) {
+        reverse_filter(plan);
         plan->driver = &conv_driver;
     } else if (is_depthwise(layer)) {
         plan->driver = &fl_depthwise_gradient_driver;
@@ -180,6 +193,7 @@ fl_status fl_plan_layer(fl_env *env, fl_layer_plan *plan, const fl_layer *layer,
     plan->piece = *layer;
     plan->piece_count = 1;
     plan->driver = NULL;
+    plan->is_reversed = false;
     for (fl_layer_part part = 0; part < FL_LAYER_PARTS; part++) {
         if (tensors[part]->bytes == 0) {
             return FL_OK;

@@ -38,6 +38,7 @@ typedef struct fl_layer_plan {
     size_t piece_steps[FL_LAYER_PARTS];  // In bytes.
     const struct fl_layer_driver *driver;
     fl_staging staging;
+    bool is_reversed;  // The gradient of the input is computed as an output.
 
     // The drivers' own.
     fl_conv conv;

@@ -155,8 +155,7 @@ FL_ALWAYS_INLINE void unpool_vector(const bool is_max, const fl_unpooling *windo
         float *to = result + window->offsets[tap];
         const fl_floats term =
             is_max ? fl_select(maxima == (int32_t)tap, gradient, fl_splat(0)) : share;
-        fl_store_part(to, term + (window->is_alone ? fl_splat(0) : fl_load_lanes(to, count)),
-                      count);
+        fl_store_part(to, window->is_alone ? term : term + fl_load_lanes(to, count), count);
     }
 }
 
