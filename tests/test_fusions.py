@@ -1,4 +1,4 @@
-"""Norms and attention become one step in each of their spellings, and near misses keep theirs."""
+"""Norms, attention and formulas become one step in each spelling, and near misses keep theirs."""
 
 import numpy as np
 import pytest
@@ -111,7 +111,7 @@ NO_NORMS = {
 @pytest.mark.parametrize("case", NO_NORMS)
 def test_what_only_resembles_a_norm_stays(kernels, case):
     s = Sketch(shape=[8, 8])
-    assert "RSQRT" in kernels(s, [NO_NORMS[case](s)], s.numbers(8, 8))
+    assert "SQUARED_DIFFERENCE" in kernels(s, [NO_NORMS[case](s)], s.numbers(8, 8))
 
 
 def multiply(s, x, y, transposes_y=False):
@@ -186,3 +186,57 @@ def test_what_only_resembles_attention_stays(kernels, obstacle):
     weights = softmax(s, scores, 2 if obstacle == "beta" else 1)
     results = [multiply(s, weights, s.x), *([weights] if obstacle == "a reader" else [])]
     assert "SOFTMAX" in kernels(s, results, s.numbers(2, 9, 4))
+
+
+def gated_unit(s, x):
+    """The end of a GRU, which reads one gate twice."""
+    update = s("LOGISTIC", s("ADD", x, 0.5))
+    candidate = s("TANH", s("MUL", x, s.numbers(32)))
+    return s("ADD", s("MUL", update, x), s("MUL", s("SUB", 1.0, update), candidate))
+
+
+def decay(s, x):
+    rate = s("BROADCAST_TO", s("REDUCE_MAX", x, [0, 1]), s("SHAPE", x, dtype="int32"))
+    clamped = s("MUL", rate, s("MUL", x, 2.0), options=schema.MulOptionsT(RELU))
+    return s("ADD_N", clamped, x, s("RESHAPE", s("SQUARE", s("RESHAPE", x, [-1])), [-1, 32]))
+
+
+def long_sum(s, x):
+    for i in range(30):
+        x = s("ADD", x, i / 8) if i % 2 else s("SIN", x)
+    return x
+
+
+def two_spread_scalars(s, x):
+    most = s("BROADCAST_TO", s("REDUCE_MAX", x, [0, 1]), s("SHAPE", x, dtype="int32"))
+    return s("NEG", s("MUL", most, most))
+
+
+FORMULAS = {
+    gated_unit: ["formula"],
+    decay: ["REDUCE_MAX", "formula"],
+    long_sum: ["formula"] * 3,
+    two_spread_scalars: ["REDUCE_MAX", "BROADCAST_TO", "formula"],
+}
+
+
+@pytest.mark.parametrize("spelling", FORMULAS)
+def test_element_wise_steps_become_a_formula(kernels, spelling):
+    s = Sketch(shape=[1, 32])
+    inputs = (s.numbers(rows, 32) for rows in (1, 17, 1001))
+    assert kernels(s, [spelling(s, s.x)], *inputs) == FORMULAS[spelling]
+
+
+@pytest.mark.parametrize("columns", [1, 5, 16, 1040])
+def test_a_formula_repeats_rows_but_not_columns(kernels, columns):
+    s = Sketch(shape=[16, columns])
+    scaled = s("TANH", s("MUL", s("ABS", s.x), s.numbers(columns)))
+    steps = kernels(s, [s("SUB", scaled, s.numbers(16, 1))], s.numbers(16, columns))
+    expected = {1: ["formula"], 5: ["ABS", "MUL", "TANH", "SUB"]}
+    assert steps == expected.get(columns, ["formula", "SUB"])
+
+
+def test_a_result_that_others_read_ends_a_formula(kernels):
+    s = Sketch(shape=[3, 7])
+    shared = s("TANH", s("NEG", s.x))
+    assert kernels(s, [s("ABS", s("COS", shared)), shared], s.numbers(3, 7)) == ["formula"] * 2

@@ -57,7 +57,7 @@ class Sketch:
 
 @pytest.fixture
 def steps(monkeypatch):
-    """Holds a sketch to the unoptimised reference, and gives the names of its steps."""
+    """Holds a sketch to the unoptimised reference, and names its steps: by op, or as a formula."""
 
     def check(sketch, *results, x=None):
         model = bytes(sketch.finish(*results))
@@ -75,7 +75,11 @@ def steps(monkeypatch):
                     assert got.shape == expected.shape
                     np.testing.assert_allclose(got, expected, 2e-5, 2e-5)
                 ending = "REVERSE_V2", "RESHAPE"
-                return [step.op for step in optimised.profile(x) if step.op not in ending]
+                return [
+                    "formula" if step.kernel == "formula" else step.op
+                    for step in optimised.profile(x)
+                    if step.op not in ending
+                ]
 
     return check
 
@@ -89,7 +93,7 @@ def split(s, x):
 # Each has this many steps.
 IN_ANY_ORDER = {
     "nothing": (0, lambda s, x: x),
-    "curves": (3, lambda s, x: s("SUB", s("TANH", x), s("ABS", x))),
+    "curves": (1, lambda s, x: s("SUB", s("TANH", x), s("ABS", x))),
     "constants": (2, lambda s, x: s("SUB", s.numbers(6), s("DIV", x, s.numbers(4, 1, 1)))),
     "pad": (0, lambda s, x: s("PAD", x, [[0, 0], [0, 0], [1, 2], [0, 3]])),
     "mirror": (
@@ -215,15 +219,14 @@ SOMETHING_ELSE = {
 def test_a_spelled_out_activation_is_one_step(steps, spell):
     s = Sketch()
     x = np.float32([np.nan, np.inf, -np.inf, *np.linspace(-12, 12, math.prod(SHAPE) - 3)])
-    assert len(steps(s, spell(s, s.x), x=x)) == 1
+    (step,) = steps(s, spell(s, s.x), x=x)
+    assert step != "formula"
 
 
 @pytest.mark.parametrize("spell", SOMETHING_ELSE.values(), ids=SOMETHING_ELSE)
 def test_what_only_resembles_an_activation_stays(steps, spell):
     s = Sketch()
-    result = spell(s, s.x)
-    count = len(s.graph.table.operators)
-    assert len(steps(s, result)) == count
+    assert "formula" in steps(s, spell(s, s.x))
 
 
 def test_a_gate_that_has_another_reader_stays(steps):

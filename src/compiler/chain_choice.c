@@ -184,7 +184,7 @@ fl_status fl_choose_chains(fl_program *program) {
             largest = fl_max_size(largest, step->call.outputs[0]->bytes);
         }
     }
-    if (!program->options->optimize || largest <= SMALL_BYTES) {
+    if (largest <= SMALL_BYTES) {
         return FL_OK;
     }
     candidate *run = fl_alloc_data(memory, fl_size_mul((size_t)program->step_count, sizeof *run));

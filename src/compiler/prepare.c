@@ -1,6 +1,5 @@
 // Specialises a program for the shapes of its inputs.
 
-#include "compiler/chain.h"
 #include "compiler/fusions/fusions.h"
 #include "compiler/memory_plan.h"
 #include "compiler/schedule.h"
@@ -175,7 +174,6 @@ fl_status fl_program_prepare(fl_program *program) {
         return FL_OK;
     }
     FL_TRY(fl_fuse_steps(program));
-    FL_TRY(fl_choose_chains(program));
     FL_TRY(fl_plan_memory(program));
     fl_schedule(program);
     return FL_OK;

@@ -1,5 +1,6 @@
 #include "compiler/fusions/fusions.h"
 
+#include "compiler/chain.h"
 #include "engines/activation.h"
 #include "graph/call.h"
 #include "ops/math/math.h"
@@ -27,7 +28,9 @@ fl_status fl_fuse_steps(fl_program *program) {
     }
     count_readers(program);
     FL_TRY(fl_fuse_attention(program));
-    return fl_fuse_norms(program);
+    FL_TRY(fl_fuse_norms(program));
+    FL_TRY(fl_choose_chains(program));
+    return fl_fuse_formulas(program);
 }
 
 bool fl_is_fusable(fl_call *call) {

@@ -10,11 +10,12 @@
 #include "compiler/passes/edit.h"
 #include "kernels/clamp.h"
 
-// fl_step_unfuse must have undone the last ones.
+// Makes the fusions and the chains. fl_step_unfuse must have undone the last fusions.
 fl_status fl_fuse_steps(fl_program *program);
 
 fl_status fl_fuse_attention(fl_program *program);
 fl_status fl_fuse_norms(fl_program *program);
+fl_status fl_fuse_formulas(fl_program *program);
 
 // Whether `call`, which may be NULL, runs each time, with known shapes, from a float32 first input
 // to a float32 result that is not empty. No input is a variable.

@@ -58,6 +58,8 @@ extern const fl_op fl_op_gradient;
 // Its `function` is an fl_unary_function.
 extern const fl_op fl_op_unary;
 
+extern const fl_op fl_op_formula;  // Its parameters are an fl_formula.
+
 // Its `function` is an fl_complex_part.
 extern const fl_op fl_op_complex_part;
 
