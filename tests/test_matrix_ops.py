@@ -40,11 +40,14 @@ def results(model, *inputs):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int8", "uint8", "int16"])
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(16))
 def test_transposed_convolutions_as_they_are_resized(seed, dtype):
     rng = np.random.default_rng(seed)
     size, stride, padding = rng.integers(1, 6, 2), rng.integers(1, 5, 2), [SAME, VALID][seed % 2]
     into, out = rng.integers(1, 40, 2)
+    if seed >= 10:  # Adjacent outputs with as many taps, which share the columns of a product.
+        size, stride = np.transpose(rng.permutation([(2, 2), (4, 2), (3, 4), (6, 3), (2, 5)])[:2])
+        size[1], out = (1, 1) if seed == 15 else (size[1], out)
     w, bias = rng.integers(-99, 100, (out, *size, into)), rng.integers(-999, 1000, out)
     zero, weight_zero = {"int8": (-9, 0), "uint8": (130, 120)}.get(dtype, (0, 0))
     step = 1 if dtype == "float32" else 4096
@@ -61,7 +64,7 @@ def test_transposed_convolutions_as_they_are_resized(seed, dtype):
     options = schema.TransposeConvOptionsT(padding, strideH=stride[0], strideW=stride[1])
     graph.builtin("TRANSPOSE_CONV", operands, [output], options)
     with Interpreter(model, threads=1 + seed % 3) as interpreter:
-        for shape in (1, 5, 5, out), (3, 22, 31, out), (1, 6, 300, out):
+        for shape in (1, 6, size[1], out), (3, 22, 31, out), (1, 7, 300, out):
             small, pairs = taps(shape[1:3], size, stride, (1, 1), padding)
             x = rng.integers(-99, 100, (shape[0], *small, into))
             want = np.zeros(shape) + bias

@@ -152,6 +152,8 @@ typedef struct fl_panels {
     fl_gemm_kernel kernel;
     fl_gemm_weights layout;  // Of the weights of one slot, in the filter.
     size_t padded_length;    // Of a segment.
+    size_t
+        cell_pixels;  // Whose channels lie side by side. Only a transposed convolution has several.
     size_t group_channels;
     size_t per_group;
     size_t count;
@@ -170,6 +172,9 @@ typedef struct fl_volume_axis {
     size_t outputs;
     size_t margin;  // The zeros that are staged before the input.
     size_t staged;
+    size_t span;  // The adjacent outputs that one phase computes together.
+    size_t taps;  // Of the filter, over the span.
+    size_t phases;
     size_t input_step;
     size_t output_step;
     size_t tap_period;  // In the filter.
@@ -181,8 +186,8 @@ typedef struct fl_volume_plan {
     size_t taps;
     size_t phases;
     size_t phase_taps;  // These two are the most that any phase has.
-    size_t phase_pixels;
-    size_t staged_pixels;
+    size_t phase_cells;
+    size_t staged_pixels;  // 0 if the input is read in place.
 } fl_volume_plan;
 
 typedef struct fl_compact_plan {

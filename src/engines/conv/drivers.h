@@ -107,7 +107,8 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *op
 void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t taps);
 size_t fl_panels_scratch(const fl_conv *conv, size_t slots);
 void fl_panels_pack_epilogue(const fl_conv *conv, const fl_conv_weights *weights);
-void fl_panels_pack_slot(const fl_pack_job *job, size_t tap, size_t panel, size_t slot, int thread);
+void fl_panels_pack_slot(const fl_conv *conv, const fl_gemm_weights *source, size_t count,
+                         size_t slot, void *scratch);
 
 // Packs the panels of one tap, and then those of the next.
 void fl_panels_pack(const fl_conv *conv, fl_env *env, const fl_conv_weights *weights, size_t taps);

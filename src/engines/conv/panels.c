@@ -36,7 +36,8 @@ void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t ta
         fl_gemm_stored_bytes(fl_gemm_panel_bytes(kernel, &panels->layout), panels->folded_bits);
     conv->kernel_name = kernel->name;
     panels->padded_length = fl_round_up(panels->layout.segment_length, kernel->depth_group);
-    panels->group_channels = conv->problem.output_channels / conv->problem.groups;
+    panels->group_channels =
+        conv->problem.output_channels / conv->problem.groups * panels->cell_pixels;
     panels->per_group = fl_divide_up(panels->group_channels, kernel->columns);
     panels->count = panels->per_group * conv->problem.groups;
     const size_t columns = panels->count * kernel->columns;
@@ -81,8 +82,8 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *op
         !is_float && fl_type_in(filter->type, FL_TYPES_PACKED) && layout.zero_point == 0;
 
     const fl_gemm_kernel kernel = fl_panels_choose_kernel(conv, env, filter);
-    conv->panels =
-        (fl_panels){.layout = layout, .folded_bits = folds ? fl_type_bits(filter->type) : 0};
+    conv->panels = (fl_panels){
+        .layout = layout, .cell_pixels = 1, .folded_bits = folds ? fl_type_bits(filter->type) : 0};
     fl_panels_set_kernel(conv, &kernel, taps);
     conv->panels.left_zero_point = left_zero_point(conv, operands->input);
 }
@@ -99,43 +100,45 @@ size_t fl_panels_scratch(const fl_conv *conv, size_t slots) {
 }
 
 void fl_panels_pack_epilogue(const fl_conv *conv, const fl_conv_weights *weights) {
-    const size_t channels = conv->panels.group_channels;
+    const size_t pixels = conv->panels.cell_pixels;
+    const size_t channels = conv->panels.group_channels / pixels;
     const size_t columns = conv->panels.per_group * conv->panels.kernel.columns;
     const size_t bias_size = fl_bias_size(conv->arithmetic);
     char *packed = memset(conv->packed, 0, conv->panels.slots_at);
-    for (size_t group = 0; group < conv->problem.groups; group++) {
-        memcpy(packed + group * columns * bias_size,
-               (const char *)weights->bias + group * channels * bias_size, channels * bias_size);
-        memcpy((float *)(packed + conv->panels.scales_at) + group * columns,
-               weights->scales + group * channels, channels * sizeof(float));
+    for (size_t part = 0; part < conv->problem.groups * pixels; part++) {
+        const size_t from = part / pixels * channels;
+        const size_t to = part / pixels * columns + part % pixels * channels;
+        memcpy(packed + to * bias_size, (const char *)weights->bias + from * bias_size,
+               channels * bias_size);
+        memcpy((float *)(packed + conv->panels.scales_at) + to, weights->scales + from,
+               channels * sizeof(float));
     }
 }
 
-void fl_panels_pack_slot(const fl_pack_job *job, size_t tap, size_t panel, size_t slot,
-                         int thread) {
-    const fl_conv *conv = job->conv;
+void fl_panels_pack_slot(const fl_conv *conv, const fl_gemm_weights *source, size_t count,
+                         size_t slot, void *scratch) {
     const fl_panels *panels = &conv->panels;
-    const size_t start = tap * conv->problem.filter.tap_stride;
-    const size_t first = fl_panels_first_channel(conv, panel);
-    const size_t count = count_channels(conv, panel, 1);
     void *to = slot_at(conv, slot);
-    fl_gemm_weights source = panels->layout;
-    source.data = (const char *)job->weights->data + start * source.element_size;
-    void *unfolded = job->weights->thread_scratch + (size_t)thread * conv->thread_scratch;
-    fl_gemm_pack_panel(&panels->kernel, &source, first, count, panels->folded_bits ? unfolded : to);
+    fl_gemm_pack_panel(&panels->kernel, source, 0, count, panels->folded_bits ? scratch : to);
     if (fl_conv_dots(conv)) {
-        fl_dot_sum_columns(&panels->kernel, &source, to, count, sums_of(conv, slot), unfolded);
+        fl_dot_sum_columns(&panels->kernel, source, to, count, sums_of(conv, slot), scratch);
     } else if (panels->folded_bits) {
-        fl_gemm_fold_panel(&panels->kernel, to, unfolded,
-                           fl_gemm_panel_bytes(&panels->kernel, &source), panels->folded_bits);
+        fl_gemm_fold_panel(&panels->kernel, to, scratch,
+                           fl_gemm_panel_bytes(&panels->kernel, source), panels->folded_bits);
     }
 }
 
 static void pack_slots(void *context, size_t begin, size_t end, int thread) {
     const fl_pack_job *job = context;
-    const size_t panels = job->conv->panels.count;
+    const fl_conv *conv = job->conv;
+    fl_gemm_weights source = conv->panels.layout;
     for (size_t slot = begin; slot < end; slot++) {
-        fl_panels_pack_slot(job, slot / panels, slot % panels, slot, thread);
+        const size_t panel = slot % conv->panels.count;
+        const size_t start = slot / conv->panels.count * conv->problem.filter.tap_stride +
+                             fl_panels_first_channel(conv, panel) * source.column_stride;
+        source.data = (const char *)job->weights->data + start * source.element_size;
+        fl_panels_pack_slot(conv, &source, count_channels(conv, panel, 1), slot,
+                            job->weights->thread_scratch + (size_t)thread * conv->thread_scratch);
     }
 }
 

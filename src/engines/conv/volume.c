@@ -1,176 +1,18 @@
-// The driver for convolutions in three dimensions, and for transposed ones.
-//
-// Along a transposed axis, outputs that are a stride apart meet the same taps. Each such phase is
-// an ordinary convolution with a part of the filter, so nothing is multiplied by the zeros between
-// the inputs, and nothing is added up outside the GEMM. A forward convolution has one phase.
+// The driver for convolutions in three dimensions, and for transposed ones. A task computes some
+// slices of the panels for one phase of one block of cells.
 
-#include "engines/conv/drivers.h"
+#include "engines/conv/volume.h"
 
-enum { AXES = 3, BLOCK_PIXELS = 96, MULTIPLY_ADDS_PER_CYCLE = 16 };
+#include "kernels/blocks/blocks.h"
 
-// The head of a thread's scratch. The offsets, the column sums, the kernel's scratch and the
-// results follow it.
-typedef struct workspace {
-    const void *rows[BLOCK_PIXELS];
-    float row_scales[BLOCK_PIXELS];
-    int32_t row_zero_points[BLOCK_PIXELS];
-    size_t destinations[BLOCK_PIXELS];  // In pixels of the output.
-} workspace;
-
-// One axis of a phase.
-typedef struct phase_axis {
-    size_t first_output;
-    size_t outputs;
-    size_t first_tap;
-    size_t taps;
-    size_t origin;  // The lowest place in the staged input that its first output reads.
-} phase_axis;
-
-static bool is_transposed(const fl_conv *conv) {
-    return conv->problem.form == FL_CONV_TRANSPOSED;
-}
-
-static size_t common_divisor(size_t a, size_t b) {
-    while (b != 0) {
-        const size_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-static fl_volume_axis forward_axis(const fl_window *window) {
-    return (fl_volume_axis){
-        .window = *window,
-        .inputs = (size_t)window->input,
-        .outputs = (size_t)window->output,
-        .margin = (size_t)window->pad_before,
-        .staged = (size_t)window->pad_before + (size_t)window->input + (size_t)window->pad_after,
-        .input_step = (size_t)window->stride,
-        .output_step = 1,
-        .tap_period = 1,
-        .tap_step = (size_t)window->dilation,
-    };
-}
-
-static fl_volume_axis transposed_axis(const fl_window *window) {
-    const size_t stride = (size_t)window->stride;
-    const size_t common = common_divisor(stride, (size_t)window->dilation);
-    const int64_t last_tap = (int64_t)(window->size - 1) * window->dilation;
-    const size_t margin = (size_t)fl_max_int(last_tap - window->pad_before, 0) / stride;
-    const size_t reached = ((size_t)window->input - 1 + (size_t)window->pad_before) / stride + 1;
-    return (fl_volume_axis){
-        .window = *window,
-        .inputs = (size_t)window->output,
-        .outputs = (size_t)window->input,
-        .margin = margin,
-        .staged = margin + fl_max_size(reached, (size_t)window->output),
-        .input_step = 1,
-        .output_step = stride,
-        .tap_period = stride / common,
-        .tap_step = (size_t)window->dilation / common,
-    };
-}
-
-static size_t phase_count(const fl_volume_axis *axis) {
-    return fl_min_size(axis->output_step, axis->outputs);
-}
-
-// How many taps share a phase with `first_tap`, which is the first of them.
-static size_t taps_from(const fl_volume_axis *axis, size_t first_tap) {
-    return fl_divide_up((size_t)axis->window.size - first_tap, axis->tap_period);
-}
-
-static size_t offsets_bytes(const fl_conv *conv) {
-    return fl_scratch_size(conv->volume.phase_taps, sizeof(size_t));
-}
-
-static size_t sums_bytes(const fl_conv *conv) {
-    const size_t columns = conv->panels.count * conv->panels.kernel.columns;
-    return fl_conv_dots(conv) ? fl_scratch_size(columns, sizeof(int32_t)) : 0;
-}
-
-static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
-    const fl_conv_problem *problem = &conv->problem;
-    const fl_window *windows[AXES] = {&problem->z, &problem->y, &problem->x};
-    fl_volume_plan *volume = &conv->volume;
-    *volume = (fl_volume_plan){.taps = 1, .phases = 1, .phase_taps = 1};
-    volume->phase_pixels = problem->batch;
-    volume->staged_pixels = problem->batch;
-    for (int i = 0; i < AXES; i++) {
-        fl_volume_axis *axis = &volume->axes[i];
-        *axis = is_transposed(conv) ? transposed_axis(windows[i]) : forward_axis(windows[i]);
-        volume->taps *= (size_t)axis->window.size;
-        volume->phases *= phase_count(axis);
-        volume->phase_taps *= taps_from(axis, 0);
-        volume->phase_pixels *= fl_divide_up(axis->outputs, axis->output_step);
-        volume->staged_pixels = fl_size_mul(volume->staged_pixels, axis->staged);
-    }
-    fl_panels_plan(conv, env, operands, fl_panels_tap_layout(conv), volume->taps);
-    // A kernel reads on to the end of a group of channels.
-    const size_t staged = fl_size_mul(volume->staged_pixels, problem->input_channels);
-    conv->shared_scratch = fl_scratch_size(fl_size_add(staged, conv->panels.kernel.depth_group),
-                                           fl_conv_left_size(conv));
-    const size_t results = fl_scratch_size(BLOCK_PIXELS * problem->output_channels,
-                                           fl_type_size(operands->output->type));
-    conv->thread_scratch =
-        fl_size_add(fl_scratch_size(1, sizeof(workspace)) + offsets_bytes(conv) + sums_bytes(conv),
-                    fl_size_add(fl_panels_scratch(conv, volume->phase_taps), results));
-}
-
-// Phases are packed in the order of their first taps, which no resize changes. Each has all its
-// taps for one panel, and then for the next. This is the slot at which a phase starts.
-static size_t first_slot(const fl_conv *conv, const phase_axis phase[AXES]) {
-    size_t before = 0;
-    size_t taps = 1;
-    for (int i = 0; i < AXES; i++) {
-        const size_t size = (size_t)conv->volume.axes[i].window.size;
-        const size_t period = conv->volume.axes[i].tap_period;
-        const size_t first = phase[i].first_tap;
-        const size_t earlier = first * (size / period) + fl_min_size(first, size % period);
-        before = before * size + taps * earlier;
-        taps *= phase[i].taps;
-    }
-    return before * conv->panels.count;
-}
-
-static void pack_taps(void *context, size_t begin, size_t end, int thread) {
-    const fl_pack_job *job = context;
-    const fl_conv *conv = job->conv;
-    for (size_t tap = begin; tap < end; tap++) {
-        phase_axis phase[AXES];
-        size_t rest = tap;
-        size_t place = 0;
-        size_t taps = 1;
-        for (int i = AXES - 1; i >= 0; i--) {
-            const fl_volume_axis *axis = &conv->volume.axes[i];
-            const size_t position = rest % (size_t)axis->window.size;
-            rest /= (size_t)axis->window.size;
-            phase[i].first_tap = position % axis->tap_period;
-            phase[i].taps = taps_from(axis, phase[i].first_tap);
-            place += taps * (position / axis->tap_period);
-            taps *= phase[i].taps;
-        }
-        const size_t slot = first_slot(conv, phase) + place;
-        for (size_t panel = 0; panel < conv->panels.count; panel++) {
-            fl_panels_pack_slot(job, tap, panel, slot + panel * taps, thread);
-        }
-    }
-}
-
-static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
-                 const fl_conv_weights *weights) {
-    (void)operands;
-    fl_panels_pack_epilogue(conv, weights);
-    fl_parallel(env, conv->volume.taps, fl_grain(conv->panels.count * conv->panels.slot_bytes / 2),
-                pack_taps, &(fl_pack_job){conv, weights});
-}
+enum { AXES = FL_AXES, MULTIPLY_ADDS_PER_CYCLE = 16 };
 
 typedef struct volume_job {
     const fl_conv *conv;
-    const fl_conv_operands *operands;
     const fl_conv_input *input;
-    char *scratch;  // It starts with the staged input: padded, and widened.
+    char *output;
+    size_t output_size;  // Of an element.
+    char *scratch;       // It starts with the staged input: padded, and widened.
 } volume_job;
 
 static void stage_rows(void *context, size_t begin, size_t end, int thread) {
@@ -201,45 +43,17 @@ static void stage_rows(void *context, size_t begin, size_t end, int thread) {
     }
 }
 
-// A phase that no tap reaches has only the bias.
-static phase_axis transposed_phase(const fl_volume_axis *axis, size_t first_output) {
-    const fl_window *window = &axis->window;
-    phase_axis phase = {first_output,
-                        fl_divide_up(axis->outputs - first_output, axis->output_step)};
-    for (size_t tap = 0; tap < fl_min_size(axis->tap_period, (size_t)window->size); tap++) {
-        const int64_t start =
-            (int64_t)first_output + window->pad_before - (int64_t)tap * window->dilation;
-        if (start % window->stride == 0) {
-            phase.first_tap = tap;
-            phase.taps = taps_from(axis, tap);
-            phase.origin = (size_t)((int64_t)axis->margin + start / window->stride) -
-                           (phase.taps - 1) * axis->tap_step;
-            break;
-        }
-    }
-    return phase;
-}
-
-static void locate_phase(const fl_conv *conv, size_t index, phase_axis phase[AXES]) {
-    for (int i = AXES - 1; i >= 0; i--) {
-        const fl_volume_axis *axis = &conv->volume.axes[i];
-        phase[i] = is_transposed(conv)
-                       ? transposed_phase(axis, index % phase_count(axis))
-                       : (phase_axis){.outputs = axis->outputs, .taps = (size_t)axis->window.size};
-        index /= phase_count(axis);
-    }
-}
-
 // Returns their number. The taps of a transposed filter run backwards over the input.
-static size_t fill_offsets(const fl_conv *conv, const phase_axis phase[AXES], size_t *offsets) {
+static size_t fill_offsets(const fl_conv *conv, const fl_phase_axis phase[AXES], size_t *offsets) {
     const fl_volume_axis *axes = conv->volume.axes;
     const size_t count = phase[0].taps * phase[1].taps * phase[2].taps;
+    const bool is_transposed = conv->problem.form == FL_CONV_TRANSPOSED;
     size_t tap = 0;
     for (size_t z = 0; z < phase[0].taps; z++) {
         for (size_t y = 0; y < phase[1].taps; y++) {
             const size_t row = z * axes[0].tap_step * axes[1].staged + y * axes[1].tap_step;
             for (size_t x = 0; x < phase[2].taps; x++, tap++) {
-                offsets[is_transposed(conv) ? count - 1 - tap : tap] =
+                offsets[is_transposed ? count - 1 - tap : tap] =
                     (row * axes[2].staged + x * axes[2].tap_step) * conv->problem.input_channels;
             }
         }
@@ -247,48 +61,139 @@ static size_t fill_offsets(const fl_conv *conv, const phase_axis phase[AXES], si
     return count;
 }
 
-// Sets up to a block of a phase's pixels from `first` on, and returns how many.
-static size_t set_up_rows(const volume_job *job, const phase_axis phase[AXES], size_t first,
-                          workspace *space) {
+// Sets up to a block of a phase's cells from `first` on, and returns how many.
+static size_t set_up_rows(const volume_job *job, const fl_phase_axis phase[AXES], size_t first,
+                          fl_volume_space *space) {
     const fl_conv *conv = job->conv;
     const fl_volume_axis *axes = conv->volume.axes;
+    const char *input = conv->volume.staged_pixels > 0 ? job->scratch : job->input->data;
     const size_t pixel_bytes = conv->problem.input_channels * fl_conv_left_size(conv);
-    size_t position[AXES];
-    size_t image = first;
-    for (int i = AXES - 1; i >= 0; i--) {
-        position[i] = image % phase[i].outputs;
-        image /= phase[i].outputs;
-    }
+    const size_t step = axes[AXES - 1].input_step * pixel_bytes;
     size_t count = 0;
-    for (; count < BLOCK_PIXELS && image < conv->problem.batch; count++) {
-        size_t source = image;
-        size_t destination = image;
+    for (space->run_count = 0; count < FL_BLOCK_CELLS; space->run_count++) {
+        fl_cell_run *run = &space->runs[space->run_count];
+        run->image = first + count;
+        for (int i = AXES - 1; i >= 0; i--) {
+            run->first[i] = run->image % phase[i].cells;
+            run->image /= phase[i].cells;
+        }
+        if (run->image >= conv->problem.batch) {
+            break;
+        }
+        size_t source = run->image;
         for (int i = 0; i < AXES; i++) {
-            source = source * axes[i].staged + phase[i].origin + position[i] * axes[i].input_step;
-            destination = destination * axes[i].outputs + phase[i].first_output +
-                          position[i] * axes[i].output_step;
+            source = source * axes[i].staged + phase[i].origin + run->first[i] * axes[i].input_step;
         }
-        space->rows[count] = job->scratch + source * pixel_bytes;
-        space->row_scales[count] = job->input->scales ? job->input->scales[image] : 0;
-        space->row_zero_points[count] =
-            job->input->zero_points ? job->input->zero_points[image] : 0;
-        space->destinations[count] = destination;
-
-        int axis = AXES - 1;
-        for (; axis >= 0 && position[axis] + 1 == phase[axis].outputs; axis--) {
-            position[axis] = 0;
+        const size_t length =
+            fl_min_size(phase[AXES - 1].cells - run->first[AXES - 1], FL_BLOCK_CELLS - count);
+        for (size_t i = 0; i < length; i++) {
+            space->rows[count + i] = input + source * pixel_bytes + i * step;
         }
-        *(axis < 0 ? &image : &position[axis]) += 1;
+        for (size_t i = 0; job->input->scales && i < length; i++) {
+            space->row_scales[count + i] = job->input->scales[run->image];
+            space->row_zero_points[count + i] =
+                job->input->zero_points ? job->input->zero_points[run->image] : 0;
+        }
+        run->count = length;
+        count += length;
     }
     return count;
+}
+
+// Moves blocks to `start` and beyond in a row of the output. The first and the last may lie partly
+// outside it.
+static void move_into_row(char *row, ptrdiff_t row_bytes, ptrdiff_t start, const char *from,
+                          fl_plane blocks) {
+    fl_loop *loop = &blocks.columns;
+    const ptrdiff_t bytes = (ptrdiff_t)blocks.block_bytes;
+    if (start < 0) {
+        if (start + bytes > 0) {
+            memcpy(row, from - start, (size_t)fl_min_int(start + bytes, row_bytes));
+        }
+        if (--loop->count == 0) {
+            return;
+        }
+        start += loop->to_step;
+        from += loop->from_step;
+    }
+    const ptrdiff_t last = start + (ptrdiff_t)(loop->count - 1) * loop->to_step;
+    if (last + bytes > row_bytes) {
+        loop->count--;
+        if (last < row_bytes) {
+            memcpy(row + last, from + (ptrdiff_t)loop->count * loop->from_step,
+                   (size_t)(row_bytes - last));
+        }
+    }
+    if (loop->count > 0) {
+        fl_move_plane(row + start, from, &blocks);
+    }
+}
+
+// Part of one line of each cell, as it lies in the results.
+typedef struct line_part {
+    size_t within[AXES - 1];  // Which line of the cell.
+    size_t offset;            // In bytes from the start of the line.
+    size_t bytes;
+    const char *results;
+    size_t results_step;
+} line_part;
+
+static void scatter_line(const volume_job *job, const fl_phase_axis phase[AXES],
+                         const fl_volume_space *space, line_part part) {
+    const fl_volume_axis *axes = job->conv->volume.axes;
+    const fl_volume_axis *x = &axes[AXES - 1];
+    const size_t pixel_bytes = job->conv->problem.output_channels * job->output_size;
+    const size_t row_bytes = x->outputs * pixel_bytes;
+    // Under any longer stride, too, a row has a single cell.
+    const size_t step = fl_min_size(x->output_step, x->outputs + x->span) * pixel_bytes;
+    const ptrdiff_t first = phase[AXES - 1].first_output * (ptrdiff_t)pixel_bytes;
+    for (const fl_cell_run *run = space->runs; run < space->runs + space->run_count; run++) {
+        size_t row = run->image;
+        bool is_inside = true;
+        for (int i = 0; i < AXES - 1; i++) {
+            // Before the output, this wraps around.
+            const size_t at = (size_t)phase[i].first_output + run->first[i] * axes[i].output_step +
+                              part.within[i];
+            is_inside = is_inside && at < axes[i].outputs && part.within[i] < phase[i].span;
+            row = row * axes[i].outputs + at;
+        }
+        const fl_loop cells = {run->count, (ptrdiff_t)step, (ptrdiff_t)part.results_step};
+        if (is_inside) {
+            move_into_row(job->output + row * row_bytes, (ptrdiff_t)row_bytes,
+                          first + (ptrdiff_t)(run->first[AXES - 1] * step + part.offset),
+                          part.results, (fl_plane){part.bytes, cells, {.count = 1}});
+        }
+        part.results += run->count * part.results_step;
+    }
+}
+
+// The results are the columns from `first` to `end` of each cell.
+static void scatter(const volume_job *job, const fl_phase_axis phase[AXES],
+                    const fl_volume_space *space, const fl_gemm *gemm, size_t first, size_t end) {
+    const fl_volume_axis *axes = job->conv->volume.axes;
+    const size_t channels = job->conv->problem.output_channels;
+    const size_t length = axes[AXES - 1].span * channels;
+    const size_t size = job->output_size;
+    for (size_t line = first / length; line * length < end; line++) {
+        const size_t from = fl_max_size(first, line * length);
+        const size_t to = fl_min_size(end, line * length + phase[AXES - 1].span * channels);
+        if (from < to) {
+            scatter_line(job, phase, space,
+                         (line_part){{line / axes[1].span, line % axes[1].span},
+                                     (from - line * length) * size,
+                                     (to - from) * size,
+                                     (const char *)gemm->output + (from - first) * size,
+                                     gemm->output_stride * size});
+        }
+    }
 }
 
 // Each slot has the column sums of its own tap.
 static const int32_t *add_up_taps(const fl_conv *conv, const fl_gemm *gemm, void *to) {
     const size_t columns = conv->panels.kernel.columns;
     const uint32_t *from = (const uint32_t *)gemm->column_sums;
-    uint32_t *sums = memset(to, 0, sums_bytes(conv));
-    for (size_t panel = 0; panel < conv->panels.count; panel++, sums += columns) {
+    for (size_t first = 0; first < gemm->column_count; first += columns) {
+        uint32_t *sums = memset((uint32_t *)to + first, 0, columns * sizeof *sums);
         for (size_t tap = 0; tap < gemm->segment_count; tap++, from += columns) {
             for (size_t i = 0; i < columns; i++) {
                 sums[i] += from[i];
@@ -298,60 +203,77 @@ static const int32_t *add_up_taps(const fl_conv *conv, const fl_gemm *gemm, void
     return to;
 }
 
-static void compute_block(const volume_job *job, const phase_axis phase[AXES], size_t block,
-                          char *scratch) {
+// Computes the slices from `first` to `end` of one phase of one block.
+static void compute_slices(const volume_job *job, size_t part, size_t first, size_t end,
+                           char *scratch) {
     const fl_conv *conv = job->conv;
-    const fl_tensor *output = job->operands->output;
-    workspace *space = (workspace *)scratch;
-    size_t *offsets = (size_t *)(scratch + fl_scratch_size(1, sizeof(workspace)));
-    fl_gemm gemm = fl_panels_gemm(conv, 0, conv->panels.count, first_slot(conv, phase));
-    gemm.rows = space->rows;
-    gemm.row_count = set_up_rows(job, phase, block * BLOCK_PIXELS, space);
-    gemm.segment_offsets = offsets;
-    gemm.segment_count = fill_offsets(conv, phase, offsets);
-    gemm.row_scales = job->input->scales ? space->row_scales : NULL;
-    gemm.row_zero_points = space->row_zero_points;
-    char *sums = (char *)offsets + offsets_bytes(conv);
-    gemm.column_sums = fl_conv_dots(conv) ? add_up_taps(conv, &gemm, sums) : NULL;
-    gemm.scratch = sums + sums_bytes(conv);
-    gemm.output = (char *)gemm.scratch + fl_panels_scratch(conv, conv->volume.phase_taps);
-    if (gemm.row_count > 0) {
+    const size_t columns = conv->panels.kernel.columns;
+    fl_volume_space *space = (fl_volume_space *)scratch;
+    size_t *offsets = (size_t *)(scratch + fl_scratch_size(1, sizeof *space));
+    fl_phase_axis phase[AXES];
+    fl_volume_locate_phase(conv, part % conv->volume.phases, phase);
+    const size_t rows = set_up_rows(job, phase, part / conv->volume.phases * FL_BLOCK_CELLS, space);
+    const size_t taps = fill_offsets(conv, phase, offsets);
+    const size_t slot = fl_volume_first_slot(conv, phase);
+    for (size_t slice = first; rows > 0 && slice < end; slice++) {
+        const size_t panel = slice * FL_SLICE_PANELS;
+        fl_gemm gemm = fl_panels_gemm(conv, panel, FL_SLICE_PANELS, slot + panel * taps);
+        const size_t count = gemm.column_count;
+        gemm.rows = space->rows;
+        gemm.row_count = rows;
+        gemm.segment_offsets = offsets;
+        gemm.segment_count = taps;
+        gemm.row_scales = job->input->scales ? space->row_scales : NULL;
+        gemm.row_zero_points = space->row_zero_points;
+        if (fl_conv_dots(conv)) {
+            gemm.column_sums = add_up_taps(conv, &gemm, scratch + fl_volume_sums_offset(conv));
+        }
+        gemm.scratch = scratch + fl_volume_kernel_offset(conv);
+        gemm.output = scratch + fl_volume_results_offset(conv);
+        // Whole vectors are quicker to store.
+        gemm.column_count = gemm.output_stride = fl_round_up(count, columns / 2);
         conv->panels.kernel.run(&gemm);
-    }
-    const size_t pixel_bytes = conv->problem.output_channels * fl_type_size(output->type);
-    for (size_t row = 0; row < gemm.row_count; row++) {
-        memcpy((char *)output->data + space->destinations[row] * pixel_bytes,
-               (const char *)gemm.output + row * pixel_bytes, pixel_bytes);
+        scatter(job, phase, space, &gemm, panel * columns, panel * columns + count);
     }
 }
 
-// An item is one phase of one block, so that consecutive items read much the same input.
+static size_t count_slices(const fl_conv *conv) {
+    return fl_divide_up(conv->panels.count, FL_SLICE_PANELS);
+}
+
+// An item is one slice of one phase of one block, so that consecutive items read much the same
+// input.
 static void compute_items(void *context, size_t begin, size_t end, int thread) {
     const volume_job *job = context;
     const fl_conv *conv = job->conv;
+    const size_t slices = count_slices(conv);
     char *scratch = job->scratch + conv->shared_scratch + (size_t)thread * conv->thread_scratch;
-    for (size_t item = begin; item < end; item++) {
-        phase_axis phase[AXES];
-        locate_phase(conv, item % conv->volume.phases, phase);
-        compute_block(job, phase, item / conv->volume.phases, scratch);
+    for (size_t part = begin / slices; part * slices < end; part++) {
+        compute_slices(job, part, fl_max_size(begin, part * slices) - part * slices,
+                       fl_min_size(end - part * slices, slices), scratch);
     }
 }
 
 static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                 const fl_conv_input *input, char *scratch) {
     const fl_volume_plan *volume = &conv->volume;
-    volume_job job = {conv, operands, input, scratch};
-    const size_t width = volume->axes[AXES - 1].staged;
-    const size_t pixel_bytes = conv->problem.input_channels * fl_conv_left_size(conv);
-    fl_parallel(env, volume->staged_pixels / width, fl_grain(width * pixel_bytes / 8), stage_rows,
-                &job);
-    memset(scratch + volume->staged_pixels * pixel_bytes, 0,
-           conv->panels.kernel.depth_group * fl_conv_left_size(conv));
-
-    const size_t work = fl_min_size(volume->phase_pixels, BLOCK_PIXELS) * volume->phase_taps *
-                        conv->problem.input_channels * conv->problem.output_channels;
-    fl_parallel(env, volume->phases * fl_divide_up(volume->phase_pixels, BLOCK_PIXELS),
+    volume_job job = {conv, input, operands->output->data, fl_type_size(operands->output->type),
+                      scratch};
+    if (volume->staged_pixels > 0) {
+        const size_t width = volume->axes[AXES - 1].staged;
+        const size_t pixel_bytes = conv->problem.input_channels * fl_conv_left_size(conv);
+        fl_parallel(env, volume->staged_pixels / width, fl_grain(width * pixel_bytes / 8),
+                    stage_rows, &job);
+        memset(scratch + volume->staged_pixels * pixel_bytes, 0,
+               conv->panels.kernel.depth_group * fl_conv_left_size(conv));
+    }
+    const size_t columns =
+        fl_min_size(conv->panels.count, FL_SLICE_PANELS) * conv->panels.kernel.columns;
+    const size_t work = fl_min_size(volume->phase_cells, FL_BLOCK_CELLS) * volume->phase_taps *
+                        conv->problem.input_channels * columns;
+    const size_t blocks = fl_divide_up(volume->phase_cells, FL_BLOCK_CELLS);
+    fl_parallel(env, blocks * volume->phases * count_slices(conv),
                 fl_grain(work / MULTIPLY_ADDS_PER_CYCLE), compute_items, &job);
 }
 
-const fl_conv_driver fl_volume_driver = {plan, pack, run};
+const fl_conv_driver fl_volume_driver = {fl_conv_plan_volume, fl_conv_pack_volume, run};
