@@ -34,7 +34,7 @@ static fl_depthwise_shape random_shape(void) {
     const size_t square = random_int(0, 1) ? 3 : 5;
     return (fl_depthwise_shape){
         .arithmetic = kinds[random_size(0, FL_COUNT(kinds) - 1)],
-        .channels = random_size(1, random_int(0, 1) ? 17 : 50),
+        .channels = random_size(1, random_int(0, 1) ? 17 : 70),
         .window_height = common ? square : random_size(1, TALLEST),
         .window_width = common ? square : random_size(1, 7),
         .stride = random_size(1, common ? 2 : 3),

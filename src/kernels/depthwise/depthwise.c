@@ -70,8 +70,10 @@ static void depthwise_c(const fl_depthwise_row *row, const fl_depthwise_walk *wa
 static bool is_better(const fl_depthwise_kernel *candidate, const fl_depthwise_kernel *kernel,
                       const fl_depthwise_shape *shape) {
     if (candidate->channels > shape->channels) {
-        // With a stride, the lanes past one pixel are wasted.
-        return candidate->square == 0 && (shape->stride == 1 || kernel->channels == 1);
+        // It would need staging. With a stride, the lanes past one pixel are wasted too.
+        const bool is_staged = kernel->channels > shape->channels;
+        return candidate->square == 0 &&
+               (kernel->channels == 1 || (is_staged && shape->stride == 1));
     }
     return candidate->square == 0 ||
            (shape->window_height == candidate->square && shape->window_width == candidate->square &&

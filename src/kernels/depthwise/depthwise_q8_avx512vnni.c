@@ -1,61 +1,130 @@
-// The 8-bit kernels for AVX-512 VNNI. Four taps of sixteen channels are gathered into a quad, so
-// that one vpdpbusd weighs them all. In a square window a quad is part of a column, and serves
-// every output that covers it, in two rows.
+// The 8-bit kernels for AVX-512 VNNI. Four taps of each channel are gathered into a quad, so that
+// one vpdpbusd weighs them all. In a square window a quad is part of a column, and serves every
+// output that covers it, in two rows.
 //
 // Inputs are multiplied as uint8. If the weights have a zero point, its share is summed apart.
 
 #include "kernels/depthwise/stretch.h"
 #include "kernels/requantize_x86.h"
 
-enum { LANES = 16, QUAD = 4, MOST_ROWS = 2, MOST_QUADS = 2, LARGEST_SQUARE = 5 };
+enum { QUAD = 4, MOST_ROWS = 2, MOST_QUADS = 2, LARGEST_SQUARE = 5 };
+
+// The channels of a block, which has one vector or two.
+enum { NARROW = FL_LANES, WIDE = 2 * FL_LANES };
+
+// The order in which gathering leaves a wide block.
+static const uint8_t wide_lanes[WIDE] = {0,  1,  2,  3,  16, 17, 18, 19, 8,  9,  10,
+                                         11, 24, 25, 26, 27, 4,  5,  6,  7,  20, 21,
+                                         22, 23, 12, 13, 14, 15, 28, 29, 30, 31};
 
 static const int8_t slots_3x3[] = {0, 3, 6, -1, 1, 4, 7, -1, 2, 5, 8, -1};
 static const int8_t slots_5x5[] = {0,  5,  10, 15, 20, -1, -1, -1, 1,  6,  11, 16, 21, -1,
                                    -1, -1, 2,  7,  12, 17, 22, -1, -1, -1, 3,  8,  13, 18,
                                    23, -1, -1, -1, 4,  9,  14, 19, 24, -1, -1, -1};
 
-typedef struct q8_block {
-    int32_t bias[LANES];
-    float scales[LANES];
-    __m512i_u quads[];
-} q8_block;
-
 // The constants of one loop.
 typedef struct variant {
+    int channels;
     int square;
     int stride;
     int rows;
     bool has_zero_point;
 } variant;
 
-// What turns an input into uint8, and what padding is then. Both in every byte.
-typedef struct reader {
-    fl_bits flip;
-    fl_bits padding;
-} reader;
+// 32 bits for each channel of a block. For a narrow one, all work on `high` is compiled away.
+typedef struct lanes {
+    fl_sums low;
+    fl_sums high;
+} lanes;
 
-FL_ALWAYS_INLINE fl_sums add_products(fl_sums sums, fl_bits quad, fl_sums weights) {
-    return (fl_sums)_mm512_dpbusd_epi32((fl_bits)sums, quad, (fl_bits)weights);
+// A packed block is a list of those.
+enum { BIAS, SCALES, WEIGHTS };
+
+FL_ALWAYS_INLINE lanes load_lanes(const void *list, size_t index, const variant kind) {
+    const uint32_t *from = (const uint32_t *)list + index * (size_t)kind.channels;
+    return (lanes){(fl_sums)fl_load_bits(from),
+                   (fl_sums)fl_load_bits(from + kind.channels - FL_LANES)};
 }
 
-FL_ALWAYS_INLINE fl_bits load_channels(const uint8_t *from) {
-    return fl_repeat_bytes(_mm_loadu_si128((const __m128i *)from));
-}
-
-// Puts each of the sixteen channels into byte `slot` of its lane. The first slot fills them all.
-FL_ALWAYS_INLINE fl_bits put_in_quad(fl_bits quad, fl_bits channels, const int slot) {
-    const fl_sums lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const fl_bits picks = (fl_bits)(lanes * 0x01010101);
-    if (slot == 0) {
-        return _mm512_shuffle_epi8(channels, picks);
+FL_ALWAYS_INLINE void store_lanes(fl_sums *list, size_t index, lanes value, const variant kind) {
+    if (kind.channels == NARROW) {
+        list[index] = value.low;
+    } else {
+        list[2 * index] = value.low;
+        list[2 * index + 1] = value.high;
     }
-    return _mm512_mask_shuffle_epi8(quad, 0x1111111111111111ULL << slot, channels, picks);
+}
+
+FL_ALWAYS_INLINE lanes subtract(lanes a, lanes b) {
+    return (lanes){a.low - b.low, a.high - b.high};
+}
+
+FL_ALWAYS_INLINE fl_sums dot(fl_sums sums, fl_sums quads, fl_sums weights) {
+    return (fl_sums)_mm512_dpbusd_epi32((fl_bits)sums, (fl_bits)quads, (fl_bits)weights);
+}
+
+FL_ALWAYS_INLINE lanes add_products(lanes sums, lanes quads, lanes weights) {
+    return (lanes){dot(sums.low, quads.low, weights.low), dot(sums.high, quads.high, weights.high)};
 }
 
 // The zero point of the weights, in the first `count` slots of a quad.
-FL_ALWAYS_INLINE fl_sums zero_points(const fl_stretch *part, int count) {
+FL_ALWAYS_INLINE lanes zero_points(const fl_stretch *part, int count) {
     const uint32_t all = (uint8_t)part->row->shape.weight_zero_point * 0x01010101U;
-    return (fl_sums){0} + (all >> 8 * (count < QUAD ? QUAD - count : 0));
+    const fl_sums some = (fl_sums){0} + (all >> 8 * (count < QUAD ? QUAD - count : 0));
+    return (lanes){some, some};
+}
+
+// ---- Gathering.
+
+// What padding holds, and what turns an input into uint8. Both in every byte.
+typedef struct reader {
+    fl_bits padding;
+    fl_bits flip;
+} reader;
+
+// The channels of one tap, repeated to fill a vector.
+FL_ALWAYS_INLINE fl_bits load_tap(const uint8_t *from, const variant kind) {
+    return kind.channels == NARROW
+               ? fl_repeat_bytes(_mm_loadu_si128((const __m128i *)from))
+               : _mm512_broadcast_i64x4(_mm256_loadu_si256((const __m256i *)from));
+}
+
+FL_ALWAYS_INLINE fl_bits gather_narrow(const fl_bits *taps, const int count) {
+    const fl_sums channels = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const fl_bits picks = (fl_bits)(channels * 0x01010101);
+    fl_bits quads = _mm512_shuffle_epi8(taps[0], picks);
+    FL_UNROLL
+    for (int slot = 1; slot < QUAD; slot++) {
+        if (slot < count) {
+            quads = _mm512_mask_shuffle_epi8(quads, 0x1111111111111111U << slot, taps[slot], picks);
+        }
+    }
+    return quads;
+}
+
+// Interleaves two taps of a wide block, or doubles one.
+FL_ALWAYS_INLINE fl_bits gather_pair(const fl_bits *taps, const int count) {
+    if (count == 1) {
+        const fl_sums picks = {0, 2, 4, 6, 0, 2, 4, 6, 8, 10, 12, 14, 8, 10, 12, 14};
+        return _mm512_shuffle_epi8(taps[0], (fl_bits)(picks * 0x01010101 + 0x01010000));
+    }
+    return _mm512_mask_unpackhi_epi8(_mm512_unpacklo_epi8(taps[0], taps[1]), 0xffffffff00000000U,
+                                     taps[0], taps[1]);
+}
+
+// Takes up to four taps. The slots past `count` hold anything.
+FL_ALWAYS_INLINE lanes gather(const fl_bits *taps, const reader *read, const int count,
+                              const variant kind) {
+    if (kind.channels == NARROW) {
+        return (lanes){(fl_sums)(gather_narrow(taps, count) ^ read->flip)};
+    }
+    const fl_bits first = gather_pair(taps, count) ^ read->flip;
+    fl_bits second = first;
+    if (count > 2) {
+        second = gather_pair(taps + 2, count - 2) ^ read->flip;
+    }
+    return (lanes){(fl_sums)_mm512_unpacklo_epi16(first, second),
+                   (fl_sums)_mm512_unpackhi_epi16(first, second)};
 }
 
 // ---- Square windows.
@@ -64,117 +133,116 @@ FL_ALWAYS_INLINE int quads_in_column(const variant kind) {
     return (kind.square + QUAD - 1) / QUAD;
 }
 
+FL_ALWAYS_INLINE int input_rows(const variant kind) {
+    return kind.square + (kind.rows - 1) * kind.stride;
+}
+
 // The weights of a column for each row of outputs. Those of the second lie a stride further down.
 typedef struct column_weights {
-    fl_sums quads[MOST_ROWS][MOST_QUADS];
+    lanes quads[MOST_ROWS][MOST_QUADS];
 } column_weights;
 
-FL_ALWAYS_INLINE column_weights for_both_rows(fl_sums upper, fl_sums lower, const variant kind) {
-    const int shift = 8 * kind.stride;
-    return (column_weights){
-        {{upper, lower}, {upper << shift, lower << shift | upper >> (32 - shift)}}};
+FL_ALWAYS_INLINE lanes move_down(lanes above, lanes quads, const variant kind) {
+    const int bits = 8 * kind.stride;
+    return (lanes){quads.low << bits | above.low >> (32 - bits),
+                   quads.high << bits | above.high >> (32 - bits)};
 }
 
-typedef struct slider {
+FL_ALWAYS_INLINE column_weights for_both_rows(lanes upper, lanes lower, const variant kind) {
+    const lanes none = {0};
+    return (column_weights){
+        {{upper, lower}, {move_down(none, upper, kind), move_down(upper, lower, kind)}}};
+}
+
+// The columns under one output, and the way to the next.
+typedef struct window {
+    lanes columns[LARGEST_SQUARE][MOST_QUADS];
     const uint8_t *inputs[MOST_QUADS * QUAD];
     size_t place;
-    fl_sums bias;
-    column_weights taps[LARGEST_SQUARE];
-    column_weights zero_points;
-    fl_sums sums[MOST_ROWS][LARGEST_SQUARE];  // Those under way, the oldest first.
-    fl_sums excess[MOST_ROWS];                // The zero point's share of all columns so far.
-} slider;
+} window;
 
-FL_ALWAYS_INLINE void read_column(const fl_stretch *part, const slider *state, const reader *read,
-                                  fl_bits *quads, const variant kind) {
-    quads[0] = quads[1] = read->padding;
-    if (__builtin_expect(state->place < part->walk->input_length, 1)) {
+FL_ALWAYS_INLINE void read_column(const fl_stretch *part, const reader *read, window *view, int tap,
+                                  const variant kind) {
+    const fl_sums padding = (fl_sums)(read->padding ^ read->flip);
+    lanes *quads = view->columns[tap];
+    quads[0] = quads[1] = (lanes){padding, padding};
+    if (__builtin_expect(view->place < part->walk->input_length, 1)) {
+        fl_bits taps[MOST_QUADS * QUAD];
         FL_UNROLL
-        for (int y = 0; y < kind.square + (kind.rows - 1) * kind.stride; y++) {
-            const fl_bits channels = load_channels(state->inputs[y] + state->place);
-            quads[y / QUAD] = put_in_quad(quads[y / QUAD], channels, y % QUAD);
+        for (int y = 0; y < MOST_QUADS * QUAD; y++) {
+            taps[y] = y < input_rows(kind) ? load_tap(view->inputs[y] + view->place, kind)
+                                           : read->padding;
         }
-        quads[0] ^= read->flip;
-        quads[1] ^= read->flip;
+        quads[0] = gather(taps, read, input_rows(kind), kind);
+        if (quads_in_column(kind) > 1) {
+            quads[1] = gather(taps + QUAD, read, input_rows(kind) - QUAD, kind);
+        }
     }
+    view->place += part->walk->tap_step;
 }
 
-FL_ALWAYS_INLINE fl_sums add_column(fl_sums sums, const fl_bits *quads, const fl_sums *weights,
-                                    const variant kind) {
-    sums = add_products(sums, quads[0], weights[0]);
-    return quads_in_column(kind) > 1 ? add_products(sums, quads[1], weights[1]) : sums;
-}
-
-// Adds the next column, which lies under tap `tap` of the oldest sums, to all that cover it.
-FL_ALWAYS_INLINE void take_column(const fl_stretch *part, slider *state, const reader *read,
-                                  const int tap, const variant kind) {
-    fl_bits quads[MOST_QUADS];
-    read_column(part, state, read, quads, kind);
-    state->place += part->walk->tap_step;
+FL_ALWAYS_INLINE void move_window(const fl_stretch *part, const reader *read, window *view,
+                                  const variant kind) {
     FL_UNROLL
-    for (int r = 0; r < kind.rows; r++) {
-        FL_UNROLL
-        for (int i = 0; i < LARGEST_SQUARE; i++) {
-            const int own_tap = tap - i * kind.stride;
-            if (own_tap >= 0) {
-                const fl_sums sums =
-                    own_tap > 0 ? state->sums[r][i] : state->bias + state->excess[r];
-                state->sums[r][i] = add_column(sums, quads, state->taps[own_tap].quads[r], kind);
-            }
-        }
-        if (kind.has_zero_point) {
-            state->excess[r] += add_column((fl_sums){0}, quads, state->zero_points.quads[r], kind);
+    for (int tap = 0; tap < LARGEST_SQUARE; tap++) {
+        if (tap + kind.stride < kind.square) {
+            view->columns[tap][0] = view->columns[tap + kind.stride][0];
+            view->columns[tap][1] = view->columns[tap + kind.stride][1];
+        } else if (tap < kind.square) {
+            read_column(part, read, view, tap, kind);
         }
     }
 }
 
-// Takes `stride` columns, which complete the oldest sums.
-FL_ALWAYS_INLINE void slide_once(const fl_stretch *part, slider *state, const reader *read,
-                                 fl_sums *results, const variant kind) {
+FL_ALWAYS_INLINE lanes weigh_window(lanes sums, const window *view, const column_weights *weights,
+                                    int row, const variant kind) {
     FL_UNROLL
-    for (int tap = kind.square - kind.stride; tap < kind.square; tap++) {
-        take_column(part, state, read, tap, kind);
-    }
-    FL_UNROLL
-    for (int r = 0; r < kind.rows; r++) {
-        results[r] = state->sums[r][0] - state->excess[r];
-        FL_UNROLL
-        for (int i = 0; i + 1 < LARGEST_SQUARE; i++) {
-            state->sums[r][i] = state->sums[r][i + 1];
+    for (int i = 0; i < LARGEST_SQUARE * MOST_QUADS; i++) {
+        const int tap = i / MOST_QUADS;
+        const int quad = i % MOST_QUADS;
+        if (tap < kind.square && quad < quads_in_column(kind)) {
+            sums = add_products(sums, view->columns[tap][quad], weights[tap].quads[row][quad]);
         }
     }
+    return sums;
 }
 
-// Sliding sums, as in the float kernel. The first steps complete nothing, so much of their work is
-// compiled away. The results of the rows alternate.
+// Each column is gathered once. The results of the rows alternate.
 FL_ALWAYS_INLINE void slide(const fl_stretch *part, const reader *read, fl_sums *results,
                             const variant kind) {
-    const q8_block *block = part->block;
-    const int open = (kind.square + kind.stride - 1) / kind.stride;
-    const size_t first_tap = (size_t)(kind.square - open * kind.stride);
-    slider state = {
-        .place = fl_depthwise_place(part->walk, part->first, first_tap) + part->channel,
-        .bias = (fl_sums)fl_load_bits(block->bias),
-        .zero_points = for_both_rows(zero_points(part, kind.square),
-                                     zero_points(part, kind.square % QUAD), kind),
-    };
+    const lanes bias = load_lanes(part->block, BIAS, kind);
+    column_weights weights[LARGEST_SQUARE];
+    column_weights offsets[LARGEST_SQUARE];
     FL_UNROLL
-    for (int y = 0; y < kind.square + (kind.rows - 1) * kind.stride; y++) {
-        state.inputs[y] = part->walk->inputs[y];
+    for (size_t tap = 0; tap < (size_t)kind.square; tap++) {
+        const size_t quads = (size_t)quads_in_column(kind);
+        weights[tap] =
+            for_both_rows(load_lanes(part->block, WEIGHTS + tap * quads, kind),
+                          load_lanes(part->block, WEIGHTS + (tap + 1) * quads - 1, kind), kind);
+        offsets[tap] = for_both_rows(zero_points(part, kind.square),
+                                     zero_points(part, kind.square % QUAD), kind);
+    }
+    window view = {.place = fl_depthwise_place(part->walk, part->first, 0) + part->channel};
+    FL_UNROLL
+    for (int y = 0; y < MOST_QUADS * QUAD; y++) {
+        view.inputs[y] = y < input_rows(kind) ? part->walk->inputs[y] : NULL;
     }
     FL_UNROLL
-    for (ptrdiff_t tap = 0; tap < kind.square; tap++) {
-        const __m512i_u *quads = block->quads + tap * quads_in_column(kind);
-        state.taps[tap] =
-            for_both_rows((fl_sums)quads[0], (fl_sums)quads[quads_in_column(kind) - 1], kind);
+    for (int tap = 0; tap < LARGEST_SQUARE; tap++) {
+        if (tap >= kind.stride && tap < kind.square) {
+            read_column(part, read, &view, tap, kind);
+        }
     }
-    FL_UNROLL
-    for (int i = 1; i < open; i++) {
-        fl_sums incomplete[MOST_ROWS];
-        slide_once(part, &state, read, incomplete, kind);
-    }
-    for (size_t x = 0; x < part->count; x++, results += kind.rows) {
-        slide_once(part, &state, read, results, kind);
+    for (size_t x = 0; x < part->count; x++) {
+        move_window(part, read, &view, kind);
+        FL_UNROLL
+        for (int row = 0; row < kind.rows; row++) {
+            lanes sums = weigh_window(bias, &view, weights, row, kind);
+            if (kind.has_zero_point) {
+                sums = subtract(sums, weigh_window((lanes){0}, &view, offsets, row, kind));
+            }
+            store_lanes(results, x * (size_t)kind.rows + (size_t)row, sums, kind);
+        }
     }
 }
 
@@ -182,9 +250,7 @@ FL_ALWAYS_INLINE void slide(const fl_stretch *part, const reader *read, fl_sums 
 
 // Passes over all the sums with `count` taps from `cursor` on, and moves that past them.
 FL_ALWAYS_INLINE void add_taps(const fl_stretch *part, const reader *read, fl_tap_cursor *cursor,
-                               size_t quad_index, fl_sums *results, const int count,
-                               const variant kind) {
-    const q8_block *block = part->block;
+                               size_t quad, fl_sums *results, const int count, const variant kind) {
     const size_t first = fl_depthwise_place(part->walk, part->first, 0) + part->channel;
     const uint8_t *inputs[QUAD];
     size_t places[QUAD];
@@ -194,23 +260,23 @@ FL_ALWAYS_INLINE void add_taps(const fl_stretch *part, const reader *read, fl_ta
         places[slot] = cursor->place;
         *cursor = fl_next_tap(part, *cursor, first);
     }
-    const fl_sums weights = (fl_sums)block->quads[quad_index];
-    const fl_sums offsets = zero_points(part, count);
-    const fl_bits padding = read->padding ^ read->flip;
-    const char *before = quad_index > 0 ? (const char *)results : (const char *)block->bias;
-    const size_t before_step = quad_index > 0 ? sizeof *results : 0;
-    for (size_t x = 0; x < part->count; x++, before += before_step) {
-        fl_bits quad = padding;
+    const lanes weights = load_lanes(part->block, WEIGHTS + quad, kind);
+    const lanes offsets = zero_points(part, count);
+    const void *before = quad > 0 ? results : part->block;
+    for (size_t x = 0; x < part->count; x++) {
+        fl_bits taps[QUAD];
         FL_UNROLL
         for (int slot = 0; slot < count; slot++) {
             const bool is_inside = __builtin_expect(places[slot] < part->walk->input_length, 1);
-            quad = put_in_quad(
-                quad, is_inside ? load_channels(inputs[slot] + places[slot]) : padding, slot);
+            taps[slot] = is_inside ? load_tap(inputs[slot] + places[slot], kind) : read->padding;
             places[slot] += part->walk->input_step;
         }
-        quad ^= read->flip;
-        const fl_sums sums = add_products((fl_sums)fl_load_bits(before), quad, weights);
-        results[x] = kind.has_zero_point ? sums - add_products((fl_sums){0}, quad, offsets) : sums;
+        const lanes quads = gather(taps, read, count, kind);
+        lanes sums = add_products(load_lanes(before, quad > 0 ? x : BIAS, kind), quads, weights);
+        if (kind.has_zero_point) {
+            sums = subtract(sums, add_products((lanes){0}, quads, offsets));
+        }
+        store_lanes(results, x, sums, kind);
     }
 }
 
@@ -232,42 +298,62 @@ FL_ALWAYS_INLINE void convolve(const fl_stretch *part, const reader *read, fl_su
     }
 }
 
-// ---- Both.
+// ---- Narrowing.
 
-// Narrows four results, or one, from the one at `index` on.
+// Stores `count` results from the one at `index` on. They fill a vector, or there is one.
 FL_ALWAYS_INLINE void store_results(const fl_stretch *part, const fl_sums *results, size_t index,
-                                    fl_floats scales, const fl_narrowing *narrowing,
-                                    const size_t count, const size_t rows) {
+                                    lanes scales, const fl_narrowing *narrowing, const size_t count,
+                                    const variant kind) {
+    const size_t rows = (size_t)kind.rows;
+    const size_t vectors = (size_t)kind.channels / FL_LANES;
     fl_floats steps[QUAD];
     FL_UNROLL
     for (size_t i = 0; i < QUAD; i++) {
-        steps[i] = _mm512_cvtepi32_ps((fl_bits)results[index + i % count]) * scales;
+        steps[i] = _mm512_cvtepi32_ps((fl_bits)results[index * vectors + i % (count * vectors)]) *
+                   (fl_floats)(i % vectors ? scales.high : scales.low);
     }
-    const fl_bits bytes = fl_order_packed(
+    const fl_bits packed =
         fl_narrow_to_bytes(fl_narrow_to_words(steps[0], steps[1], narrowing),
-                           fl_narrow_to_words(steps[2], steps[3], narrowing), narrowing));
-    const __m128i pixels[QUAD] = {
-        _mm512_castsi512_si128(bytes), _mm512_extracti32x4_epi32(bytes, 1),
-        _mm512_extracti32x4_epi32(bytes, 2), _mm512_extracti32x4_epi32(bytes, 3)};
+                           fl_narrow_to_words(steps[2], steps[3], narrowing), narrowing);
     const size_t step = part->walk->output_step;
     const size_t at = (part->first + index / rows) * step + part->channel;
+    uint8_t *outputs[QUAD];
     FL_UNROLL
     for (size_t i = 0; i < count; i++) {
-        uint8_t *output = part->walk->outputs[count > 1 || index % rows == 0 ? i % rows : 1];
-        _mm_storeu_si128((__m128i *)(output + at + i / rows * step), pixels[i]);
+        const size_t row = count > 1 || index % rows == 0 ? i % rows : 1;
+        outputs[i] = (uint8_t *)part->walk->outputs[row] + at + i / rows * step;
+    }
+    if (kind.channels == WIDE) {
+        const fl_bits bytes = _mm512_permutexvar_epi64((fl_bits){0, 4, 2, 6, 1, 5, 3, 7}, packed);
+        const __m256i pixels[] = {_mm512_castsi512_si256(bytes),
+                                  _mm512_extracti64x4_epi64(bytes, 1)};
+        FL_UNROLL
+        for (size_t i = 0; i < count; i++) {
+            _mm256_storeu_si256((__m256i *)outputs[i], pixels[i]);
+        }
+        return;
+    }
+    const fl_bits bytes = fl_order_packed(packed);
+    const __m128i pixels[] = {_mm512_castsi512_si128(bytes), _mm512_extracti32x4_epi32(bytes, 1),
+                              _mm512_extracti32x4_epi32(bytes, 2),
+                              _mm512_extracti32x4_epi32(bytes, 3)};
+    FL_UNROLL
+    for (size_t i = 0; i < count; i++) {
+        _mm_storeu_si128((__m128i *)outputs[i], pixels[i]);
     }
 }
 
-// The last four overlap those before them.
 FL_ALWAYS_INLINE void store_stretch(const fl_stretch *part, const fl_sums *results,
-                                    const fl_narrowing *narrowing, const size_t rows) {
-    const fl_floats scales = fl_load(((const q8_block *)part->block)->scales);
-    const size_t total = part->count * rows;
-    for (size_t i = 0; total < QUAD && i < total; i++) {
-        store_results(part, results, i, scales, narrowing, 1, rows);
+                                    const fl_narrowing *narrowing, const variant kind) {
+    const lanes scales = load_lanes(part->block, SCALES, kind);
+    const size_t at_once = FL_BYTE_LANES / (size_t)kind.channels;
+    const size_t total = part->count * (size_t)kind.rows;
+    size_t i = 0;
+    for (; i + at_once <= total; i += at_once) {
+        store_results(part, results, i, scales, narrowing, at_once, kind);
     }
-    for (size_t i = 0; total >= QUAD && i < total; i += QUAD) {
-        store_results(part, results, fl_min_size(i, total - QUAD), scales, narrowing, QUAD, rows);
+    for (; i < total; i++) {
+        store_results(part, results, i, scales, narrowing, 1, kind);
     }
 }
 
@@ -277,58 +363,69 @@ FL_ALWAYS_INLINE void each_stretch(const fl_depthwise_row *shared_row,
     const fl_depthwise_row row = *shared_row;
     const fl_depthwise_walk walk = *shared_walk;
     const fl_narrowing narrowing = fl_narrowing_for(row.epilogue.quant, row.epilogue.is_unsigned);
-    const fl_bits flip = _mm512_set1_epi8(row.epilogue.is_unsigned ? 0 : INT8_MIN);
-    const reader read = {flip, _mm512_set1_epi8((char)row.input_zero_point) ^ flip};
-    fl_sums results[FL_LONGEST_STRETCH * MOST_ROWS];
+    const reader read = {_mm512_set1_epi8((char)row.input_zero_point),
+                         _mm512_set1_epi8(row.epilogue.is_unsigned ? 0 : INT8_MIN)};
+    const size_t channels = (size_t)kind.channels;
+    fl_sums results[FL_LONGEST_STRETCH * 2];
+    const size_t longest = FL_COUNT(results) * FL_LANES / channels / (size_t)kind.rows;
     fl_stretch part = {&row, &walk};
-    for (; part.first < walk.count; part.first += FL_LONGEST_STRETCH) {
-        part.count = fl_min_size(FL_LONGEST_STRETCH, walk.count - part.first);
+    for (; part.first < walk.count; part.first += longest) {
+        part.count = fl_min_size(longest, walk.count - part.first);
         part.block = row.blocks;
-        for (size_t start = 0; start < walk.channels; start += LANES) {
-            part.channel = fl_min_size(start, walk.channels - LANES);
+        for (size_t start = 0; start < walk.channels; start += channels) {
+            part.channel = fl_min_size(start, walk.channels - channels);
             if (kind.square > 0) {
                 slide(&part, &read, results, kind);
             } else {
                 convolve(&part, &read, results, kind);
             }
-            store_stretch(&part, results, &narrowing, (size_t)kind.rows);
+            store_stretch(&part, results, &narrowing, kind);
             part.block = (const char *)part.block + row.block_bytes;
         }
     }
 }
 
 FL_ALWAYS_INLINE void each_variant(const fl_depthwise_row *row, const fl_depthwise_walk *walk,
-                                   const int square, const int stride, const int rows) {
+                                   variant kind) {
     if (row->shape.weight_zero_point != 0) {
-        each_stretch(row, walk, (variant){square, stride, rows, true});
+        kind.has_zero_point = true;
+        each_stretch(row, walk, kind);
     } else {
-        each_stretch(row, walk, (variant){square, stride, rows, false});
+        each_stretch(row, walk, kind);
     }
 }
 
-// Name, window, stride, the most rows and the order of the taps, in order of preference.
-#define VARIANTS(X)                       \
-    X(dw_vnni_3x3, 3, 1, 2, slots_3x3)    \
-    X(dw_vnni_3x3_s2, 3, 2, 1, slots_3x3) \
-    X(dw_vnni_5x5, 5, 1, 2, slots_5x5)    \
-    X(dw_vnni_5x5_s2, 5, 2, 2, slots_5x5) \
-    X(dw_vnni_any, 0, 0, 1, NULL)
+// Name, block, window, stride, the most rows and the order of the taps, in order of preference.
+#define NARROW_VARIANTS(X)                          \
+    X(dw_vnni16_3x3, NARROW, 3, 1, 2, slots_3x3)    \
+    X(dw_vnni16_3x3_s2, NARROW, 3, 2, 1, slots_3x3) \
+    X(dw_vnni16_5x5, NARROW, 5, 1, 2, slots_5x5)    \
+    X(dw_vnni16_5x5_s2, NARROW, 5, 2, 1, slots_5x5) \
+    X(dw_vnni16_any, NARROW, 0, 0, 1, NULL)
 
-#define DEFINE(name, square, stride, rows, slots)                                  \
+#define WIDE_VARIANTS(X)                        \
+    X(dw_vnni_3x3, WIDE, 3, 1, 2, slots_3x3)    \
+    X(dw_vnni_3x3_s2, WIDE, 3, 2, 1, slots_3x3) \
+    X(dw_vnni_5x5, WIDE, 5, 1, 2, slots_5x5)    \
+    X(dw_vnni_5x5_s2, WIDE, 5, 2, 2, slots_5x5) \
+    X(dw_vnni_any, WIDE, 0, 0, 1, NULL)
+
+#define DEFINE(name, channels, square, stride, rows, slots)                        \
     static void name(const fl_depthwise_row *row, const fl_depthwise_walk *walk) { \
         if ((rows) > 1 && walk->outputs[1]) {                                      \
-            each_variant(row, walk, square, stride, rows);                         \
+            each_variant(row, walk, (variant){channels, square, stride, rows});    \
         } else {                                                                   \
-            each_variant(row, walk, square, stride, 1);                            \
+            each_variant(row, walk, (variant){channels, square, stride, 1});       \
         }                                                                          \
     }
-VARIANTS(DEFINE)
+NARROW_VARIANTS(DEFINE)
+WIDE_VARIANTS(DEFINE)
 
-#define DESCRIBE(name, square, stride, rows, slots)                          \
+#define DESCRIBE(name, channels, square, stride, rows, slots)                \
     {name,                                                                   \
-     LANES,                                                                  \
+     channels,                                                               \
      QUAD,                                                                   \
-     NULL,                                                                   \
+     (channels) == WIDE ? wide_lanes : NULL,                                 \
      slots,                                                                  \
      square,                                                                 \
      stride,                                                                 \
@@ -336,8 +433,10 @@ VARIANTS(DEFINE)
      #name,                                                                  \
      .slot_count = (square) * (((square) + QUAD - 1) / QUAD * (size_t)QUAD), \
      .multiplies_bytes = true},
-static const fl_depthwise_kernel variants[] = {VARIANTS(DESCRIBE)};
+static const fl_depthwise_kernel narrow[] = {NARROW_VARIANTS(DESCRIBE)};
+static const fl_depthwise_kernel wide[] = {WIDE_VARIANTS(DESCRIBE)};
 
 void fl_depthwise_init_q8_avx512vnni(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape) {
-    fl_depthwise_prefer(kernel, shape, variants, FL_COUNT(variants));
+    fl_depthwise_prefer(kernel, shape, narrow, FL_COUNT(narrow));
+    fl_depthwise_prefer(kernel, shape, wide, FL_COUNT(wide));
 }
