@@ -61,6 +61,19 @@ static void check_q8(const fl_fold_kernels *tuned, const fl_fold_kernels *refere
     compare_folds(tuned, reference, row, &args, 0);
 }
 
+static void check_argmax(fl_argmax_kernel *tuned, fl_argmax_kernel *reference) {
+    fl_argmax_rows rows = {.count = random_size(1, 40),
+                           .length = 1 + random_length(300),
+                           .flips = (uint8_t)(0x80 * random_int(0, 1) ^ 0xff * random_int(0, 1))};
+    begin_trial("argmax of [%zu,%zu], flips %d", rows.count, rows.length, rows.flips);
+    rows.bytes = random_bytes(rows.count * rows.length);
+    int64_t *got = guarded(rows.count * sizeof *got);
+    int64_t *want = guarded(rows.count * sizeof *want);
+    tuned(got, rows);
+    reference(want, rows);
+    expect_same_bytes(got, want, rows.count * sizeof *got);
+}
+
 static void check_softmax(const char *name, fl_softmax_kernel *tuned, fl_softmax_kernel *reference,
                           float absolute) {
     const size_t length = 1 + random_length(5000);
@@ -123,6 +136,7 @@ void check_reduce(fl_isa isa) {
         if (tuned.sum_q8.row != reference.sum_q8.row) {
             check_q8(&tuned.sum_q8, &reference.sum_q8, row);
         }
+        check_argmax(tuned.argmax_q8, reference.argmax_q8);
         check_softmax("softmax", tuned.softmax, reference.softmax, 1e-37F);
         check_softmax("log softmax", tuned.log_softmax, reference.log_softmax, 1e-6F);
         check_column_softmax(tuned.column_softmax, reference.column_softmax);

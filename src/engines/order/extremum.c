@@ -17,6 +17,7 @@ void fl_extremum_plan(fl_isa isa, fl_extremum *search, fl_order order, const fl_
         .length = (size_t)shape->dims[axis],
         .inner = fl_shape_span(shape, axis + 1, shape->rank),
         .fold_floats = kernels.f32[order == FL_LARGEST_FIRST ? FL_FOLD_MAX : FL_FOLD_MIN].row,
+        .search_bytes = kernels.argmax_q8,
     };
 }
 
@@ -91,18 +92,9 @@ static size_t search_floats(const fl_extremum *search, const float *row) {
     return position + find_first(row + position, (int32_t)length, best);
 }
 
-static size_t search_bytes(const fl_extremum *search, TfLiteType type, const uint8_t *row) {
-    const uint8_t flips = fl_byte_flips(search->order, type);
-    const uint8_t best = fl_best_byte_key(row, search->length, flips);
-    return (size_t)((const uint8_t *)memchr(row, best ^ flips, search->length) - row);
-}
-
 static size_t search_row(const fl_extremum *search, TfLiteType type, const void *row) {
     if (type == kTfLiteFloat32) {
         return search_floats(search, row);
-    }
-    if (type == kTfLiteInt8 || type == kTfLiteUInt8) {
-        return search_bytes(search, type, row);
     }
     return search_keys(search, type, row);
 }
@@ -125,6 +117,10 @@ static void search_rows(void *context, size_t begin, size_t end, int thread) {
         if (input->type == kTfLiteFloat32 && job->search->length <= SHORT_ROW) {
             search_float_lines(job->search, (const float *)rows, count, job->search->length, 1,
                                positions);
+        } else if (input->type == kTfLiteInt8 || input->type == kTfLiteUInt8) {
+            const uint8_t flips = fl_byte_flips(job->search->order, input->type);
+            job->search->search_bytes(
+                positions, (fl_argmax_rows){(const uint8_t *)rows, count, row_bytes, flips});
         } else {
             for (size_t i = 0; i < count; i++) {
                 positions[i] = (int64_t)search_row(job->search, input->type, rows + i * row_bytes);

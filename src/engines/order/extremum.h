@@ -16,6 +16,7 @@ typedef struct fl_extremum {
     size_t length;
     size_t inner;
     fl_fold_kernel *fold_floats;
+    fl_argmax_kernel *search_bytes;
 } fl_extremum;
 
 void fl_extremum_plan(fl_isa isa, fl_extremum *search, fl_order order, const fl_shape *shape,

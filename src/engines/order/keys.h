@@ -4,6 +4,7 @@
 #define FL_ENGINES_ORDER_KEYS_H
 
 #include "engines/convert.h"
+#include "kernels/reduce/reduce.h"
 
 enum { FL_TYPES_ORDERED = FL_TYPES_REAL | FL_TYPE(Bool) };
 
@@ -19,15 +20,6 @@ void fl_order_keys(fl_order order, TfLiteType type, fl_block *keys, const void *
 // Flipping these bits of an int8 or a uint8 makes the best the largest.
 static inline uint8_t fl_byte_flips(fl_order order, TfLiteType type) {
     return (type == kTfLiteInt8 ? 0x80 : 0) ^ (order == FL_SMALLEST_FIRST ? 0xFF : 0);
-}
-
-static inline uint8_t fl_best_byte_key(const uint8_t *bytes, size_t count, uint8_t flips) {
-    uint8_t best = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint8_t key = bytes[i] ^ flips;
-        best = key > best ? key : best;
-    }
-    return best;
 }
 
 #endif

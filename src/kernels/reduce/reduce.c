@@ -1,5 +1,7 @@
 #include "kernels/reduce/reduce.h"
 
+#include <string.h>
+
 static float fold_f32(fl_fold fold, const float *input, size_t length, size_t stride) {
     double result = fl_fold_identity(fold);
     for (size_t i = 0; i < length; i++) {
@@ -117,12 +119,20 @@ static void column_softmax(const fl_softmax_columns *args) {
     }
 }
 
+void fl_argmax_q8(int64_t *positions, fl_argmax_rows rows) {
+    for (size_t row = 0; row < rows.count; row++, rows.bytes += rows.length) {
+        const uint8_t best = fl_best_byte_key(rows.bytes, rows.length, rows.flips) ^ rows.flips;
+        positions[row] = (const uint8_t *)memchr(rows.bytes, best, rows.length) - rows.bytes;
+    }
+}
+
 void fl_reduce_init(fl_reduce_kernels *kernels, fl_isa isa) {
     *kernels = (fl_reduce_kernels){
         .f32[FL_FOLD_SUM] = {sum_row, sum_columns},
         .f32[FL_FOLD_PRODUCT] = {product_row, product_columns},
         .f32[FL_FOLD_MAX] = {max_row, max_columns},
         .f32[FL_FOLD_MIN] = {min_row, min_columns},
+        .argmax_q8 = fl_argmax_q8,
         .sum_q8 = {sum_row_q8, fl_sum_columns_q8},
         .softmax = softmax,
         .log_softmax = log_softmax,

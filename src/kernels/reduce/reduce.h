@@ -61,9 +61,20 @@ typedef struct fl_softmax_columns {
 
 typedef void fl_column_softmax_kernel(const fl_softmax_columns *args);
 
+// Rows of bytes, in each of which the first greatest `byte ^ flips` is sought.
+typedef struct fl_argmax_rows {
+    const uint8_t *bytes;
+    size_t count;
+    size_t length;
+    uint8_t flips;
+} fl_argmax_rows;
+
+typedef void fl_argmax_kernel(int64_t *positions, fl_argmax_rows rows);
+
 typedef struct fl_reduce_kernels {
     fl_fold_kernels f32[FL_FOLD_COUNT];
     fl_fold_kernels sum_q8;
+    fl_argmax_kernel *argmax_q8;
     fl_softmax_kernel *softmax;
     fl_softmax_kernel *log_softmax;
     fl_column_softmax_kernel *column_softmax;
@@ -75,6 +86,18 @@ void fl_reduce_init_q8_avx2(fl_reduce_kernels *kernels);
 
 // The reference, which tuned kernels use for fewer columns than fill a vector.
 void fl_sum_columns_q8(const fl_fold_args *args);
+
+// And that for long rows, and for those near the end of the input.
+void fl_argmax_q8(int64_t *positions, fl_argmax_rows rows);
+
+static inline uint8_t fl_best_byte_key(const uint8_t *bytes, size_t count, uint8_t flips) {
+    uint8_t best = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t key = bytes[i] ^ flips;
+        best = key > best ? key : best;
+    }
+    return best;
+}
 
 // What folding nothing gives.
 static inline float fl_fold_identity(fl_fold fold) {
