@@ -102,8 +102,9 @@ static void check_conversions(const kernel_pair *kernels) {
     begin_trial("dequantize_q8 of %zu", count);
     expect_same_map(tuned->dequantize_q8, reference->dequantize_q8, random_bytes(count), count,
                     sizeof(float), &q8);
-    begin_trial("requantize_q8 of %zu", count);
-    expect_same_map(tuned->requantize_q8, reference->requantize_q8, random_bytes(count), count, 1,
+    const size_t bytes = random_int(0, 7) ? count : count * count;
+    begin_trial("requantize_q8 of %zu", bytes);
+    expect_same_map(tuned->requantize_q8, reference->requantize_q8, random_bytes(bytes), bytes, 1,
                     &q8);
 }
 

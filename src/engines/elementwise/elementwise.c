@@ -113,7 +113,8 @@ static int single_row_input(const fl_broadcast *broadcast, const fl_tile *tile) 
 static void run_tile(const fl_broadcast *broadcast, fl_tile tile) {
     const int single = single_row_input(broadcast, &tile);
     size_t joined = 1;
-    while (joined * tile.columns % FL_TILE_COLUMNS != 0) {
+    const size_t whole = broadcast->output_size == 1 ? FL_CACHE_LINE : FL_TILE_COLUMNS;
+    while ((joined * tile.columns & (whole - 1)) != 0) {
         joined *= 2;
     }
     if (single < 0 || joined == 1 || tile.rows < 4 * joined ||

@@ -294,4 +294,7 @@ void fl_elementwise_init(fl_elementwise_kernels *kernels, fl_isa isa) {
     if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_elementwise_init_q8_avx2(kernels);
     }
+    if (FL_USES(isa, FL_ISA_AVX512)) {
+        fl_elementwise_init_q8_avx512(kernels);
+    }
 }

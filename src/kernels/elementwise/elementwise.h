@@ -163,7 +163,7 @@ enum {
     FL_Q8_MAX_SCALE = 256,  // Keeps every result from 8-bit inputs within int32.
     FL_Q8_VALUES = 256,
     FL_TILE_INPUTS = 3,
-    FL_TILE_COLUMNS = 32,  // Rows of a multiple of this leave no kernel a tail.
+    FL_TILE_COLUMNS = 32,  // Rows of a multiple of this, and of a cache line, have no tail.
 };
 
 // Rounds to 16 significant bits. The product with a byte is then exact, so a sum is the same
@@ -230,6 +230,7 @@ void fl_elementwise_init(fl_elementwise_kernels *kernels, fl_isa isa);
 void fl_elementwise_init_words(fl_elementwise_kernels *kernels);
 FL_DECLARE_VECTORS(fl_elementwise_init, fl_elementwise_kernels *kernels);
 void fl_elementwise_init_q8_avx2(fl_elementwise_kernels *kernels);
+void fl_elementwise_init_q8_avx512(fl_elementwise_kernels *kernels);
 
 static inline double fl_clamp_real(double x, fl_clamp clamp) {
     x = x < clamp.min ? clamp.min : x;
