@@ -6,6 +6,11 @@ include(cmake/instruction_sets.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 
+# Away from the inner loops, -O3 buys only size.
+set(plain_sources ${sources})
+list(FILTER plain_sources EXCLUDE REGEX "/src/(kernels|engines)/")
+set_source_files_properties(${plain_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
 function(flexlite_add_objects target)
     add_library(${target} OBJECT ${ARGN})
     target_include_directories(${target} PRIVATE include src)
