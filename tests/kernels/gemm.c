@@ -173,8 +173,9 @@ static void check_staging(const fl_stage_kernels *kernels, const fl_stage_kernel
     reference->widen(want, bytes, count, flip, zero_point);
     expect_same_bytes(got, want, count * sizeof *got);
 
-    kernels->flip((uint8_t *)got + count, bytes, count);
-    reference->flip((uint8_t *)want + count, bytes, count);
+    const fl_loop halves = {2, (ptrdiff_t)count, (ptrdiff_t)(count - count / 2)};
+    kernels->flip((uint8_t *)got, bytes, count / 2, &halves);
+    reference->flip((uint8_t *)want, bytes, count / 2, &halves);
     expect_same_bytes(got, want, count * sizeof *got);
 
     const float *values = random_floats(count, random_float(-3, 1), 2, random_int(0, 1));

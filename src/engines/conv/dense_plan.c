@@ -8,7 +8,6 @@ enum {
     // A block is read once for each panel, so it must stay in the second-level cache. The larger
     // it is, the less often the weights come from further away.
     BLOCK_BYTES = 192 << 10,
-    MULTIPLY_ADDS_PER_CYCLE = 16,
 };
 
 static bool is_padded(const fl_window *window) {
@@ -139,9 +138,11 @@ static void plan_blocks(fl_conv *conv, size_t threads) {
     dense->blocks_across = fl_divide_up(width, dense->block_width);
 
     const fl_panels *panels = &conv->panels;
-    const size_t work = dense->block_height * dense->block_width * panels->layout.segment_count *
-                        panels->layout.segment_length * panels->kernel.columns;
-    dense->grain = fl_grain(work / MULTIPLY_ADDS_PER_CYCLE);
+    const size_t work =
+        dense->block_height * dense->block_width * panels->layout.segment_count *
+        panels->layout.segment_length *
+        fl_min_size(panels->kernel.columns, fl_round_up(panels->group_channels, 16));
+    dense->grain = fl_grain(fl_conv_gemm_cycles(conv, work));
     dense->is_one_task = dense->batch == 1 && dense->blocks_down * dense->blocks_across == 1 &&
                          panels->count / 2 < dense->grain;
 }

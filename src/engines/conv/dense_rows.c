@@ -5,6 +5,8 @@
 
 #include "engines/conv/dense.h"
 
+enum { NARROW_BYTES = 512 };
+
 // The first element of a pixel.
 static size_t input_element(const fl_dense_job *job, size_t image, int64_t y, int64_t x) {
     const fl_dense_plan *dense = &job->conv->dense;
@@ -48,6 +50,32 @@ static int64_t band_source(const fl_window *window, const fl_band_axis *axis, si
     return fl_window_start(window, first) + (int64_t)(gap ? at + at / axis->tap_step * gap : at);
 }
 
+// A band without gaps. Its rows are too short to be padded one at a time.
+static void stage_narrow_band(const fl_dense_job *job, const fl_dense_block *block, char *band,
+                              size_t rows, size_t columns) {
+    const fl_conv *conv = job->conv;
+    const fl_dense_plan *dense = &conv->dense;
+    const size_t channels = conv->problem.input_channels;
+    const size_t pixel_bytes = channels * dense->left_size;
+    const size_t row_bytes = dense->band_x.length * pixel_bytes;
+    const int64_t top = fl_window_start(&dense->y, block->top);
+    const int64_t left = fl_window_start(&dense->x, block->left);
+    const int64_t y = fl_max_int(top, 0);
+    const int64_t x = fl_max_int(left, 0);
+    const int64_t height = fl_min_int(top + (int64_t)rows, dense->y.input) - y;
+    const int64_t width = fl_min_int(left + (int64_t)columns, dense->x.input) - x;
+    if (height < (int64_t)rows || width < (int64_t)columns) {
+        memset(band, fl_conv_left_zero(conv, job->input, block->image), rows * row_bytes);
+    }
+    if (height > 0 && width > 0) {
+        const fl_loop loop = {(size_t)height, (ptrdiff_t)row_bytes,
+                              (ptrdiff_t)((size_t)dense->x.input * channels)};
+        fl_conv_stage_rows(conv, job->input,
+                           band + (size_t)(y - top) * row_bytes + (size_t)(x - left) * pixel_bytes,
+                           input_element(job, block->image, y, x), (size_t)width * channels, &loop);
+    }
+}
+
 static void stage_band(const fl_dense_job *job, const fl_dense_block *block, char *band) {
     const fl_dense_plan *dense = &job->conv->dense;
     const fl_band_axis *across = &dense->band_x;
@@ -60,6 +88,11 @@ static void stage_band(const fl_dense_job *job, const fl_dense_block *block, cha
         dense->band_y.length - (dense->block_height - block->height) * (size_t)dense->y.stride;
     const size_t columns =
         across->length - (dense->block_width - block->width) * (size_t)dense->x.stride;
+    if (across->length * pixel_bytes <= NARROW_BYTES && run == across->length &&
+        dense->band_y.tap_step == (size_t)dense->y.dilation && !fl_dense_sifts(job->conv)) {
+        stage_narrow_band(job, block, band, rows, columns);
+        return;
+    }
     for (size_t row = 0; row < rows; row += step) {
         const int64_t y = band_source(&dense->y, &dense->band_y, block->top, row);
         for (size_t column = 0; column < columns; column += run) {

@@ -92,6 +92,15 @@ static inline size_t fl_conv_left_size(const fl_conv *conv) {
 void fl_conv_stage(const fl_conv *conv, const fl_conv_input *input, void *to, size_t first,
                    size_t count);
 
+// The same for several rows. Their step in the input counts elements.
+void fl_conv_stage_rows(const fl_conv *conv, const fl_conv_input *input, char *to, size_t first,
+                        size_t count, const fl_loop *rows);
+
+// About how long the GEMM takes, for fl_grain.
+static inline size_t fl_conv_gemm_cycles(const fl_conv *conv, size_t multiply_adds) {
+    return fl_conv_dots(conv) ? multiply_adds / 64 : multiply_adds / 16;
+}
+
 typedef struct fl_pack_job {
     const fl_conv *conv;
     const fl_conv_weights *weights;

@@ -208,7 +208,7 @@ void fl_conv_stage(const fl_conv *conv, const fl_conv_input *input, void *to, si
     const uint8_t *bytes = input->data;
     const int16_t zero_point = (int16_t)input->zero_point;
     if (fl_conv_dots(conv) && input->type != fl_conv_left_type(conv)) {
-        conv->stage.flip(to, bytes + first, count);
+        conv->stage.flip(to, bytes + first, count, &(fl_loop){.count = 1});
     } else if (fl_conv_dots(conv)) {
         memcpy(to, bytes + first, count);
     } else if (input->type == kTfLiteInt8) {
@@ -218,5 +218,16 @@ void fl_conv_stage(const fl_conv *conv, const fl_conv_input *input, void *to, si
     } else {
         const size_t size = fl_conv_left_size(conv);
         memcpy(to, bytes + first * size, count * size);
+    }
+}
+
+void fl_conv_stage_rows(const fl_conv *conv, const fl_conv_input *input, char *to, size_t first,
+                        size_t count, const fl_loop *rows) {
+    if (fl_conv_dots(conv) && input->type != fl_conv_left_type(conv)) {
+        conv->stage.flip((uint8_t *)to, (const uint8_t *)input->data + first, count, rows);
+        return;
+    }
+    for (size_t row = 0; row < rows->count; row++, to += rows->to_step) {
+        fl_conv_stage(conv, input, to, first + row * (size_t)rows->from_step, count);
     }
 }

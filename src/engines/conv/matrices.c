@@ -3,7 +3,7 @@
 #include "engines/conv/drivers.h"
 #include "engines/convert.h"
 
-enum { BLOCK_ROWS = 96, MULTIPLY_ADDS_PER_CYCLE = 16, STAGED_PER_CYCLE = 8 };
+enum { BLOCK_ROWS = 96, STAGED_PER_CYCLE = 8 };
 
 fl_stack fl_stack_broadcast(const fl_shape *left, const fl_shape *right, size_t rows) {
     fl_stack stack = {.rank = (int)fl_max_int(left->rank, right->rank), .count = 1, .rows = rows};
@@ -166,7 +166,7 @@ static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operan
     const size_t blocks = stack->count * fl_divide_up(stack->rows, BLOCK_ROWS);
     const size_t work = fl_min_size(stack->rows, BLOCK_ROWS) * conv->problem.input_channels *
                         conv->panels.kernel.columns;
-    fl_parallel(env, blocks * conv->panels.count, fl_grain(work / MULTIPLY_ADDS_PER_CYCLE),
+    fl_parallel(env, blocks * conv->panels.count, fl_grain(fl_conv_gemm_cycles(conv, work)),
                 compute_items, &job);
 }
 

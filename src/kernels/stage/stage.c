@@ -50,9 +50,11 @@ static void round_byte_rows(const fl_byte_rows *to, const float *from, size_t ro
     }
 }
 
-static void flip_signs(uint8_t *to, const uint8_t *from, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        to[i] = from[i] ^ 0x80;
+static void flip_signs(uint8_t *to, const uint8_t *from, size_t count, const fl_loop *rows) {
+    for (size_t row = 0; row < rows->count; row++, to += rows->to_step, from += rows->from_step) {
+        for (size_t i = 0; i < count; i++) {
+            to[i] = from[i] ^ 0x80;
+        }
     }
 }
 

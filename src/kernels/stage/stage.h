@@ -3,6 +3,7 @@
 #ifndef FL_KERNELS_STAGE_STAGE_H
 #define FL_KERNELS_STAGE_STAGE_H
 
+#include "kernels/blocks/blocks.h"
 #include "kernels/clamp.h"
 #include "kernels/dispatch.h"
 
@@ -30,8 +31,8 @@ typedef struct fl_stage_kernels {
                            fl_quant_clamp steps);
     void (*round_byte_rows)(const fl_byte_rows *to, const float *from, size_t rows, size_t length,
                             bool symmetric);
-    // Makes int8 into uint8, or the reverse.
-    void (*flip)(uint8_t *to, const uint8_t *from, size_t count);
+    // Makes int8 into uint8, or the reverse, in rows of `count`.
+    void (*flip)(uint8_t *to, const uint8_t *from, size_t count, const fl_loop *rows);
 } fl_stage_kernels;
 
 void fl_stage_init(fl_stage_kernels *kernels, fl_isa isa);

@@ -1,3 +1,5 @@
+#include <float.h>
+
 #include "kernels/stage/stage.h"
 #include "kernels/vector.h"
 
@@ -29,7 +31,8 @@ FL_ALWAYS_INLINE float least_lane(fl_floats lanes) {
     return lanes[0] < lanes[1] ? lanes[0] : lanes[1];
 }
 
-FL_ALWAYS_INLINE fl_clamp range_of(const float *from, size_t count) {
+// The bounds of each lane.
+FL_ALWAYS_INLINE void scan(const float *from, size_t count, fl_floats *lows, fl_floats *highs) {
     fl_floats least[2] = {{0}};
     fl_floats most[2] = {{0}};
     size_t i = 0;
@@ -37,15 +40,22 @@ FL_ALWAYS_INLINE fl_clamp range_of(const float *from, size_t count) {
         stretch(&least[0], &most[0], fl_load(from + i));
         stretch(&least[1], &most[1], fl_load(from + i + FL_LANES));
     }
-    for (; i < count; i += FL_LANES) {
-        stretch(&least[0], &most[0], fl_load_lanes(from + i, fl_min_size(count - i, FL_LANES)));
+    if (i + FL_LANES <= count) {
+        stretch(&least[0], &most[0], fl_load(from + i));
+        i += FL_LANES;
     }
-    return (fl_clamp){least_lane(fl_at_most(least[0], least[1])),
-                      -least_lane(-fl_at_least(most[0], most[1]))};
+    if (i < count) {
+        stretch(&least[1], &most[1], fl_load_part(from + i, count - i));
+    }
+    *lows = fl_at_most(least[0], least[1]);
+    *highs = fl_at_least(most[0], most[1]);
 }
 
 static fl_clamp find_range(const float *from, size_t count) {
-    return range_of(from, count);
+    fl_floats lows;
+    fl_floats highs;
+    scan(from, count, &lows, &highs);
+    return (fl_clamp){least_lane(lows), -least_lane(-highs)};
 }
 
 typedef int16_t words __attribute__((vector_size(sizeof(fl_floats))));
@@ -124,31 +134,86 @@ static void quantize_bytes(uint8_t *to, const float *from, size_t count, float i
     round_byte_row(to, from, count, inverse_scale, steps);
 }
 
-enum { MOST_ROWS = 16, SHORT_ROW = 256 };
+#if FL_LANES == 16
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
+#elif FL_LANES == 8
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6
+#else
+#define EVERY_OTHER(i) i, i + 2
+#endif
 
-// Fits some of the rows, and returns how many. Short ones go through each stage together, so that
-// their divisions overlap.
-static size_t fit_rows(fl_stage_grid grids[MOST_ROWS], const float *from, size_t rows,
-                       size_t length, bool symmetric) {
-    const size_t count = fl_min_size(rows, length <= SHORT_ROW ? MOST_ROWS : 1);
-    fl_clamp ranges[MOST_ROWS];
-    for (size_t i = 0; i < count; i++) {
-        ranges[i] = range_of(from + i * length, length);
+// The least lane of each vector. Each two make one, which takes the next free place in the queue.
+FL_ALWAYS_INLINE fl_floats least_lanes(fl_floats queue[FL_LANES]) {
+    FL_UNROLL
+    for (size_t i = 0; i < FL_LANES - 1; i++) {
+        const fl_floats a = queue[2 * i % FL_LANES];
+        const fl_floats b = queue[(2 * i + 1) % FL_LANES];
+        queue[i] =
+            fl_at_most(__builtin_shufflevector(a, b, EVERY_OTHER(0), EVERY_OTHER(FL_LANES)),
+                       __builtin_shufflevector(a, b, EVERY_OTHER(1), EVERY_OTHER(FL_LANES + 1)));
     }
-    for (size_t i = 0; i < count; i++) {
-        grids[i] = fl_stage_fit(ranges[i], symmetric);
+    return queue[FL_LANES - 2];
+}
+
+// The fl_stage_grid of some rows, with a lane for each.
+typedef struct grids {
+    fl_floats scales;
+    fl_floats inverse_scales;
+    fl_int32s least;
+    fl_int32s most;
+} grids;
+
+// This is fl_stage_fit.
+static void fit_lanes(grids *to, fl_floats lows, fl_floats highs, bool symmetric) {
+    typedef double doubles __attribute__((vector_size(2 * sizeof(fl_floats))));
+    const doubles low = __builtin_convertvector(lows, doubles);
+    const doubles high =
+        __builtin_convertvector(symmetric ? fl_at_least(highs, -lows) : highs, doubles);
+    const doubles step = symmetric ? high / 127 : (high - low) / 255;
+    to->scales = __builtin_convertvector(step, fl_floats);
+    to->inverse_scales = fl_select(to->scales > 0, 1 / to->scales, fl_splat(0));
+    to->least = -127 + (fl_int32s){0};
+    to->most = -to->least;
+    if (!symmetric) {
+        const fl_int32s is_normal = (to->scales >= FLT_MIN) & (to->scales <= FLT_MAX);
+        const fl_int32s least = __builtin_convertvector(low / step - 0.5, fl_int32s);
+        to->least = (is_normal & least) | (~is_normal & to->least);
+        to->most = to->least + 254 - is_normal;
     }
+}
+
+// Fits some of the rows, and returns how many. They must stay in the cache until they are rounded.
+static size_t fit_rows(grids *to, const float *from, size_t rows, size_t length, bool symmetric) {
+    enum { SHORT_ROW = 4096 / FL_LANES };
+    if (rows == 1 || length > SHORT_ROW) {
+        const fl_stage_grid grid = fl_stage_fit(find_range(from, length), symmetric);
+        *to = (grids){{grid.scale}, {grid.inverse_scale}, {grid.steps.min}, {grid.steps.max}};
+        return 1;
+    }
+    const size_t count = fl_min_size(rows, FL_LANES);
+    fl_floats lows[FL_LANES];
+    fl_floats negated_highs[FL_LANES];
+    for (size_t i = 0; i < FL_LANES; i++) {
+        fl_floats highs;
+        scan(from + (i < count ? i * length : 0), i < count ? length : 0, &lows[i], &highs);
+        negated_highs[i] = -highs;
+    }
+    fit_lanes(to, least_lanes(lows), -least_lanes(negated_highs), symmetric);
     return count;
+}
+
+FL_ALWAYS_INLINE fl_quant_clamp steps_of(const grids *fits, size_t row) {
+    return (fl_quant_clamp){.min = fits->least[row], .max = fits->most[row]};
 }
 
 static void round_rows(int16_t *to, float *scales, const float *from, size_t rows, size_t length,
                        bool symmetric) {
     for (size_t row = 0; row < rows;) {
-        fl_stage_grid grids[MOST_ROWS];
-        const size_t count = fit_rows(grids, from, rows - row, length, symmetric);
+        grids fits;
+        const size_t count = fit_rows(&fits, from, rows - row, length, symmetric);
         for (size_t i = 0; i < count; i++, row++, to += length, from += length) {
-            round_row(to, from, length, grids[i].inverse_scale, grids[i].steps);
-            scales[row] = grids[i].scale;
+            round_row(to, from, length, fits.inverse_scales[i], steps_of(&fits, i));
+            scales[row] = fits.scales[i];
         }
     }
 }
@@ -157,13 +222,13 @@ static void round_byte_rows(const fl_byte_rows *to, const float *from, size_t ro
                             bool symmetric) {
     const fl_byte_rows target = *to;
     for (size_t row = 0; row < rows;) {
-        fl_stage_grid grids[MOST_ROWS];
-        const size_t count = fit_rows(grids, from, rows - row, length, symmetric);
+        grids fits;
+        const size_t count = fit_rows(&fits, from, rows - row, length, symmetric);
         for (size_t i = 0; i < count; i++, row++, from += length) {
-            const fl_quant_clamp steps = fl_stage_byte_steps(grids[i].steps, target.is_signed);
-            round_byte_row(target.bytes + row * length, from, length, grids[i].inverse_scale,
+            const fl_quant_clamp steps = fl_stage_byte_steps(steps_of(&fits, i), target.is_signed);
+            round_byte_row(target.bytes + row * length, from, length, fits.inverse_scales[i],
                            steps);
-            target.scales[row] = grids[i].scale;
+            target.scales[row] = fits.scales[i];
             target.zero_points[row] = steps.zero_point;
         }
     }
@@ -179,7 +244,7 @@ FL_ALWAYS_INLINE void flip_vector(uint8_t *to, const uint8_t *from) {
 }
 
 // The last vector overlaps the one before it.
-static void flip_signs(uint8_t *to, const uint8_t *from, size_t count) {
+FL_ALWAYS_INLINE void flip_row(uint8_t *to, const uint8_t *from, size_t count) {
     if (count >= sizeof(bytes)) {
         for (size_t i = 0; i + sizeof(bytes) < count; i += sizeof(bytes)) {
             flip_vector(to + i, from + i);
@@ -195,6 +260,13 @@ static void flip_signs(uint8_t *to, const uint8_t *from, size_t count) {
         to[i] = from[i] ^ 0x80;
     }
 #endif
+}
+
+static void flip_signs(uint8_t *to, const uint8_t *from, size_t count, const fl_loop *rows) {
+    const fl_loop loop = *rows;
+    for (size_t row = 0; row < loop.count; row++, to += loop.to_step, from += loop.from_step) {
+        flip_row(to, from, count);
+    }
 }
 
 void FL_VECTOR_NAME(fl_stage_init)(fl_stage_kernels *kernels) {
