@@ -39,7 +39,7 @@ endef
 ready = $(patsubst %/bin/python,%/ready,$(filter .venv-%/bin/python,$(1)))
 
 .PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch test-clients \
-	test-wheel fuzz bench bench-report bench-torch lint format docs size clean
+	test-starve test-soak test-wheel fuzz bench bench-report bench-torch lint format docs size clean
 
 all:
 	$(call build,build,,flexlite tensorflowlite_c flexlite_static flexlite_delegate flexlite-run)
@@ -59,17 +59,19 @@ test-sanitize: build/cases/ready
 	$(call build,build-asan,-DCMAKE_C_COMPILER=gcc -DCMAKE_BUILD_TYPE=Checked \
 		-DFLEXLITE_SANITIZE=$(SANITIZERS) $(WITH_PYTHON),all)
 	cd build-asan && ctest --output-on-failure --parallel $(JOBS)
-	build-asan/replay --threads 2 --pending $(PENDING) build/cases
+	build-asan/replay --threads 2 --starve 4 --pending $(PENDING) build/cases
 	FLEXLITE_REFERENCE=1 build-asan/replay --pending $(PENDING) build/cases
 	FLEXLITE_BUILD=build-asan ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(PYTEST) --ignore tests/test_cases.py --ignore tests/test_casekit.py \
+		$(PYTEST) --ignore tests/test_cases.py --ignore tests/test_casekit.py --ignore tests/test_soak.py \
 		--ignore tests/library/test_install.py --ignore tests/package/test_dropin.py
 
 test-threads: build/cases/ready
 	$(call build,build-tsan,-DCMAKE_BUILD_TYPE=Checked -DFLEXLITE_SANITIZE=thread,all)
 	cd build-tsan && ctest --output-on-failure --exclude-regex kernel_harness
-	FLEXLITE_CORES=3 build-tsan/replay --threads 3 -k large --pending $(PENDING) build/cases
+	FLEXLITE_CORES=3 build-tsan/replay --crowd --threads 3 -k large --pending $(PENDING) build/cases
+	FLEXLITE_CORES=3 build-tsan/replay --crowd --threads 3 -k converted/ --pending $(PENDING) build/cases
+	build-tsan/replay --crowd --plugin -k delegate/ build/cases
 
 test-aarch64: build/cases/ready
 	$(call build,build-aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/aarch64-linux.cmake,all)
@@ -92,6 +94,16 @@ test-clients: $(CLIENTS_VENV)/ready
 	$(call build,build,-DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(CLIENTS_VENV))/bin/python,\
 		tensorflowlite_c flexlite_python read_digit)
 	$(CLIENTS_VENV)/bin/pytest -q -rPf --show-capture=stdout tests/clients
+
+test-starve: build/cases/ready
+	$(call build,build,,replay)
+	build/replay --threads 2 --starve 1000000 --pending $(PENDING) build/cases
+	build/replay --plugin --starve 1000000 -k delegate/ build/cases
+
+# A million invocations in each host, over its three models.
+test-soak: .venv/ready
+	$(call build,build,,flexlite flexlite_delegate)
+	SOAK_INVOCATIONS=333334 $(VENV)/pytest -q -rP --numprocesses $(JOBS) tests/test_soak.py
 
 test-wheel:
 	sh tests/package/install.sh $(PYTHON) $(OTHER_PYTHONS)

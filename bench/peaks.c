@@ -8,7 +8,10 @@
 #include <string.h>
 #include <time.h>
 
-#if defined(__AVX2__)
+#if defined(__AVX512BW__)
+#include <immintrin.h>
+enum { VECTOR_BYTES = 64 };
+#elif defined(__AVX2__)
 #include <immintrin.h>
 enum { VECTOR_BYTES = 32 };
 #elif defined(__aarch64__)
@@ -33,7 +36,23 @@ typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
 #endif
 
 // The fastest way to add products of 8-bit integers to 32-bit sums, and how many it adds.
-#if defined(__AVX2__)
+#if defined(__AVX512VNNI__)
+enum { BYTE_PRODUCTS = 64 };
+static ints add_byte_products(ints sums, ints a, ints b) {
+    return (ints)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
+}
+#elif defined(__AVX512BW__)
+enum { BYTE_PRODUCTS = 64 };
+static ints add_byte_products(ints sums, ints a, ints b) {
+    const __m512i pairs = _mm512_maddubs_epi16((__m512i)a, (__m512i)b);
+    return sums + (ints)_mm512_madd_epi16(pairs, _mm512_set1_epi16(1));
+}
+#elif defined(__AVXVNNI__)
+enum { BYTE_PRODUCTS = 32 };
+static ints add_byte_products(ints sums, ints a, ints b) {
+    return (ints)_mm256_dpbusd_avx_epi32((__m256i)sums, (__m256i)a, (__m256i)b);
+}
+#elif defined(__AVX2__)
 enum { BYTE_PRODUCTS = 32 };
 static ints add_byte_products(ints sums, ints a, ints b) {
     const __m256i pairs = _mm256_maddubs_epi16((__m256i)a, (__m256i)b);

@@ -22,7 +22,7 @@ REST_SECONDS = 0.005  # The workers of the last interpreter fall asleep.
 IDLE_SECONDS = 0.2
 CROWDS = 8, 64
 BATCH = 8
-INTEGER_KERNELS = "q8", "q16", "dynamic", "runs"  # Words in their names.
+INTEGER_KERNELS = "q8", "q16", "dynamic", "runs", "vnni", "dot", "i8mm"  # Words in their names.
 
 Figures = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""Memory stays flat while shapes keep changing. `make soak` makes it a million invocations."""
+"""Memory stays flat while shapes keep changing. `make test-soak` makes it a million invocations."""
 
 import ctypes
 import gc
