@@ -17,7 +17,7 @@ typedef struct variant {
 FL_ALWAYS_INLINE fl_floats load_once(const float *from) {
     fl_floats vector = fl_load(from);
 #if defined(__x86_64__) && !defined(__clang__)
-    __asm__("" : "+x"(vector));
+    __asm__("" : "+v"(vector));
 #endif
     return vector;
 }
@@ -54,7 +54,7 @@ FL_ALWAYS_INLINE void slide(const fl_depthwise_row *row, const fl_depthwise_walk
     const size_t length = walk->input_length;
     const size_t step = walk->tap_step;
     const fl_clamp clamp = row->epilogue.clamp;
-    const float *inputs[LARGEST_SQUARE];
+    const float *inputs[LARGEST_SQUARE + 2];
     FL_UNROLL
     for (int y = 0; y < kind.square + (kind.rows - 1) * kind.stride; y++) {
         inputs[y] = walk->inputs[y];
@@ -202,8 +202,8 @@ FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const fl_depthwise
 #define VARIANTS(X)           \
     X(dw_f32_3x3, 3, 1, 2)    \
     X(dw_f32_3x3_s2, 3, 2, 2) \
-    X(dw_f32_5x5, 5, 1, 1)    \
-    X(dw_f32_5x5_s2, 5, 2, 1) \
+    X(dw_f32_5x5, 5, 1, FL_REGISTERS / 16)    \
+    X(dw_f32_5x5_s2, 5, 2, FL_REGISTERS / 16) \
     X(dw_f32_any, 0, 0, 1)
 
 #define DEFINE(name, square, stride, rows)                                         \
