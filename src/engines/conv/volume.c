@@ -231,7 +231,8 @@ static void compute_slices(const volume_job *job, size_t part, size_t first, siz
         gemm.scratch = scratch + fl_volume_kernel_offset(conv);
         gemm.output = scratch + fl_volume_results_offset(conv);
         // Whole vectors are quicker to store.
-        gemm.column_count = gemm.output_stride = fl_round_up(count, columns / 2);
+        const size_t unit = conv->panels.kernel.column_unit;
+        gemm.column_count = gemm.output_stride = fl_round_up(count, unit ? unit : columns / 2);
         conv->panels.kernel.run(&gemm);
         scatter(job, phase, space, &gemm, panel * columns, panel * columns + count);
     }
