@@ -43,6 +43,21 @@ def quantization(scales, zero_points, axis=0):
     )
 
 
+def test_scales_must_be_produced_before_their_tensor_is_read():
+    model = Model()
+    graph = model.main
+    scales = graph.tensor([1], name="scales")
+    blocks = schema.QuantizationParametersT(
+        detailsType=schema.QuantizationDetails.BlockwiseQuantization,
+        details=schema.BlockwiseQuantizationT(scales, -1, 4),
+    )
+    graph.builtin(
+        "DEQUANTIZE", [graph.input([4], "int8", quantization=blocks)], [graph.output([4])]
+    )
+    graph.builtin("NEG", [graph.input([1])], [scales])
+    assert_refused(model, "it reads tensor 0 'scales' before node 1 produces it")
+
+
 def test_paths_that_hold_no_model(tmp_path):
     (tmp_path / "empty").touch()
     os.mkfifo(tmp_path / "pipe")

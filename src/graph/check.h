@@ -12,7 +12,9 @@ enum { FL_TYPES_UNSIZED = FL_TYPE(String) | FL_TYPE(Resource) | FL_TYPE(Variant)
 // builder. The message of a failure does not name the tensor.
 fl_status fl_check_tensor(fl_module *module, const fl_tensor_spec *spec, fl_tensor *declared);
 
-// For a tensor whose scales and zero points lie in other tensors.
+// For a tensor whose scales and zero points lie in other tensors. The first finds those two, of
+// which the second may be -1, and returns false for any other tensor.
+bool fl_find_scale_tensors(const fl_graph *graph, int tensor, int32_t holders[2]);
 fl_status fl_check_scale_tensors(const fl_graph *graph, int tensor);
 
 fl_status fl_check_wiring(const fl_module *module);

@@ -231,19 +231,30 @@ static fl_status check_scale_indices(const fl_graph *graph, int32_t scales, int3
     return FL_OK;
 }
 
-fl_status fl_check_scale_tensors(const fl_graph *graph, int tensor) {
+bool fl_find_scale_tensors(const fl_graph *graph, int tensor, int32_t holders[2]) {
     const TfLiteQuantization *quantization = &graph->context.tensors[tensor].quantization;
     if (quantization->type == kTfLiteBlockwiseQuantization) {
         const TfLiteBlockwiseQuantization *blockwise = quantization->params;
-        return check_scale_indices(graph, blockwise->scale, blockwise->zero_point);
-    }
-    if (quantization->type == kTfLiteBlockwiseQuantizationV2) {
+        holders[0] = blockwise->scale;
+        // A file that leaves the zero points out names tensor 0.
+        holders[1] = blockwise->zero_point == 0 ? -1 : blockwise->zero_point;
+    } else if (quantization->type == kTfLiteBlockwiseQuantizationV2) {
         const TfLiteBlockwiseQuantizationV2 *blockwise = quantization->params;
-        return check_scale_indices(graph, blockwise->scale, blockwise->zero_point);
-    }
-    if (quantization->type == kTfLiteMultiAxisQuantization) {
+        holders[0] = blockwise->scale;
+        holders[1] = blockwise->zero_point;
+    } else if (quantization->type == kTfLiteMultiAxisQuantization) {
         const TfLiteMultiAxisQuantization *multi_axis = quantization->params;
-        return check_scale_indices(graph, multi_axis->scales, multi_axis->zero_points);
+        holders[0] = multi_axis->scales;
+        holders[1] = multi_axis->zero_points;
+    } else {
+        return false;
     }
-    return FL_OK;
+    return true;
+}
+
+fl_status fl_check_scale_tensors(const fl_graph *graph, int tensor) {
+    int32_t holders[2];
+    return fl_find_scale_tensors(graph, tensor, holders)
+               ? check_scale_indices(graph, holders[0], holders[1])
+               : FL_OK;
 }

@@ -69,18 +69,30 @@ static fl_status mark_outputs(const fl_graph *graph, tensor_role *roles, int ind
     return FL_OK;
 }
 
+static fl_status check_ready(const fl_graph *graph, const tensor_role *roles, int index,
+                             int tensor) {
+    const int producer = tensor == kTfLiteOptionalTensor ? NO_PRODUCER : roles[tensor].producer;
+    if (producer == index) {
+        return FL_FAIL(error_of(graph), "it reads %s, which is its own output",
+                       fl_graph_tensor_text(graph, tensor).text);
+    }
+    if (producer > index) {
+        return FL_FAIL(error_of(graph), "it reads %s before node %d produces it",
+                       fl_graph_tensor_text(graph, tensor).text, producer);
+    }
+    return FL_OK;
+}
+
+// To read a tensor is to read its scales too.
 static fl_status check_order(const fl_graph *graph, const tensor_role *roles, int index) {
     const TfLiteIntArray *inputs = graph->nodes[index].node.inputs;
     for (int i = 0; i < inputs->size; i++) {
         const int tensor = inputs->data[i];
-        const int producer = tensor == kTfLiteOptionalTensor ? NO_PRODUCER : roles[tensor].producer;
-        if (producer == index) {
-            return FL_FAIL(error_of(graph), "it reads %s, which is its own output",
-                           fl_graph_tensor_text(graph, tensor).text);
-        }
-        if (producer > index) {
-            return FL_FAIL(error_of(graph), "it reads %s before node %d produces it",
-                           fl_graph_tensor_text(graph, tensor).text, producer);
+        int32_t holders[2];
+        FL_TRY(check_ready(graph, roles, index, tensor));
+        if (tensor != kTfLiteOptionalTensor && fl_find_scale_tensors(graph, tensor, holders)) {
+            FL_TRY(check_ready(graph, roles, index, holders[0]));
+            FL_TRY(check_ready(graph, roles, index, holders[1]));
         }
     }
     return FL_OK;
