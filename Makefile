@@ -4,6 +4,7 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 60
+FUZZ_SEED ?= 0
 OTHER_PYTHONS ?=
 TORCH_VENV ?= .venv-torch
 TORCH_MODELS ?= build/torch
@@ -23,6 +24,7 @@ BENCH_RESULTS ?= build/bench.json
 
 VENV := .venv/bin
 WITH_PYTHON = -DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
+WITH_COVERAGE := -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Checked -DFLEXLITE_COVERAGE=ON
 MAX_LIBRARY_BYTES := 3000000
 PYTEST = $(VENV)/pytest -q --numprocesses $(JOBS) --dist loadfile
 PENDING := tests/cases/pending.txt
@@ -39,7 +41,8 @@ endef
 ready = $(patsubst %/bin/python,%/ready,$(filter .venv-%/bin/python,$(1)))
 
 .PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch test-clients \
-	test-starve test-soak test-wheel fuzz bench bench-report bench-torch lint format docs size clean
+	test-starve test-soak test-wheel fuzz coverage coverage-fuzz bench bench-report bench-torch lint \
+	format docs size clean
 
 all:
 	$(call build,build,,flexlite tensorflowlite_c flexlite_static flexlite_delegate flexlite-run)
@@ -111,12 +114,25 @@ test-wheel:
 fuzz: SANITIZERS = address,undefined
 fuzz: build/cases/ready
 	$(call build,build-fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Checked \
-		-DFLEXLITE_FUZZ=ON -DFLEXLITE_SANITIZE=$(SANITIZERS),model_fuzzer node_def_fuzzer regex_fuzzer)
-	mkdir -p build-fuzz/models build-fuzz/node_defs
-	find build/cases -name '*.tflite' -size -16k -exec cp {} build-fuzz/models ';'
-	cd build-fuzz && ./model_fuzzer -seed=1 -verbosity=0 -max_total_time=$(FUZZ_SECONDS) models
-	cd build-fuzz && ./node_def_fuzzer -seed=1 -verbosity=0 -runs=200000 node_defs
-	cd build-fuzz && ./regex_fuzzer -seed=1 -verbosity=0 -max_len=64 -max_total_time=5
+		-DFLEXLITE_FUZZ=ON -DFLEXLITE_SANITIZE=$(SANITIZERS),fuzzers)
+	$(VENV)/python -m tests.fuzz.run build-fuzz build/cases --seconds $(FUZZ_SECONDS) --jobs $(JOBS) \
+		--seed $(FUZZ_SEED)
+
+coverage: export LLVM_PROFILE_FILE = $(CURDIR)/build-coverage/profiles/%4m.profraw
+coverage: build/cases/ready
+	$(call build,build-coverage,$(WITH_COVERAGE) $(WITH_PYTHON),all)
+	rm -rf build-coverage/profiles
+	cd build-coverage && ctest --output-on-failure --parallel $(JOBS)
+	FLEXLITE_BUILD=build-coverage $(PYTEST) --ignore tests/library
+	sh tools/coverage.sh build-coverage
+
+coverage-fuzz: export LLVM_PROFILE_FILE = $(CURDIR)/build-coverage-fuzz/profiles/%4m.profraw
+coverage-fuzz: build/cases/ready
+	$(call build,build-coverage-fuzz,$(WITH_COVERAGE) -DFLEXLITE_FUZZ=ON,flexlite fuzzers)
+	rm -rf build-coverage-fuzz/profiles
+	$(VENV)/python -m tests.fuzz.run build-coverage-fuzz build/cases --seconds 0 --jobs $(JOBS) \
+		--corpus build-fuzz/corpus
+	sh tools/coverage.sh build-coverage-fuzz
 
 bench: $(call ready,$(LITERT_PYTHON) $(OPENVINO_PYTHON) $(TENSORFLOW_PYTHON)) | $(BENCH_MODELS)
 	$(call build,build,-DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(LITERT_PYTHON)),\

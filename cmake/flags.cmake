@@ -29,8 +29,16 @@ if(FLEXLITE_SANITIZE)
     add_link_options(-fsanitize=${FLEXLITE_SANITIZE})
 endif()
 
+if(FLEXLITE_COVERAGE)
+    add_compile_options(-fprofile-instr-generate -fcoverage-mapping)
+    add_link_options(-fprofile-instr-generate)
+endif()
+
 if(FLEXLITE_FUZZ)
-    add_compile_options(-fsanitize=fuzzer-no-link)
+    # Tracing comparisons finds the magic numbers of a format, and only slows arithmetic down.
+    add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
+    file(GLOB parsers src/formats/*.c src/text/regex/*.c src/engines/checkpoint/*.c tools/run/npy.c)
+    set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
 endif()
 
 # Android 15 and the Raspberry Pi 5 have pages of 16 KB, and some Arm servers 64 KB.

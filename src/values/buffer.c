@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/poison.h"
+
 _Static_assert(sizeof(fl_buffer) <= FL_CACHE_LINE, "the header lies in the line before the data");
 
 // Sizes rise in quarters of a power of two, so at most a fifth of a large buffer is wasted.
@@ -36,6 +38,7 @@ static fl_buffer *allocate(fl_pool *pool, unsigned size_class) {
 
 static void make_spare(fl_buffer *buffer) {
     fl_pool *pool = buffer->pool;
+    fl_poison(fl_buffer_data(buffer), class_capacity(buffer->size_class));
     buffer->next = pool->spare[buffer->size_class];
     pool->spare[buffer->size_class] = buffer;
 }
@@ -55,6 +58,8 @@ fl_buffer *fl_buffer_create(fl_pool *pool, size_t bytes, const fl_buffer_kind *k
             return NULL;
         }
     }
+    fl_poison(fl_buffer_data(buffer), class_capacity(size_class));
+    fl_unpoison(fl_buffer_data(buffer), bytes);
     buffer->references = 1;
     buffer->bytes = bytes;
     buffer->kind = kind;

@@ -2,44 +2,16 @@
 
 #include <float.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
+#include "api/handles.h"
 #include "flexlite.h"
 #include "formats/crc32c.h"
 #include "libfuzzer.h"
-#include "values/type.h"
+#include "patience.h"
 
-enum { MEMORY_LIMIT = 32 << 20, MAX_SIGNATURES = 4, PATIENCE_NS = 50 * 1000 * 1000 };
-
-enum { MAX_STRINGS = 256, MAX_FILLED_BYTES = 1 << 14 };
-
-static pthread_mutex_t watch_lock = PTHREAD_MUTEX_INITIALIZER;
-static TfLiteInterpreter *watched;
-
-// A model may loop for ever. Whatever lives through two of the watchdog's rounds is cancelled.
-static int watched_rounds;
-
-static void *watchdog(void *unused) {
-    for (;;) {
-        nanosleep(&(struct timespec){.tv_nsec = PATIENCE_NS}, NULL);
-        pthread_mutex_lock(&watch_lock);
-        if (watched && ++watched_rounds >= 2) {
-            TfLiteInterpreterCancel(watched);
-        }
-        pthread_mutex_unlock(&watch_lock);
-    }
-    return unused;
-}
-
-static void watch(TfLiteInterpreter *interpreter) {
-    pthread_mutex_lock(&watch_lock);
-    watched = interpreter;
-    watched_rounds = 0;
-    pthread_mutex_unlock(&watch_lock);
-}
+enum { MAX_SIGNATURES = 4, MAX_STRINGS = 256, MAX_FILLED_BYTES = 1 << 14 };
 
 // Formats the message, so that a bad format shows, and drops it.
 static void drop_message(void *user_data, const char *format, va_list args) {
@@ -165,20 +137,10 @@ static void run_everything(TfLiteInterpreter *interpreter) {
     }
 }
 
-int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    (void)argc;
-    (void)argv;
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, watchdog, NULL) != 0) {
-        abort();
-    }
-    return pthread_detach(thread);
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+static void try_model(const uint8_t *data, size_t size) {
     TfLiteModel *model = TfLiteModelCreateWithErrorReporter(data, size, drop_message, NULL);
     if (!model) {
-        return 0;
+        return;
     }
     random_state = fl_crc32c(0, data, size);
     wildness = below(3) * below(20);
@@ -186,16 +148,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FlexliteInterpreterOptionsSetFileDirectory(options, "");
     TfLiteInterpreterOptionsSetNumThreads(options, 1);
     TfLiteInterpreterOptionsSetErrorReporter(options, drop_message, NULL);
-    TfLiteInterpreterOptionsEnableCancellation(options, true);
     FlexliteInterpreterOptionsSetMemoryLimit(options, MEMORY_LIMIT);
     TfLiteInterpreter *interpreter = TfLiteInterpreterCreate(model, options);
     TfLiteInterpreterOptionsDelete(options);
     TfLiteModelDelete(model);
     if (interpreter) {
-        watch(interpreter);
+        patience_watch(&interpreter->core.env);
         run_everything(interpreter);
-        watch(NULL);
         TfLiteInterpreterDelete(interpreter);
     }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    patience_start();
+    try_model(data, size);
+    patience_stop();
     return 0;
 }

@@ -1,49 +1,34 @@
-// Feeds bytes to the readers of custom options: as a Flex node's, and as any FlexBuffer.
+// Reads bytes as the options of a Flex node.
 
-#include <stdlib.h>
-
-#include "formats/flexbuffer.h"
 #include "formats/node_def.h"
 #include "libfuzzer.h"
+#include "require.h"
 
-enum { MAX_VISITS = 1000 };
-
-static void require_within(fl_bytes part, fl_bytes whole) {
-    if (part.size > 0 &&
-        (part.data < whole.data ||
-         !fl_bytes_contain(whole, (size_t)(part.data - whole.data), part.size, 1))) {
-        abort();
-    }
-}
-
-// Containers may share their items, so the walk has a budget.
-static void visit(const fl_flexbuffer *value, fl_bytes whole, int *visits) {
-    require_within(value->bytes, whole);
-    require_within(fl_flexbuffer_find(value, "T").bytes, whole);
-    for (size_t i = 0; i < value->count && ++*visits < MAX_VISITS; i++) {
-        const fl_flexbuffer item = fl_flexbuffer_at(value, i);
-        visit(&item, whole, visits);
+static void read_attr(const fl_attr_value *value, fl_bytes whole) {
+    REQUIRE(lies_within(value->bytes, whole));
+    int64_t numbers[3];
+    fl_attr_value_ints(value, numbers, FL_COUNT(numbers));
+    fl_attr_value_dims(value, numbers, FL_COUNT(numbers));
+    for (int kind = FL_ATTR_VALUE_INT; kind < FL_ATTR_VALUE_LIST; kind++) {
+        fl_attr_items items = fl_attr_items_of(value, (fl_attr_value_kind)kind);
+        for (fl_attr_value item; fl_attr_next_item(&items, &item);) {
+            REQUIRE(lies_within(item.bytes, whole));
+        }
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const fl_bytes whole = {data, size};
-    const fl_flexbuffer root = fl_flexbuffer_root(whole);
-    int visits = 0;
-    visit(&root, whole, &visits);
-
+    static const char *const names[] = {"", "T", "f", "N", "shape", "strides", "padding", "value"};
     fl_error error;
     fl_node_def node;
     if (fl_node_def_parse(&error, data, size, &node) != FL_OK) {
         return 0;
     }
-    static const char *const names[] = {"", "T", "f", "N", "shape", "strides", "padding", "value"};
+    const fl_bytes whole = {data, size};
+    REQUIRE(lies_within(node.op, whole) && lies_within(fl_node_def_name(&node), whole));
     for (size_t i = 0; i < FL_COUNT(names); i++) {
         const fl_attr_value value = fl_node_def_attr(&node, names[i]);
-        require_within(value.bytes, whole);
-        int64_t items[3];
-        fl_attr_value_ints(&value, items, FL_COUNT(items));
-        fl_attr_value_dims(&value, items, FL_COUNT(items));
+        read_attr(&value, whole);
     }
     return 0;
 }
