@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 
-// A lone thread cuts a long job only to look for a cancellation.
-enum { LONE_RANGES = 8 };
+// A long range is cut into pieces, only to look for a cancellation between them. Items may cost
+// anything, so the clock decides how long the pieces after the first are.
+enum { FIRST_PIECE_GRAINS = 32, FIRST_PIECE_LARGE_ITEMS = 8, PIECE_MILLISECONDS = 8 };
 
 // Starting or waking the workers costs as much as this many grains.
 enum { WAKING_GRAINS = 8 };
@@ -47,10 +49,6 @@ fl_status fl_env_reserve_scratch(fl_env *env, size_t bytes) {
     return FL_OK;
 }
 
-static bool is_cancelled(fl_env *env) {
-    return atomic_load_explicit(&env->cancelled, memory_order_relaxed);
-}
-
 void fl_env_begin_call(fl_env *env) {
     const int64_t milliseconds = env->limits.milliseconds;
     env->deadline =
@@ -73,15 +71,16 @@ static bool is_overdue(const fl_env *env) {
     return env->deadline > 0 && fl_rough_milliseconds() >= env->deadline;
 }
 
-static void ask_watcher(fl_env *env) {
-    if (is_overdue(env) || (env->should_cancel && env->should_cancel(env->watcher))) {
-        atomic_store(&env->cancelled, true);
+bool fl_should_stop(const fl_env *env) {
+    if (is_overdue(env) || (env->should_cancel && !fl_threads_is_worker(env->threads) &&
+                            env->should_cancel(env->watcher))) {
+        atomic_store(&((fl_env *)env)->cancelled, true);
     }
+    return atomic_load_explicit(&env->cancelled, memory_order_relaxed);
 }
 
 fl_status fl_env_poll(fl_env *env) {
-    ask_watcher(env);
-    if (is_cancelled(env)) {
+    if (fl_should_stop(env)) {
         if (is_overdue(env)) {
             fl_error_set(&env->error, "the call passes the limit of %" PRId64 " ms",
                          env->limits.milliseconds);
@@ -97,15 +96,23 @@ typedef struct range_job {
     fl_env *env;
     fl_range_task *task;
     void *context;
+    size_t grain;
 } range_job;
 
 static void run_range(void *context, size_t begin, size_t end, int thread) {
     const range_job *job = context;
-    if (thread == 0) {
-        ask_watcher(job->env);
-    }
-    if (!is_cancelled(job->env)) {
-        job->task(job->context, begin, end, thread);
+    size_t length =
+        job->grain > 1 ? fl_size_mul(job->grain, FIRST_PIECE_GRAINS) : FIRST_PIECE_LARGE_ITEMS;
+    while (!fl_should_stop(job->env)) {
+        if (end - begin <= length) {
+            job->task(job->context, begin, end, thread);
+            return;
+        }
+        const int64_t began = fl_rough_milliseconds();
+        job->task(job->context, begin, begin + length, thread);
+        begin += length;
+        const bool was_quick = fl_rough_milliseconds() - began <= PIECE_MILLISECONDS;
+        length = was_quick ? 2 * length : fl_max_size(length / 2, job->grain);
     }
 }
 
@@ -122,13 +129,6 @@ void fl_parallel(fl_env *env, size_t count, size_t grain, fl_range_task *task, v
         }
         return;
     }
-    range_job job = {env, task, context};
-    if (fl_threads_count(env->threads) > 1) {
-        fl_threads_run(env->threads, count, grain, run_range, &job);
-        return;
-    }
-    const size_t length = fl_max_size(fl_divide_up(count, LONE_RANGES), grain);
-    for (size_t begin = 0; begin < count; begin += length) {
-        run_range(&job, begin, fl_min_size(begin + length, count), 0);
-    }
+    range_job job = {env, task, context, fl_max_size(grain, 1)};
+    fl_threads_run(env->threads, count, grain, run_range, &job);
 }

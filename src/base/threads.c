@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cancellation.h"
 #include "base/cores.h"
 #include "base/cpu.h"
 
@@ -239,4 +240,12 @@ int fl_threads_count(const fl_threads *threads) {
 
 bool fl_threads_are_awake(const fl_threads *threads) {
     return threads->started > atomic_load_explicit(&threads->sleepers, memory_order_relaxed);
+}
+
+bool fl_threads_is_worker(const fl_threads *threads) {
+    bool is_worker = false;
+    for (int i = 1; threads && i <= threads->started; i++) {
+        is_worker |= pthread_equal(threads->members[i].handle, pthread_self()) != 0;
+    }
+    return is_worker;
 }

@@ -217,6 +217,7 @@ static fl_status lower_node(fl_lowering *lowering, fl_program *program, const fl
                             int index) {
     const fl_node *node = &scope->graph->nodes[index];
     fl_graph *inlined;
+    FL_TRY(fl_env_poll(fl_program_env(program)));
     FL_TRY(fl_find_inlined(lowering, scope->graph, node, &inlined));
     return inlined ? inline_graph(lowering, program, scope, &node->node, inlined)
                    : fl_bind_node(lowering, program, scope, index);

@@ -1,5 +1,6 @@
 #include "engines/pooling.h"
 
+#include "base/cancellation.h"
 #include "engines/activation.h"
 #include "engines/elementwise/wide.h"
 
@@ -113,22 +114,51 @@ fl_pooling_args fl_pooling_row(const fl_pooling *pooling, const fl_tensor *input
     return args;
 }
 
+void fl_pool_row(const fl_env *env, const fl_pooling_args *row, size_t element_size,
+                 fl_row_pooler *pool, const void *context) {
+    enum { MOST_NARROW_WINDOW = 256 };
+    if (fl_min_size(row->window, row->output_width) <= MOST_NARROW_WINDOW) {
+        pool(context, row);
+        return;
+    }
+    for (size_t x = 0; x < row->output_width && !fl_should_stop(env); x++) {
+        const fl_pooling_span span = fl_pooling_columns(row, x);
+        fl_pooling_args one = *row;
+        one.input = (const char *)row->input + span.first * row->channels * element_size;
+        one.output = (char *)row->output + x * row->channels * element_size;
+        one.places = row->places ? row->places + x * row->channels : NULL;
+        one.output_width = 1;
+        one.window = span.count;
+        one.padding = 0;
+        pool(context, &one);
+        for (size_t channel = 0; one.places && channel < row->channels; channel++) {
+            one.places[channel] += (int32_t)span.first;
+        }
+    }
+}
+
 typedef struct pooling_job {
+    const fl_env *env;
     const fl_pooling *pooling;
     const fl_tensor *input;
     const fl_tensor *output;
 } pooling_job;
+
+static void pool_windows(const void *context, const fl_pooling_args *args) {
+    const pooling_job *job = context;
+    if (job->pooling->kernel) {
+        job->pooling->kernel(args);
+    } else {
+        pool_wide(job->pooling->function, job->output->type, args);
+    }
+}
 
 static void pool_rows(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const pooling_job *job = context;
     for (size_t row = begin; row < end; row++) {
         const fl_pooling_args args = fl_pooling_row(job->pooling, job->input, job->output, row);
-        if (job->pooling->kernel) {
-            job->pooling->kernel(&args);
-        } else {
-            pool_wide(job->pooling->function, job->output->type, &args);
-        }
+        fl_pool_row(job->env, &args, fl_type_size(job->output->type), pool_windows, job);
     }
 }
 
@@ -136,7 +166,7 @@ void fl_pooling_run(fl_env *env, const fl_pooling *pooling, const fl_tensor *inp
                     const fl_tensor *output) {
     enum { BYTES_PER_CYCLE = 32 };
     const size_t pixel_bytes = pooling->args.channels * fl_type_size(output->type);
-    pooling_job job = {pooling, input, output};
+    pooling_job job = {env, pooling, input, output};
     const size_t taps =
         fl_window_most_taps(&pooling->vertical) * fl_window_most_taps(&pooling->horizontal);
     const size_t tap_cycles =

@@ -29,6 +29,11 @@ fl_status fl_pooling_plan(fl_env *env, fl_pooling *pooling, const fl_tensor *out
 fl_pooling_args fl_pooling_row(const fl_pooling *pooling, const fl_tensor *input,
                                const fl_tensor *output, size_t row);
 
+// Has `pool` compute a row. Wide windows go one at a time, so that the row can be cancelled.
+typedef void fl_row_pooler(const void *context, const fl_pooling_args *args);
+void fl_pool_row(const fl_env *env, const fl_pooling_args *row, size_t element_size,
+                 fl_row_pooler *pool, const void *context);
+
 void fl_pooling_run(fl_env *env, const fl_pooling *pooling, const fl_tensor *input,
                     const fl_tensor *output);
 

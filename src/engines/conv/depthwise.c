@@ -1,6 +1,7 @@
 // The depthwise driver: each task computes a band of output rows. An image that is a single row or
 // column, as in a 1-D convolution, is one line for the kernel, and a task computes part of that.
 
+#include "base/cancellation.h"
 #include "engines/conv/drivers.h"
 
 static bool is_point(const fl_window *window) {
@@ -89,7 +90,27 @@ static void compute_line(const fl_conv *conv, const fl_band *band, fl_depthwise_
     fl_depthwise_convolve(&conv->depthwise.kernel, row);
 }
 
-static void compute_rows(const fl_conv *conv, const fl_band *band, fl_depthwise_row *row) {
+// With a huge window, a row goes in pieces, so that it can be cancelled. `env` may be NULL.
+static void convolve_row(const fl_conv *conv, const fl_env *env, const fl_depthwise_row *row) {
+    enum { MOST_TAPS = 1024, PIECE_PIXELS = 64 };
+    const fl_depthwise_shape *shape = &row->shape;
+    if (!env || shape->window_height * shape->window_width <= MOST_TAPS) {
+        fl_depthwise_convolve(&conv->depthwise.kernel, row);
+        return;
+    }
+    for (size_t x = 0; x < row->output_width && !fl_should_stop(env); x += PIECE_PIXELS) {
+        const size_t offset = x * shape->channels * fl_depthwise_element_size(shape);
+        fl_depthwise_row piece = *row;
+        piece.start += (int64_t)(x * shape->stride);
+        piece.output = (char *)row->output + offset;
+        piece.next_output = row->next_output ? (char *)row->next_output + offset : NULL;
+        piece.output_width = fl_min_size(PIECE_PIXELS, row->output_width - x);
+        fl_depthwise_convolve(&conv->depthwise.kernel, &piece);
+    }
+}
+
+static void compute_rows(const fl_conv *conv, const fl_env *env, const fl_band *band,
+                         fl_depthwise_row *row) {
     const fl_depthwise_kernel *kernel = &conv->depthwise.kernel;
     const fl_window *y = &conv->problem.y;
     const size_t input_bytes = step_bytes(conv, conv->problem.x.input);
@@ -118,12 +139,13 @@ static void compute_rows(const fl_conv *conv, const fl_band *band, fl_depthwise_
                                           ((size_t)at - band->input_top) * input_bytes
                                     : padding;
         }
-        fl_depthwise_convolve(kernel, row);
+        convolve_row(conv, env, row);
     }
 }
 
 // The "rows" of this band are steps along the shared axis.
-static void compute_band(const fl_conv *conv, int32_t zero_point, const fl_band *band) {
+static void compute_band(const fl_conv *conv, const fl_env *env, int32_t zero_point,
+                         const fl_band *band) {
     fl_depthwise_row row = {
         .shape = conv->depthwise.shape,
         .input_zero_point = zero_point,
@@ -132,11 +154,16 @@ static void compute_band(const fl_conv *conv, int32_t zero_point, const fl_band 
         .epilogue = conv->epilogue,
         .scratch = band->scratch + kernel_offset(conv),
     };
-    (is_line(&conv->problem) ? compute_line : compute_rows)(conv, band, &row);
+    if (is_line(&conv->problem)) {
+        compute_line(conv, band, &row);
+    } else {
+        compute_rows(conv, env, band, &row);
+    }
 }
 
 typedef struct depthwise_job {
     const fl_conv *conv;
+    const fl_env *env;
     const fl_conv_input *input;
     char *output;
     char *scratch;
@@ -158,7 +185,7 @@ static void compute_steps(void *context, size_t begin, size_t end, int thread) {
             .output = job->output + begin * step_bytes(conv, conv->problem.x.output),
             .scratch = job->scratch + (size_t)thread * conv->thread_scratch,
         };
-        compute_band(conv, job->input->zero_point, &band);
+        compute_band(conv, job->env, job->input->zero_point, &band);
         begin += band.height;
     }
 }
@@ -168,7 +195,7 @@ static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operan
     enum { MULTIPLY_ADDS_PER_CYCLE = 8, LEAST_ROWS = 2 };
     const fl_conv_problem *problem = &conv->problem;
     const fl_depthwise_shape *shape = &conv->depthwise.shape;
-    depthwise_job job = {conv, input, operands->output->data, scratch};
+    depthwise_job job = {conv, env, input, operands->output->data, scratch};
     const size_t work = fl_size_mul(is_line(problem) ? 1 : (size_t)problem->x.output,
                                     shape->window_height * shape->window_width * shape->channels);
     fl_parallel(env, problem->batch * (size_t)shared_axis(problem)->output,
@@ -192,7 +219,7 @@ static void run_band(const fl_conv *conv, const fl_conv_operands *operands,
     if (is_point(&conv->problem.y)) {
         steps.height = (size_t)conv->problem.x.output;
     }
-    compute_band(conv, input->zero_point, &steps);
+    compute_band(conv, NULL, input->zero_point, &steps);
 }
 
 const fl_conv_driver fl_depthwise_driver = {plan, pack, run, least_band_rows, run_band};

@@ -1,6 +1,7 @@
 // The gradients of a depthwise convolution. Each tap is one sweep along a row of the input and a
 // row of the output, so neither the padding nor the gaps of a stride are ever multiplied.
 
+#include "base/cancellation.h"
 #include "engines/layer/drivers.h"
 
 enum { LEAST_SPAN_PIXELS = 64, MOST_SPAN_PIXELS = 1024, MULTIPLY_ADDS_PER_CYCLE = 6 };
@@ -34,10 +35,11 @@ typedef struct gradient_job {
     const fl_tensor *parts;
     const fl_tap_reach *reaches;
     void *partials;
+    fl_pacer pacer;  // Each task has a copy of the job, for this.
 } gradient_job;
 
 // Joins two rows, which are counted through the whole batch, by one row of `filter`.
-static void join_rows(const gradient_job *job, size_t input_row, size_t output_row, float *filter,
+static void join_rows(gradient_job *job, size_t input_row, size_t output_row, float *filter,
                       size_t filter_row) {
     const fl_layer *layer = &job->plan->piece;
     const fl_window *x = &layer->windows[FL_LAYER_X];
@@ -51,6 +53,9 @@ static void join_rows(const gradient_job *job, size_t input_row, size_t output_r
     };
     for (size_t tap = 0; tap < (size_t)x->size; tap++) {
         const fl_tap_reach *reach = &job->reaches[tap];
+        if (fl_pacer_stops(&job->pacer, reach->count * channels)) {
+            return;
+        }
         if (reach->count == 0) {
             continue;
         }
@@ -69,7 +74,8 @@ static void join_rows(const gradient_job *job, size_t input_row, size_t output_r
 
 static void compute_input_rows(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
-    const gradient_job *job = context;
+    gradient_job own = *(const gradient_job *)context;
+    gradient_job *job = &own;
     const fl_layer *layer = &job->plan->piece;
     const fl_window *y = &layer->windows[FL_LAYER_Y];
     const size_t row_size = (size_t)layer->windows[FL_LAYER_X].input * layer->input_channels;
@@ -89,7 +95,7 @@ static void compute_input_rows(void *context, size_t begin, size_t end, int thre
     }
 }
 
-static void add_output_row(const gradient_job *job, size_t row, float *sums) {
+static void add_output_row(gradient_job *job, size_t row, float *sums) {
     const fl_window *y = &job->plan->piece.windows[FL_LAYER_Y];
     const size_t first_input = row / (size_t)y->output * (size_t)y->input;
     int64_t at = fl_window_start(y, row % (size_t)y->output);
@@ -102,7 +108,8 @@ static void add_output_row(const gradient_job *job, size_t row, float *sums) {
 
 static void compute_spans(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
-    const gradient_job *job = context;
+    gradient_job own = *(const gradient_job *)context;
+    gradient_job *job = &own;
     const fl_tensor *filter = &job->parts[FL_LAYER_FILTER];
     const size_t length = job->plan->spans.length;
     for (size_t span = begin; span < end; span++) {
@@ -121,7 +128,7 @@ static fl_status run_gradient(fl_env *env, fl_layer_plan *plan, const fl_tensor 
     for (size_t tap = 0; tap < (size_t)x->size; tap++) {
         reaches[tap] = fl_reach_of_tap(x, tap);
     }
-    gradient_job job = {plan, parts, reaches, (char *)env->scratch + reaches_bytes(layer)};
+    gradient_job job = {plan, parts, reaches, (char *)env->scratch + reaches_bytes(layer), {env}};
     const size_t weights = parts[FL_LAYER_FILTER].bytes / sizeof(float);
     const size_t row_cycles = fl_size_mul((size_t)x->output, weights) / MULTIPLY_ADDS_PER_CYCLE;
     fl_env_note_work(env, "sweep_f32", (uint64_t)output_rows(layer) * (size_t)x->output * weights);

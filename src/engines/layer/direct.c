@@ -1,6 +1,7 @@
 // Layers of float64 and of int32. Under one tap, a row of the input and a row of the output are
 // two of the matrices in a product, and the tap's weights are the third.
 
+#include "base/cancellation.h"
 #include "engines/layer/drivers.h"
 #include "engines/linalg/wide_product.h"
 
@@ -76,7 +77,7 @@ static void compute_items(void *context, size_t begin, size_t end, int thread) {
     const bool by_taps = job->layer->result == FL_LAYER_FILTER;
     const size_t terms = by_taps ? job->layer->batch : fl_layer_taps(job->layer);
     for (size_t item = begin; item < end; item++) {
-        for (size_t term = 0; term < terms && !job->env->cancelled; term++) {
+        for (size_t term = 0; term < terms && !fl_should_stop(job->env); term++) {
             apply_tap(job, by_taps ? term : item, by_taps ? item : term);
         }
     }

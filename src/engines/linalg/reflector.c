@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cancellation.h"
 #include "engines/linalg/wide_product.h"
 
 static fl_row vector_of(fl_reflector reflector) {
@@ -107,7 +108,7 @@ double fl_reflect_row(fl_reflector reflector, const fl_matrix *a, size_t row) {
 void fl_expand_reflectors(const fl_env *env, const fl_matrix *store, size_t shift,
                           const fl_matrix *basis) {
     fl_matrix_set_ones(basis);
-    for (size_t row = store->rows; row > 0 && !env->cancelled; row--) {
+    for (size_t row = store->rows; row > 0 && !fl_should_stop(env); row--) {
         const fl_reflector reflector = {env, store, row - 1, row - 1 + shift};
         reflect_rows(reflector, conj(tau_of(reflector)), basis, reflector.first);
     }

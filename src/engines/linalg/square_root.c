@@ -4,6 +4,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/cancellation.h"
 #include "engines/linalg/factor.h"
 #include "engines/linalg/reflector.h"
 #include "engines/linalg/wide_product.h"
@@ -22,7 +23,7 @@ static void make_hessenberg(const fl_env *env, const schur *s, double *room) {
     const fl_matrix store = fl_matrix_take(&room, 1, 1 + size, true);
     const fl_matrix spare = fl_matrix_take(&room, 1, size, true);
     fl_matrix_set_ones(&s->basis);
-    for (size_t k = 0; k + 2 < size && !env->cancelled; k++) {
+    for (size_t k = 0; k + 2 < size && !fl_should_stop(env); k++) {
         const fl_reflector reflector = {env, &store, 0, k + 1};
         const double left = fl_reflect_column(reflector, &s->form, k, fl_matrix_as_row(&spare));
         for (size_t row = k + 1; row < size; row++) {
@@ -105,7 +106,7 @@ static bool make_triangular(const fl_env *env, const schur *s) {
             sweeps = 0;
             continue;
         }
-        if (++sweeps > MOST_SWEEPS_PER_VALUE || env->cancelled) {
+        if (++sweeps > MOST_SWEEPS_PER_VALUE || fl_should_stop(env)) {
             return false;
         }
         // The usual shift makes no progress on some matrices, such as a cyclic permutation.
@@ -118,7 +119,7 @@ static bool make_triangular(const fl_env *env, const schur *s) {
 
 // In place, from the last row up. Each element, once known, is taken from the rest of its row.
 static void take_triangular_root(const fl_env *env, const fl_matrix *form) {
-    for (size_t row = form->rows; row-- > 0 && !env->cancelled;) {
+    for (size_t row = form->rows; row-- > 0 && !fl_should_stop(env);) {
         const fl_scalar diagonal = csqrt(fl_matrix_get(form, row, row));
         fl_matrix_set(form, row, row, diagonal);
         for (size_t k = row + 1; k < form->columns; k++) {

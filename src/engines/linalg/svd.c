@@ -4,6 +4,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/cancellation.h"
 #include "engines/linalg/factor.h"
 #include "engines/linalg/reflector.h"
 
@@ -54,7 +55,7 @@ static void bidiagonalize(const fl_env *env, const fl_matrix *a, const bidiagona
     const fl_matrix lefts = fl_matrix_take(&room, size, 1 + a->rows, a->is_complex);
     const fl_matrix rights = fl_matrix_take(&room, size - (size > 0), 1 + size, a->is_complex);
     const fl_matrix spare = fl_matrix_take(&room, 1, size, a->is_complex);
-    for (size_t k = 0; k < size && !env->cancelled; k++) {
+    for (size_t k = 0; k < size && !fl_should_stop(env); k++) {
         b->diagonal[k] =
             fl_reflect_column((fl_reflector){env, &lefts, k, k}, a, k, fl_matrix_as_row(&spare));
         if (k + 1 < size) {
@@ -130,7 +131,7 @@ static bool diagonalize(const fl_env *env, const bidiagonal *b) {
             b->above[--last] = 0;
             continue;
         }
-        if (sweeps_left-- == 0 || env->cancelled) {
+        if (sweeps_left-- == 0 || fl_should_stop(env)) {
             return false;
         }
         size_t zero = first;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/cancellation.h"
 #include "engines/linalg/factor.h"
 #include "engines/linalg/wide_product.h"
 
@@ -89,7 +90,7 @@ static void follow_band(const fl_env *env, const fl_matrix *a, range band, const
 
 double fl_eliminate(const fl_env *env, const fl_matrix *a, const fl_matrix *b) {
     double sign = 1;
-    for (size_t first = 0; first < a->rows && !env->cancelled; first += BAND) {
+    for (size_t first = 0; first < a->rows && !fl_should_stop(env); first += BAND) {
         const range band = {first, fl_min_size(first + BAND, a->rows)};
         sign *= eliminate_band(env, a, band, b);
         follow_band(env, a, band, a, band.end);
@@ -105,7 +106,7 @@ static range rows_of(const fl_matrix *a, bool is_lower, size_t begin, size_t end
 
 void fl_substitute(const fl_env *env, const fl_matrix *a, bool is_lower, const fl_matrix *b) {
     const range columns = {0, b->columns};
-    for (size_t first = 0; first < a->rows && !env->cancelled; first += BAND) {
+    for (size_t first = 0; first < a->rows && !fl_should_stop(env); first += BAND) {
         const size_t end = fl_min_size(first + BAND, a->rows);
         subtract_rows(env, a, rows_of(a, is_lower, first, end), rows_of(a, is_lower, 0, first), b,
                       columns);
@@ -119,7 +120,7 @@ void fl_substitute(const fl_env *env, const fl_matrix *a, bool is_lower, const f
 
 void fl_cholesky(const fl_env *env, const fl_matrix *a, const fl_matrix *lower) {
     bool is_definite = true;
-    for (size_t k = 0; k < a->rows && is_definite && !env->cancelled; k++) {
+    for (size_t k = 0; k < a->rows && is_definite && !fl_should_stop(env); k++) {
         const fl_strided_matrix known = fl_matrix_corner(lower, k, 0);
         fl_add_product(env, &(fl_wide_gemm){fl_matrix_element(a), a->rows - k, k, 1,
                                             fl_matrix_corner(a, k, k), known, fl_transposed(known),

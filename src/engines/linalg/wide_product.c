@@ -1,5 +1,6 @@
 #include "engines/linalg/wide_product.h"
 
+#include "base/cancellation.h"
 #include "engines/convert.h"
 
 enum { BLOCK_ROWS = 96, BLOCK_COLUMNS = 256, CYCLES_PER_BLOCK = 100, MULTIPLY_ADDS_PER_CYCLE = 4 };
@@ -61,7 +62,7 @@ static void multiply_block(const product_job *job, size_t product, size_t top, s
 static void multiply_blocks(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const product_job *job = context;
-    for (size_t block = begin; block < end && !job->env->cancelled; block++) {
+    for (size_t block = begin; block < end && !fl_should_stop(job->env); block++) {
         const size_t band = block / job->blocks_across;
         multiply_block(job, band / job->blocks_down, band % job->blocks_down * BLOCK_ROWS,
                        block % job->blocks_across * BLOCK_COLUMNS);

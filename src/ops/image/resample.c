@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/cancellation.h"
 #include "engines/elementwise/recode.h"
 #include "ops/image/image.h"
 
@@ -90,6 +91,20 @@ static fl_status resample_plan(fl_call *call) {
                                   fl_size_add(filter_bytes, fl_size_mul(floats, sizeof(float))));
 }
 
+// In pieces, since a filter may be as long as the row.
+static void filter_across(const resample_job *job, float *to, const float *from, size_t channels) {
+    enum { PIECE_WORK = 1 << 20 };
+    const resample_state *state = job->call->state;
+    const size_t width = state->axes[HORIZONTAL].outputs;
+    const size_t taps = state->taps[HORIZONTAL];
+    const size_t length = fl_divide_up(PIECE_WORK, fl_max_size(taps * channels, 1));
+    for (size_t x = 0; x < width && (x == 0 || !fl_should_stop(job->call->env)); x += length) {
+        const fl_resize_filter piece = {job->across.spans + x, job->across.weights + x * taps, taps,
+                                        fl_min_size(length, width - x)};
+        state->kernels.filter(to + x * channels, from, &piece, channels);
+    }
+}
+
 static void resample_rows(void *context, size_t begin, size_t end, int thread) {
     const resample_job *job = context;
     const resample_state *state = job->call->state;
@@ -103,8 +118,8 @@ static void resample_rows(void *context, size_t begin, size_t end, int thread) {
         const fl_resize_filter down = {&span, weights, span.count, 1};
         const size_t top = row / vertical->outputs * vertical->inputs;
         state->kernels.filter(mixed, job->input + top * state->input_row, &down, state->input_row);
-        state->kernels.filter((float *)output->data + row * fl_shape_span(&output->shape, 2, 4),
-                              mixed, &job->across, (size_t)output->shape.dims[3]);
+        filter_across(job, (float *)output->data + row * fl_shape_span(&output->shape, 2, 4), mixed,
+                      (size_t)output->shape.dims[3]);
     }
 }
 

@@ -1,5 +1,8 @@
 // Local response normalisation: each channel is scaled by the squares of those around it.
 
+#include <math.h>
+
+#include "base/cancellation.h"
 #include "engines/convert.h"
 #include "kernels/normalize/normalize.h"
 #include "ops/image/image.h"
@@ -30,6 +33,28 @@ static fl_status response_plan(fl_call *call) {
     return fl_env_reserve_scratch(call->env, fl_size_mul(threads, state->thread_bytes));
 }
 
+// The kernel cannot be cancelled, and its time grows with the radius.
+static void normalize(const fl_call *call, float *to, const float *from, float *squares) {
+    enum { MOST_KERNEL_RADIUS = 256 };
+    const response_state *state = call->state;
+    const fl_response *response = &state->response;
+    if (response->radius <= MOST_KERNEL_RADIUS) {
+        state->kernels.response(to, from, squares, response);
+        return;
+    }
+    for (size_t i = 0; i < response->length; i++) {
+        squares[i] = from[i] * from[i];
+    }
+    for (size_t i = 0; i < response->length && !fl_should_stop(call->env); i++) {
+        const size_t end = fl_min_size(i + response->radius + 1, response->length);
+        double sum = 0;
+        for (size_t k = i - fl_min_size(i, response->radius); k < end; k++) {
+            sum += squares[k];
+        }
+        to[i] = from[i] * powf(response->bias + response->alpha * (float)sum, -response->beta);
+    }
+}
+
 static void normalize_pixels(void *context, size_t begin, size_t end, int thread) {
     const fl_call *call = context;
     const response_state *state = call->state;
@@ -41,10 +66,10 @@ static void normalize_pixels(void *context, size_t begin, size_t end, int thread
         const void *from = (const char *)call->inputs[0]->data + pixel * bytes;
         void *to = (char *)call->outputs[0]->data + pixel * bytes;
         if (type == kTfLiteFloat32) {
-            state->kernels.response(to, from, floats + length, &state->response);
+            normalize(call, to, from, floats + length);
         } else {
             fl_convert(kTfLiteFloat32, floats, type, from, length);
-            state->kernels.response(floats, floats, floats + length, &state->response);
+            normalize(call, floats, floats, floats + length);
             fl_convert(type, to, kTfLiteFloat32, floats, length);
         }
     }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/cancellation.h"
 #include "engines/convert.h"
 #include "engines/copy/gather.h"
 #include "ops/index/index.h"
@@ -74,8 +75,10 @@ static fl_status embedding_bag_run(fl_call *call) {
     const size_t count = fl_tensor_count(call->outputs[0]);
     double *sums = call->env->scratch;
     bag_weight *bags = (bag_weight *)(sums + count);
+    fl_pacer pacer = {call->env};
     memset(sums, 0, *(const size_t *)call->state);
     for (size_t i = 0; i < fl_tensor_count(call->inputs[IDS]); i++) {
+        FL_TRY(fl_pacer_stops(&pacer, columns) ? fl_env_poll(call->env) : FL_OK);
         size_t id;
         size_t bag;
         FL_TRY(fl_read_index(call->error, call->inputs[IDS], i, (size_t)table->shape.dims[0], &id));

@@ -72,7 +72,13 @@ static void pool_block(TfLiteType type, const fl_pooling_args *args, size_t x, s
     }
 }
 
-static void pool_any_type(TfLiteType type, const fl_pooling_args *args) {
+static void pool_windows(const void *context, const fl_pooling_args *args) {
+    const fl_call *call = context;
+    const TfLiteType type = call->inputs[0]->type;
+    if (type == kTfLiteFloat32) {
+        ((const argmax_state *)call->state)->pooling.kernel(args);
+        return;
+    }
     for (size_t x = 0; x < args->output_width; x++) {
         for (size_t first = 0; first < args->channels; first += FL_BLOCK) {
             pool_block(type, args, x, first);
@@ -120,11 +126,7 @@ static void pool_rows(void *context, size_t begin, size_t end, int thread) {
         fl_pooling_args args = fl_pooling_row(pooling, input, call->outputs[MAXIMA], row);
         args.places =
             (int32_t *)((char *)call->env->scratch + (size_t)thread * state->thread_bytes);
-        if (input->type == kTfLiteFloat32) {
-            pooling->kernel(&args);
-        } else {
-            pool_any_type(input->type, &args);
-        }
+        fl_pool_row(call->env, &args, fl_type_size(input->type), pool_windows, call);
         const int64_t top = fl_window_start(vertical, row % (size_t)vertical->output);
         void *to = (char *)indices->data + row * row_bytes;
         if (counts_in_window(call)) {
@@ -139,8 +141,11 @@ static void pool_rows(void *context, size_t begin, size_t end, int thread) {
 
 static fl_status argmax_run(fl_call *call) {
     const fl_shape *output = &call->outputs[MAXIMA]->shape;
-    fl_parallel(call->env, fl_shape_span(output, 0, 2), fl_grain(2 * fl_shape_span(output, 2, 4)),
-                pool_rows, call);
+    const fl_pooling *pooling = &((const argmax_state *)call->state)->pooling;
+    const size_t taps =
+        fl_window_most_taps(&pooling->vertical) * fl_window_most_taps(&pooling->horizontal);
+    const size_t cycles = fl_size_mul(2 + taps / 8, fl_shape_span(output, 2, 4));
+    fl_parallel(call->env, fl_shape_span(output, 0, 2), fl_grain(cycles), pool_rows, call);
     return FL_OK;
 }
 

@@ -1,6 +1,7 @@
 // The gradients of average and maximum pooling. Windows may overlap, so a task takes some channels
 // of a whole image.
 
+#include "base/cancellation.h"
 #include "engines/copy/copy.h"
 #include "engines/staging.h"
 #include "kernels/channels/channels.h"
@@ -113,6 +114,7 @@ static fl_status gradient_plan(fl_call *call) {
 }
 
 typedef struct gradient_job {
+    const fl_env *env;
     const gradient_state *state;
     const char *input;  // For an average, which reads none, the result.
     const char *gradient;
@@ -160,11 +162,15 @@ static void unpool_band(const gradient_job *job, size_t image, size_t channel, s
         .result = job->result + start,
         .is_alone = vertical->stride >= vertical->size && horizontal->stride >= horizontal->size,
     };
+    fl_pacer pacer = {job->env};
     size_t pixel = image * (size_t)vertical->output * (size_t)horizontal->output;
     for (size_t y = 0; y < (size_t)vertical->output; y++) {
         const extent rows = find_extent(vertical, y);
         for (size_t x = 0; x < (size_t)horizontal->output; x++, pixel++) {
             window.taps = list_pixels(pooling, rows, find_extent(horizontal, x), offsets);
+            if (fl_pacer_stops(&pacer, window.taps * window.channels)) {
+                return;
+            }
             window.gradient = job->gradient + pixel * pixel_bytes + channel * job->size;
             job->state->kernel(&window);
         }
@@ -186,6 +192,7 @@ static fl_status unpool(fl_env *env, void *context, const fl_tensor staged[]) {
     const gradient_state *state = call->state;
     const fl_tensor *result = &staged[STAGED_RESULT];
     gradient_job job = {
+        .env = env,
         .state = state,
         .input = staged[is_maximum(call) ? STAGED_INPUT : STAGED_RESULT].data,
         .gradient = staged[STAGED_GRADIENT].data,

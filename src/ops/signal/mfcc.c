@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/cancellation.h"
 #include "ops/signal/signal.h"
 
 enum { POWERS, SAMPLE_RATE };
@@ -138,7 +139,7 @@ static void compute_frames(void *context, size_t begin, size_t end, int thread) 
             sums[peak] = log(sums[peak] < least_sum ? least_sum : sums[peak]);
         }
         float *output = (float *)call->outputs[0]->data + frame * coefficients;
-        for (size_t order = 0; order < coefficients && !call->env->cancelled; order++) {
+        for (size_t order = 0; order < coefficients && !fl_should_stop(call->env); order++) {
             output[order] = (float)cosine_sum(state->cosines, sums + 1, bands, order);
         }
     }
