@@ -87,3 +87,15 @@ def test_halves_that_change_places_are_never_copied():
             "FLOOR",
         ]
         assert interpreter.run(None, [x])[0].tolist() == [-9, -16, -25, 0, -1, -2]
+
+
+def test_what_passes_between_flex_nodes_is_not_kept_for_inspection():
+    x = np.ones((32, 8192), np.float32)
+    graph = Model().main
+    source = graph.input(x.shape)
+    for _ in range(8):
+        graph.flex("Neg", [source], [between := graph.tensor(x.shape)])
+        graph.flex("Sum", [between, graph.constant(np.int32([0]))], [graph.output([])])
+    with Interpreter(graph.model) as interpreter:
+        np.testing.assert_array_equal(interpreter.run(None, [x]), np.full((8, 8192), -32))
+        assert interpreter.memory_use().peak_bytes < 4 * x.nbytes

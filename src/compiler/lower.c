@@ -107,8 +107,10 @@ static bool is_weights(const fl_program *program, fl_value *value) {
            source->inputs[0] && source->inputs[0]->constancy == FL_CONSTANT;
 }
 
-// People read a classifier's embedding from the input of its last node, without asking first.
-static void keep_embeddings(const fl_program *program, const fl_call *call) {
+// People read a classifier's embedding from the input of its last node, without asking first. What
+// passes between Flex nodes is hidden in TensorFlow too, and in training that is every gradient.
+static void keep_embeddings(const fl_program *program, const fl_step *step) {
+    const fl_call *call = &step->call;
     bool yields_output = false;
     for (int i = 0; i < call->output_count; i++) {
         yields_output |= fl_value_of(call->outputs[i])->is_output;
@@ -116,6 +118,7 @@ static void keep_embeddings(const fl_program *program, const fl_call *call) {
     for (int i = 0; yields_output && i < call->input_count; i++) {
         fl_value *input = fl_value_of(call->inputs[i]);
         if (input && input->index >= 0 && input->producer != FL_NO_STEP &&
+            !(step->is_flex && program->steps[input->producer].is_flex) &&
             is_embedding(&input->tensor) && !is_weights(program, input)) {
             input->is_kept = true;
         }
@@ -124,7 +127,7 @@ static void keep_embeddings(const fl_program *program, const fl_call *call) {
 
 static void keep_for_inspection(fl_program *program) {
     for (int i = 0; i < program->step_count; i++) {
-        keep_embeddings(program, &program->steps[i].call);
+        keep_embeddings(program, &program->steps[i]);
     }
     for (int i = 0; i < program->value_count; i++) {
         fl_value *value = &program->values[i];
