@@ -192,6 +192,11 @@ def ramps(s, x, other=None):
     return s("ADD", s("RELU", x), lower)
 
 
+def keras_prelu(s, x, other=None):
+    lower = s("MUL", s("NEG", s.numbers(6, 4)), s("RELU", s("NEG", other or x)))
+    return s("ADD", s("RELU", x), lower)
+
+
 def half(s, value):
     return s("DEQUANTIZE", np.float16(value))
 
@@ -203,6 +208,7 @@ SPELLED = {
     "gelu": lambda s, x: s("MUL", s("MUL", x, s("ADD", erf(s, s("DIV", x, 2**0.5)), 1.0)), 0.5),
     "gelu by tanh": gelu_by_tanh,
     "ramps": ramps,
+    "prelu": keras_prelu,
 }
 SOMETHING_ELSE = {
     "another slope": lambda s, x: s("MUL", s("LOGISTIC", s("MUL", x, 1.702)), x),
@@ -212,6 +218,7 @@ SOMETHING_ELSE = {
     "a clamp": lambda s, x: s("MUL", s("LOGISTIC", x), x, options=schema.MulOptionsT(RELU)),
     "another cubic": lambda s, x: gelu_by_tanh(s, x, 0.0447),
     "another ramp": lambda s, x: ramps(s, x, s("TANH", x)),
+    "another prelu": lambda s, x: keras_prelu(s, x, s("TANH", x)),
 }
 
 
@@ -295,3 +302,13 @@ def test_other_constants_stay_outside_a_layer(steps, sketch):
 def test_a_sum_takes_over_a_relu(steps):
     s = Sketch()
     assert steps(s, s("RELU", s("ADD", s.x, s.numbers(4)))) == ["ADD"]
+
+
+@pytest.mark.parametrize("is_training", [False, True])
+def test_a_batch_norm_takes_over_one_clamp(steps, is_training):
+    s = Sketch()
+    results = [s.graph.tensor([]) for _ in range(5)]
+    vectors = (s.operand(abs(s.numbers(4))) for _ in range(4))
+    s.graph.flex("FusedBatchNorm", [s.x, *vectors], results, is_training=is_training)
+    names = steps(s, s("RELU_N1_TO_1", s("RELU6", results[0])), s("RELU_0_TO_1", results[1]))
+    assert names == ["FlexFusedBatchNorm", "RELU_N1_TO_1", "RELU_0_TO_1"]

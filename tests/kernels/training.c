@@ -33,6 +33,8 @@ static void check_sweep(const fl_channel_kernels *tuned, const fl_channel_kernel
     sweep.x_scale = random_values(channels);
     sweep.y_scale = random_values(channels);
     sweep.offset = random_values(channels);
+    const fl_clamp clamp = random_epilogue().clamp;
+    sweep.clamp = random_int(0, 1) ? &clamp : NULL;
     float *got = sweep.result = copy_floats(want, count);
     tuned->sweep(&sweep);
     sweep.result = want;

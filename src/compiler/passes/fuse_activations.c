@@ -208,25 +208,39 @@ static bool is_lower_ramp(const fl_program *program, fl_tensor *tensor, const fl
     return magnitude && magnitude->inputs[0] == x;
 }
 
-// relu(x) + (x - |x|) * slopes, with the operands of the sum and the product on these sides.
+// The input of the RELU that gives `tensor`, or NULL.
+static fl_tensor *before_relu(const fl_program *program, fl_tensor *tensor) {
+    const fl_call *relu = fl_producer_of(program, tensor);
+    fl_clamp clamp;
+    return relu && fl_unary_as_clamp(relu, &clamp) && clamp.min == 0 && clamp.max == INFINITY
+               ? relu->inputs[0]
+               : NULL;
+}
+
+static fl_tensor *before_negation(const fl_program *program, fl_tensor *tensor) {
+    const fl_call *negation = fl_match(program, tensor, &fl_op_unary, FL_UNARY_NEG);
+    return negation ? negation->inputs[0] : NULL;
+}
+
+// relu(x) + (x - |x|) * slopes or relu(x) + relu(-x) * -slopes, with the operands of the sum and
+// the product on these sides.
 static fl_status fuse_ramps(fl_program *program, fl_call *sum, int upper_side, int lower_side) {
-    const fl_call *upper = fl_match(program, sum->inputs[upper_side], &fl_op_unary, FL_UNARY_CLAMP);
+    fl_tensor *x = before_relu(program, sum->inputs[upper_side]);
     const fl_call *product =
         fl_match_private(program, sum->inputs[!upper_side], &fl_op_binary, FL_BINARY_MUL);
-    fl_clamp clamp;
-    if (!upper || !fl_unary_as_clamp(upper, &clamp) || clamp.min != 0 || clamp.max != INFINITY ||
-        !is_plain_float(product, FL_BINARY_MUL)) {
+    if (!x || !fl_is_stable(x) || !is_plain_float(product, FL_BINARY_MUL)) {
         return FL_OK;
     }
-    fl_tensor *x = upper->inputs[0];
+    fl_tensor *lower = product->inputs[lower_side];
     fl_tensor *slopes = product->inputs[!lower_side];
-    if (!is_lower_ramp(program, product->inputs[lower_side], x) || !fl_is_stable(x) ||
-        !fl_is_stable(slopes)) {
+    const bool is_negated = before_negation(program, before_relu(program, lower)) == x;
+    slopes = is_negated ? before_negation(program, slopes) : slopes;
+    if (!slopes || !fl_is_stable(slopes) || (!is_negated && !is_lower_ramp(program, lower, x))) {
         return FL_OK;
     }
     return fl_rewire_step(program, fl_step_of(sum),
-                          (fl_wiring){&fl_op_binary, FL_BINARY_RAMPS, FL_TENSORS(x, slopes),
-                                      FL_TENSORS(sum->outputs[0])});
+                          (fl_wiring){&fl_op_binary, is_negated ? FL_BINARY_PRELU : FL_BINARY_RAMPS,
+                                      FL_TENSORS(x, slopes), FL_TENSORS(sum->outputs[0])});
 }
 
 fl_status fl_fuse_activations(fl_program *program) {

@@ -1,5 +1,6 @@
 // A convolution or a fully connected layer takes over what alone reads its result: a RELU or one of
-// its kin and, in floats, a constant term or factor for each channel. A sum takes over a RELU too.
+// its kin and, in floats, a constant term or factor for each channel. A sum and a batch norm take
+// over a RELU too.
 
 #include "compiler/passes/passes.h"
 #include "engines/activation.h"
@@ -8,6 +9,7 @@
 #include "ops/array/array.h"
 #include "ops/conv/conv.h"
 #include "ops/math/math.h"
+#include "ops/nn/nn.h"
 
 // Beyond this, scaling a copy of the weights costs more at the start than it saves in many runs.
 enum { MOST_SCALED_BYTES = 1 << 17 };
@@ -51,6 +53,12 @@ static bool is_plain_sum(const fl_call *call, const fl_tensor *result) {
             (fl_computes_quantized(sum) && fl_computes_quantized(result)));
 }
 
+static bool is_plain_batch_norm(const fl_call *call, const fl_tensor *result) {
+    return fl_call_is(call, &fl_op_batch_norm, FL_ANY_FUNCTION) && call->outputs[0] == result &&
+           result->type == kTfLiteFloat32 &&
+           !((const fl_batch_norm_params *)call->params)->has_clamp;
+}
+
 static void fuse_clamp(fl_program *program, fl_call *call, fl_clamp clamp) {
     fl_tensor *between = call->inputs[0];
     fl_call *source = find_source(program, between);
@@ -59,6 +67,11 @@ static void fuse_clamp(fl_program *program, fl_call *call, fl_clamp clamp) {
     }
     if (is_layer(source)) {
         narrow_clamp(source, clamp);
+        take_over(program, call, between);
+    } else if (is_plain_batch_norm(source, between)) {
+        fl_batch_norm_params *params = source->params;
+        params->has_clamp = true;
+        params->clamp = clamp;
         take_over(program, call, between);
     } else if (is_plain_sum(source, call->outputs[0]) && clamp.min == 0 && clamp.max == INFINITY) {
         ((fl_binary_params *)source->params)->activation = kTfLiteActRelu;

@@ -63,12 +63,15 @@ static bool is_worth_sifting(const fl_conv *conv, const fl_tensor *output) {
            (conv->panels.count > 1 || (problem->y.size == 1 && problem->x.size == 1));
 }
 
-// Its tiles are always of full height, which only the narrowest can afford with a single pixel.
+// Its tiles are always of full height, which only the narrowest can afford with a single pixel. Its
+// panels are slow to pack, which a filter that varies must repay in each run.
 static void try_slim_kernel(fl_conv *conv, const fl_env *env, const fl_tensor *filter) {
-    enum { LEAST_PIXELS = 8, FEW_COLUMNS = 4 };
+    enum { LEAST_PIXELS = 8, FEW_COLUMNS = 4, MANY_PIXELS = 1024 };
     fl_panels *panels = &conv->panels;
     const size_t pixels = (size_t)conv->problem.y.output * (size_t)conv->problem.x.output;
-    if (conv->arithmetic != FL_ARITHMETIC_F32 || fl_tensor_constancy(filter) != FL_CONSTANT ||
+    const bool repays =
+        fl_tensor_constancy(filter) == FL_CONSTANT || conv->problem.batch * pixels >= MANY_PIXELS;
+    if (conv->arithmetic != FL_ARITHMETIC_F32 || !repays ||
         (pixels < LEAST_PIXELS && panels->group_channels > FEW_COLUMNS)) {
         return;
     }

@@ -23,7 +23,8 @@ static void sweep_element(const fl_sweep *sweep, size_t pixel, size_t c) {
         break;
     }
     case FL_SWEEP_NORMALIZE:
-        sweep->result[in_result] = normalized(sweep, pixel, c);
+        sweep->result[in_result] =
+            fl_clamp_f32(normalized(sweep, pixel, c), sweep->clamp ? *sweep->clamp : FL_NO_CLAMP);
         break;
     default:
         sweep->result[in_result] = normalized(sweep, pixel, c) + sweep->y[in_y] * sweep->y_scale[c];

@@ -3,6 +3,7 @@
 #ifndef FL_KERNELS_CHANNELS_CHANNELS_H
 #define FL_KERNELS_CHANNELS_CHANNELS_H
 
+#include "kernels/clamp.h"
 #include "kernels/dispatch.h"
 
 // What a sweep does for each pixel p, to all its channels.
@@ -34,6 +35,8 @@ typedef struct fl_sweep {
     const float *x_scale;
     const float *y_scale;
     const float *offset;
+
+    const fl_clamp *clamp;  // Optional, for FL_SWEEP_NORMALIZE.
 } fl_sweep;
 
 // The gradient of one pooled pixel, on its way back to the pixels under its window.

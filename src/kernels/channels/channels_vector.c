@@ -69,11 +69,13 @@ FL_ALWAYS_INLINE void normalize(const fl_sweep *sweep, tile at, const bool blend
     const fl_floats offset = fl_load_lanes(sweep->offset + at.channel, at.count);
     const fl_floats y_scale =
         blends ? fl_load_lanes(sweep->y_scale + at.channel, at.count) : fl_splat(0);
+    const fl_clamp clamp = sweep->clamp ? *sweep->clamp : FL_NO_CLAMP;
     FL_UNROLL
     for (size_t p = 0; p < at.pixels; p++) {
         const fl_floats x = fl_fma(load_x(sweep, at, p) - center, scale, offset);
         fl_store_part(result_of(sweep, at, p),
-                      blends ? fl_fma(load_y(sweep, at, p), y_scale, x) : x, at.count);
+                      blends ? fl_fma(load_y(sweep, at, p), y_scale, x) : fl_clamp_floats(x, clamp),
+                      at.count);
     }
 }
 

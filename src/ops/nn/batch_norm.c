@@ -251,6 +251,7 @@ static void invert_deviations(const fl_call *call, const workspace *space, const
 static fl_status normalize(fl_env *env, void *context, const fl_tensor staged[]) {
     (void)env;
     const fl_call *call = context;
+    const fl_batch_norm_params *params = call->params;
     const workspace space = open_workspace(call);
     provide_moments(call, &space, staged[STAGED_X].data);
     invert_deviations(call, &space, call->outputs[SAVED_VARIANCE]->data, call->inputs[SCALE]->data,
@@ -259,7 +260,8 @@ static fl_status normalize(fl_env *env, void *context, const fl_tensor staged[])
                 &(fl_sweep){FL_SWEEP_NORMALIZE, .x = staged[STAGED_X].data,
                             .result = staged[STAGED_RESULT].data,
                             .x_center = call->outputs[SAVED_MEAN]->data, .x_scale = space.x_scale,
-                            .offset = call->inputs[OFFSET]->data},
+                            .offset = call->inputs[OFFSET]->data,
+                            .clamp = params->has_clamp ? &params->clamp : NULL},
                 1);
     return FL_OK;
 }

@@ -37,6 +37,8 @@ typedef struct fl_batch_norm_params {
     float average_factor;  // The weight of this batch in the running mean and variance.
     int32_t data_format;
     bool is_training;
+    bool has_clamp;  // From the optimiser.
+    fl_clamp clamp;
 } fl_batch_norm_params;
 
 // The `function` of these three is an fl_layer_kind.
