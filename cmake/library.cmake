@@ -29,8 +29,15 @@ endforeach()
 
 set(baseline_sources ${sources})
 list(FILTER baseline_sources EXCLUDE REGEX "_(${every_suffix})\\.c$")
+
+# The kernels stand apart, so that their harness is quick to build for another target.
+set(kernel_folders "/src/(base|kernels)/")
+set(kernel_sources ${baseline_sources})
+list(FILTER kernel_sources INCLUDE REGEX ${kernel_folders})
+list(FILTER baseline_sources EXCLUDE REGEX ${kernel_folders})
 flexlite_add_objects(flexlite_baseline ${baseline_sources})
-set(engine $<TARGET_OBJECTS:flexlite_baseline>)
+flexlite_add_objects(flexlite_kernels ${kernel_sources})
+set(kernels $<TARGET_OBJECTS:flexlite_kernels>)
 
 foreach(isa IN LISTS FLEXLITE_ISAS)
     set(isa_sources ${sources})
@@ -41,9 +48,10 @@ foreach(isa IN LISTS FLEXLITE_ISAS)
     flexlite_add_objects(flexlite_${isa} ${isa_sources})
     target_compile_definitions(flexlite_${isa} PRIVATE FL_VECTOR_ISA=${isa})
     target_compile_options(flexlite_${isa} PRIVATE ${flags_${isa}})
-    list(APPEND engine $<TARGET_OBJECTS:flexlite_${isa}>)
+    list(APPEND kernels $<TARGET_OBJECTS:flexlite_${isa}>)
 endforeach()
 
+set(engine $<TARGET_OBJECTS:flexlite_baseline> ${kernels})
 set(objects ${engine} $<TARGET_OBJECTS:flexlite_runtime>)
 add_library(flexlite SHARED ${objects})
 add_library(tensorflowlite_c SHARED ${objects})

@@ -16,7 +16,9 @@ target_link_libraries(flex_delegate_test PRIVATE flexlite_delegate)
 target_link_libraries(flex_session_test PRIVATE flexlite_delegate)
 
 file(GLOB harness_sources CONFIGURE_DEPENDS tests/kernels/*.c)
-add_test_program(kernel_harness ${harness_sources})
+add_executable(kernel_harness ${harness_sources} ${kernels})
+target_include_directories(kernel_harness PRIVATE src)
+target_link_libraries(kernel_harness PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 add_test(NAME kernel_harness COMMAND kernel_harness)
 
 file(GLOB replay_sources CONFIGURE_DEPENDS tests/replay/*.c)

@@ -119,5 +119,9 @@ void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa, fl_compact_kind ki
         FL_INIT_VECTORS(fl_compact_init, isa, kernels);
     } else if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_compact_init_q8_avx2(kernels);
+    } else if (FL_USES(isa, FL_ISA_DOT)) {
+        fl_compact_init_q8_dot(kernels);
+    } else if (FL_USES(isa, FL_ISA_NEON)) {
+        fl_compact_init_q8_neon(kernels);
     }
 }

@@ -102,5 +102,7 @@ void fl_depthwise_init(fl_depthwise_kernel *kernel, const fl_depthwise_shape *sh
         fl_depthwise_init_q8_avx512vnni(kernel, shape);
     } else if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_depthwise_init_q8_avx2(kernel, shape);
+    } else if (FL_USES(isa, FL_ISA_NEON)) {
+        fl_depthwise_init_q8_neon(kernel, shape);
     }
 }

@@ -30,6 +30,7 @@ static inline size_t fl_depthwise_place(const fl_depthwise_walk *walk, size_t ou
 FL_DECLARE_VECTORS(fl_depthwise_init, fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);
 void fl_depthwise_init_q8_avx2(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);
 void fl_depthwise_init_q8_avx512vnni(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);
+void fl_depthwise_init_q8_neon(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape);
 
 // Replaces `kernel` by the first of the candidates that fits `shape`, if one does.
 void fl_depthwise_prefer(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape,

@@ -297,4 +297,7 @@ void fl_elementwise_init(fl_elementwise_kernels *kernels, fl_isa isa) {
     if (FL_USES(isa, FL_ISA_AVX512)) {
         fl_elementwise_init_q8_avx512(kernels);
     }
+    if (FL_USES(isa, FL_ISA_NEON)) {
+        fl_elementwise_init_q8_neon(kernels);
+    }
 }

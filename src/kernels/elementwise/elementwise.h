@@ -231,6 +231,7 @@ void fl_elementwise_init_words(fl_elementwise_kernels *kernels);
 FL_DECLARE_VECTORS(fl_elementwise_init, fl_elementwise_kernels *kernels);
 void fl_elementwise_init_q8_avx2(fl_elementwise_kernels *kernels);
 void fl_elementwise_init_q8_avx512(fl_elementwise_kernels *kernels);
+void fl_elementwise_init_q8_neon(fl_elementwise_kernels *kernels);
 
 static inline double fl_clamp_real(double x, fl_clamp clamp) {
     x = x < clamp.min ? clamp.min : x;

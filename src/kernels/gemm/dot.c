@@ -10,6 +10,15 @@ void fl_dot_init(fl_gemm_kernel *kernel, fl_isa isa) {
     if (FL_USES(isa, FL_ISA_AVX512VNNI)) {
         fl_dot_init_avx512vnni(kernel);
     }
+    if (FL_USES(isa, FL_ISA_NEON)) {
+        fl_dot_init_neon(kernel);
+    }
+    if (FL_USES(isa, FL_ISA_DOT)) {
+        fl_dot_init_dot(kernel);
+    }
+    if (FL_USES(isa, FL_ISA_I8MM)) {
+        fl_dot_init_i8mm(kernel);
+    }
 }
 
 enum { ROW_TERM_BYTES = FL_DOT_MOST_ROWS * sizeof(int32_t) };

@@ -20,6 +20,9 @@ enum { FL_DOT_MOST_ROWS = 1024 };  // Of one product. Its scratch has an int32 f
 void fl_dot_init(fl_gemm_kernel *kernel, fl_isa isa);
 void fl_dot_init_avxvnni(fl_gemm_kernel *kernel);
 void fl_dot_init_avx512vnni(fl_gemm_kernel *kernel);
+void fl_dot_init_neon(fl_gemm_kernel *kernel);
+void fl_dot_init_dot(fl_gemm_kernel *kernel);
+void fl_dot_init_i8mm(fl_gemm_kernel *kernel);
 
 // Enough for a product, and for summing columns.
 size_t fl_dot_scratch_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights);

@@ -42,6 +42,37 @@ typedef struct cursor {
     size_t fetched;  // In bytes from there.
 } cursor;
 
+#if defined(__aarch64__)
+
+// One step along the depth, in a fixed order. Compilers load each value just before its use, which
+// stalls the small cores, or else repeat it in every lane, which takes time from the products.
+FL_ALWAYS_INLINE void accumulate(fl_floats *sums, const float *const *left, size_t k,
+                                 const float *weights, size_t next_panel, const size_t rows,
+                                 const size_t vectors) {
+    float values[MOST_ROWS];
+    fl_floats right[MOST_VECTORS];
+    values[0] = left[0][k];
+    __asm__ volatile("" : : "w"(values[0]));
+    FL_UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        right[v] = fl_load(weights + v / VECTORS * next_panel + v % VECTORS * FL_LANES);
+        __asm__ volatile("" : : "w"(right[v]));
+    }
+    FL_UNROLL
+    for (size_t i = 0; i < rows * vectors; i++) {
+        const size_t r = i / vectors;
+        if (i % vectors == 0 && r + 1 < rows) {
+            values[r + 1] = left[r + 1][k];
+            __asm__ volatile("" : : "w"(values[r + 1]));
+        }
+        __asm__ volatile("fmla %0.4s, %1.4s, %S2.s[0]"
+                         : "+w"(sums[i])
+                         : "w"(right[i % vectors]), "w"(values[r]));
+    }
+}
+
+#else
+
 // One step along the depth. The shorter side of the tile is what stays in registers.
 FL_ALWAYS_INLINE void accumulate(fl_floats *sums, const float *const *left, size_t k,
                                  const float *weights, size_t next_panel, const size_t rows,
@@ -55,6 +86,8 @@ FL_ALWAYS_INLINE void accumulate(fl_floats *sums, const float *const *left, size
         sums[r * vectors + v] = fl_fma(fl_splat(left[r][k]), right, sums[r * vectors + v]);
     }
 }
+
+#endif
 
 FL_ALWAYS_INLINE void clamp_sums(const fl_gemm *gemm, const strip *part, fl_floats *sums,
                                  const size_t count) {

@@ -147,4 +147,7 @@ void fl_pooling_init(fl_pooling_kernels *kernels, fl_isa isa) {
     if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_pooling_init_q8_avx2(kernels);
     }
+    if (FL_USES(isa, FL_ISA_NEON)) {
+        fl_pooling_init_q8_neon(kernels);
+    }
 }

@@ -51,6 +51,7 @@ typedef struct fl_pooling_kernels {
 void fl_pooling_init(fl_pooling_kernels *kernels, fl_isa isa);
 FL_DECLARE_VECTORS(fl_pooling_init, fl_pooling_kernels *kernels);
 void fl_pooling_init_q8_avx2(fl_pooling_kernels *kernels);
+void fl_pooling_init_q8_neon(fl_pooling_kernels *kernels);
 
 // The reference for integers, which tuned kernels use for the shapes that they do not suit.
 void fl_pool_integers(const fl_pooling_args *args, fl_pooling_function function,

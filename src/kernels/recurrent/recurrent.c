@@ -126,4 +126,7 @@ void fl_recurrent_init(fl_recurrent_kernels *kernels, fl_isa isa) {
     if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_recurrent_init_q8_avx2(kernels);
     }
+    if (FL_USES(isa, FL_ISA_NEON)) {
+        fl_recurrent_init_q8_neon(kernels);
+    }
 }

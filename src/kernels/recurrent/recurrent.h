@@ -58,5 +58,6 @@ typedef struct fl_recurrent_kernels {
 void fl_recurrent_init(fl_recurrent_kernels *kernels, fl_isa isa);
 FL_DECLARE_VECTORS(fl_recurrent_init, fl_recurrent_kernels *kernels);
 void fl_recurrent_init_q8_avx2(fl_recurrent_kernels *kernels);
+void fl_recurrent_init_q8_neon(fl_recurrent_kernels *kernels);
 
 #endif

@@ -142,4 +142,7 @@ void fl_reduce_init(fl_reduce_kernels *kernels, fl_isa isa) {
     if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_reduce_init_q8_avx2(kernels);
     }
+    if (FL_USES(isa, FL_ISA_NEON)) {
+        fl_reduce_init_q8_neon(kernels);
+    }
 }

@@ -83,6 +83,7 @@ typedef struct fl_reduce_kernels {
 void fl_reduce_init(fl_reduce_kernels *kernels, fl_isa isa);
 FL_DECLARE_VECTORS(fl_reduce_init, fl_reduce_kernels *kernels);
 void fl_reduce_init_q8_avx2(fl_reduce_kernels *kernels);
+void fl_reduce_init_q8_neon(fl_reduce_kernels *kernels);
 
 // The reference, which tuned kernels use for fewer columns than fill a vector.
 void fl_sum_columns_q8(const fl_fold_args *args);

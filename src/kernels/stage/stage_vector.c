@@ -13,10 +13,23 @@ static void widen(int16_t *restrict to, const uint8_t *restrict from, size_t cou
 
 enum { PAIR = 2 * FL_LANES };
 
-// The bounds are passed as the values, so a NaN that comes second leaves them as they are.
+// A NaN in `other` leaves `kept` as it is, and so does a zero of the other sign. NEON's own
+// instructions do neither.
+FL_ALWAYS_INLINE fl_floats lower(fl_floats kept, fl_floats other) {
+#if defined(__ARM_NEON)
+    return fl_select(other < kept, other, kept);
+#else
+    return fl_at_most(kept, other);
+#endif
+}
+
 FL_ALWAYS_INLINE void stretch(fl_floats *least, fl_floats *most, fl_floats values) {
-    *least = fl_at_most(*least, values);
+    *least = lower(*least, values);
+#if defined(__ARM_NEON)
+    *most = fl_select(values > *most, values, *most);
+#else
     *most = fl_at_least(*most, values);
+#endif
 }
 
 FL_ALWAYS_INLINE float least_lane(fl_floats lanes) {
@@ -62,7 +75,7 @@ typedef int16_t words __attribute__((vector_size(sizeof(fl_floats))));
 
 // Each result is the low half of its lane, as the rounder leaves it. NaN gives `most`.
 FL_ALWAYS_INLINE words round_steps(fl_floats steps, fl_floats least, fl_floats most) {
-    return (words)(fl_at_least(fl_at_most(most, steps), least) + FL_ROUNDER);
+    return (words)(fl_at_least(lower(most, steps), least) + FL_ROUNDER);
 }
 
 FL_ALWAYS_INLINE words low_halves(words a, words b) {
