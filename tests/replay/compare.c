@@ -38,16 +38,17 @@ static bool is_nan(number x) {
 // |a - b|, where equal infinities and NaNs are at distance 0.
 static double distance(number a, number b) {
     if ((a.real == b.real && a.imaginary == b.imaginary) || (is_nan(a) && is_nan(b))) {
-        return 0;
+        return fabs(a.lower_half - b.lower_half);
     }
-    const double apart = hypot((double)(a.real - b.real), (double)(a.imaginary - b.imaginary));
+    const double apart =
+        hypot((a.real - b.real) + (a.lower_half - b.lower_half), a.imaginary - b.imaginary);
     return isnan(apart) ? INFINITY : apart;
 }
 
 static void add_number(problem *why, number x) {
-    problem_add(why, "%.10Lg", x.real);
+    problem_add(why, "%.10g", x.real + x.lower_half);
     if (x.imaginary != 0) {
-        problem_add(why, "%+.10Lgj", x.imaginary);
+        problem_add(why, "%+.10gj", x.imaginary);
     }
 }
 

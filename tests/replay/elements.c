@@ -66,7 +66,7 @@ number number_at(TfLiteType type, byte_span bytes, size_t index) {
     case kTfLiteInt32:
         return (number){value.i32, 0};
     case kTfLiteInt64:
-        return (number){value.i64, 0};
+        return (number){(double)(value.i64 - (uint32_t)value.u64), 0, (uint32_t)value.u64};
     case kTfLiteUInt8:
         return (number){value.u8, 0};
     case kTfLiteUInt16:
@@ -74,7 +74,7 @@ number number_at(TfLiteType type, byte_span bytes, size_t index) {
     case kTfLiteUInt32:
         return (number){value.u32, 0};
     case kTfLiteUInt64:
-        return (number){value.u64, 0};
+        return (number){(double)(value.u64 - (uint32_t)value.u64), 0, (uint32_t)value.u64};
     case kTfLiteFloat16:
         return (number){half_value(value.u16), 0};
     case kTfLiteFloat32:

@@ -4,10 +4,11 @@
 
 #include "steps.h"
 
-// A long double holds every 64-bit integer on x86-64 and AArch64.
+// The lower half of a 64-bit integer is kept apart, since no double holds the whole.
 typedef struct number {
-    long double real;
-    long double imaginary;
+    double real;
+    double imaginary;
+    double lower_half;
 } number;
 
 // Whether the bytes are well formed and hold exactly `count` elements.

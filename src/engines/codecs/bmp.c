@@ -28,7 +28,7 @@ fl_status fl_decode_bmp(fl_decoding *decoding) {
     if (file.size < HEADER_BYTES) {
         return FL_FAIL(error, "the BMP file ends within its header");
     }
-    const size_t start = fl_read_unsigned(file.data + PIXELS_START, 4);
+    const size_t start = (size_t)fl_read_unsigned(file.data + PIXELS_START, 4);
     const int width = (int)fl_read_signed(file.data + WIDTH, 4);
     const long long height = fl_read_signed(file.data + HEIGHT, 4);  // Negative from the top down.
     const int bits = (int)fl_read_signed(file.data + BITS_PER_PIXEL, 2);
@@ -38,7 +38,7 @@ fl_status fl_decode_bmp(fl_decoding *decoding) {
     }
     const size_t stored = (size_t)bits / 8;
     const size_t rows = (size_t)llabs(height);
-    const size_t row_bytes = fl_round_up((size_t)width * stored, 4);
+    const size_t row_bytes = fl_size_mul(fl_divide_up(fl_size_mul((size_t)width, stored), 4), 4);
     const size_t size = fl_size_add(start, fl_size_mul(rows, row_bytes));
     if (size != file.size) {
         return FL_FAIL(error, "the BMP file has %zu bytes, but needs %zu", file.size, size);

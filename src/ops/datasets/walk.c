@@ -52,7 +52,7 @@ static fl_status make_slices(stage *self, fl_list *element) {
         fl_shape shape = whole->shape;
         fl_shape_remove(&shape, 0);
         FL_TRY(fl_item_slice(self->consumer.call->pool, &element->items[i], whole,
-                             self->seen * fl_shape_count(&shape), &shape));
+                             (size_t)self->seen * fl_shape_count(&shape), &shape));
     }
     return FL_OK;
 }
@@ -187,7 +187,8 @@ static fl_status walk_repeats(stage *self) {
 static fl_status make_batch(stage *self, fl_list *batch) {
     fl_call *call = self->consumer.call;
     for (size_t i = 0; i < batch->length; i++) {
-        const fl_selection column = {fl_tuple(self->pending)->items + i, batch->length, self->seen};
+        const fl_selection column = {fl_tuple(self->pending)->items + i, batch->length,
+                                     (size_t)self->seen};
         fl_tensor *whole = &batch->items[i];
         *whole = (fl_tensor){.type = column.items->type, .shape = column.items->shape};
         FL_TRY(fl_shape_insert(call->error, &whole->shape, 0, (int64_t)column.count));
@@ -199,7 +200,7 @@ static fl_status make_batch(stage *self, fl_list *batch) {
 }
 
 static fl_status emit_batch(stage *self) {
-    FL_TRY(emit_new(self, fl_tuple(self->pending)->length / self->seen, make_batch));
+    FL_TRY(emit_new(self, fl_tuple(self->pending)->length / (size_t)self->seen, make_batch));
     self->seen = 0;
     fl_list *pending;
     return fl_list_edit(&self->pending, 0, &pending);
