@@ -21,7 +21,11 @@ TFL_CAPI_EXPORT const char *FlexliteModelGetMetadataName(const TfLiteModel *mode
 TFL_CAPI_EXPORT const void *FlexliteModelGetMetadata(const TfLiteModel *model, const char *name,
                                                      size_t *bytes);
 
-// The kernels that an interpreter has chosen: "avx2", "v128" or "reference".
+// The kernels that a new interpreter would choose, by the names of docs/platforms.md, such as
+// "avx2", "neon" or "reference". NULL if FLEXLITE_ISA is none of those names.
+TFL_CAPI_EXPORT const char *FlexliteInstructionSet(void);
+
+// Those that an interpreter has chosen.
 TFL_CAPI_EXPORT const char *FlexliteInterpreterGetInstructionSet(
     const TfLiteInterpreter *interpreter);
 

@@ -285,6 +285,13 @@ TfLiteStatus TfLiteInterpreterCancel(const TfLiteInterpreter *interpreter) {
     return kTfLiteOk;
 }
 
+const char *FlexliteInstructionSet(void) {
+    fl_error error;
+    fl_settings settings;
+    const fl_status status = fl_settings_from_environment(&error, &settings);
+    return fl_report(NULL, &error, status) == kTfLiteOk ? fl_isa_name(settings.isa) : NULL;
+}
+
 const char *FlexliteInterpreterGetInstructionSet(const TfLiteInterpreter *interpreter) {
     return FL_IS_NULL(NULL, interpreter) ? NULL : fl_isa_name(interpreter->core.env.isa);
 }

@@ -40,6 +40,14 @@ static bool parse_threads(const char *text, int *threads) {
     return true;
 }
 
+static int print_version(void) {
+    const char *kernels = FlexliteInstructionSet();
+    if (kernels) {
+        printf("flexlite %s, with %s kernels\n", FlexliteVersion(), kernels);
+    }
+    return kernels ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 // Returns an exit status, or KEEP_GOING.
 static int parse_options(int argc, char **argv, settings *chosen) {
     static const struct option options[] = {
@@ -68,8 +76,7 @@ static int parse_options(int argc, char **argv, settings *chosen) {
             chosen->profile = true;
             break;
         case 'v':
-            printf("flexlite %s\n", FlexliteVersion());
-            return EXIT_SUCCESS;
+            return print_version();
         case 'h':
             fputs(usage, stdout);
             return EXIT_SUCCESS;
