@@ -3,7 +3,10 @@
 
 #include "flexlite_delegate.h"
 
-// As libstdc++ lays that out.
+// The C++ library of macOS lays that out otherwise, so it is not offered there.
+#if !defined(__APPLE__)
+
+// As libstdc++ lays it out.
 typedef struct unique_delegate {
     void (*deleter)(TfLiteDelegate *);
     TfLiteDelegate *delegate;
@@ -35,3 +38,5 @@ unique_delegate *ACQUIRE(unique_delegate *result) {
     *result = (unique_delegate){FlexliteFlexDelegateDelete, FlexliteFlexDelegateCreate()};
     return result;
 }
+
+#endif

@@ -35,6 +35,17 @@ static size_t kernel_offset(const fl_conv *conv) {
                        fl_scratch_size(1, step_bytes(conv, conv->problem.x.input)));
 }
 
+// Kernels tell padding by its place in the row, and may look a few steps past the end. With a
+// 32-bit size_t, a huge dilation or stride could wrap such a place back into the row.
+static bool places_wrap(const fl_conv *conv) {
+    enum { SPARE_STEPS = 8 };
+    const fl_conv_problem *problem = &conv->problem;
+    const fl_window *axis = is_line(problem) ? shared_axis(problem) : &problem->x;
+    const size_t width = (size_t)axis->input + (size_t)axis->pad_before + (size_t)axis->pad_after;
+    const size_t step = fl_max_size(width, (size_t)axis->stride);
+    return fl_size_mul(fl_size_mul(step, problem->output_channels), SPARE_STEPS) == SIZE_MAX;
+}
+
 static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
     const fl_conv_problem *problem = &conv->problem;
     fl_depthwise_plan *depthwise = &conv->depthwise;
@@ -61,7 +72,7 @@ static void plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *opera
         depthwise->shape.stride = (size_t)axis->stride;
         depthwise->shape.dilation = (size_t)axis->dilation;
     }
-    conv->shared_scratch = 0;
+    conv->shared_scratch = places_wrap(conv) ? SIZE_MAX : 0;
     conv->thread_scratch = fl_size_add(
         kernel_offset(conv), fl_depthwise_scratch_bytes(&depthwise->kernel, &depthwise->shape));
 }
