@@ -11,6 +11,7 @@ TORCH_MODELS ?= build/torch
 TORCH_RACED ?= resnet18.float32 resnet18.static_8 minilm.float32 minilm.dynamic_8 minilm.dynamic_4 \
 	smollm2.float16 smollm2.dynamic_8 smollm2.dynamic_4 smollm2.blockwise_4
 CLIENTS_VENV ?= .venv-clients
+DIST_TARGETS ?= x86_64 aarch64 armv7l
 
 # For `make bench`. A Python from elsewhere is used as it is, and so are models that exist.
 LITERT_PYTHON ?= .venv-litert/bin/python
@@ -37,12 +38,22 @@ define build
 	cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
 
+# $(call emulate,FOLDER,TARGET,PROCESSOR,KERNELS): the C tests, the harness and the cases.
+QEMU_aarch64 := qemu-aarch64 -L /usr/aarch64-linux-gnu
+QEMU_armv7 := qemu-arm -L /usr/arm-linux-gnueabihf
+define emulate
+	$(QEMU_$(2)) -cpu $(3) $(1)/flexlite-run --version | grep -w $(4)
+	cd $(1) && QEMU_CPU=$(3) ctest --output-on-failure --parallel $(JOBS)
+	$(QEMU_$(2)) -cpu $(3) $(1)/replay --pending $(PENDING) build/cases
+endef
+cross = -DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/$(1)-linux.cmake
+
 # $(call ready,PYTHON): what makes its environment, if that is one of ours.
 ready = $(patsubst %/bin/python,%/ready,$(filter .venv-%/bin/python,$(1)))
 
-.PHONY: all demo test test-sanitize test-threads test-aarch64 test-tensorflow test-torch test-clients \
-	test-starve test-soak test-wheel fuzz coverage coverage-fuzz bench bench-report bench-torch lint \
-	format docs size clean
+.PHONY: all demo test test-sanitize test-threads test-arm test-arm-quick test-tensorflow test-torch \
+	test-clients test-starve test-soak test-wheel fuzz coverage coverage-fuzz bench bench-report \
+	bench-torch lint format docs size dist clean
 
 all:
 	$(call build,build,,flexlite tensorflowlite_c flexlite_static flexlite_delegate flexlite-run)
@@ -76,10 +87,21 @@ test-threads: build/cases/ready
 	FLEXLITE_CORES=3 build-tsan/replay --crowd --threads 3 -k converted/ --pending $(PENDING) build/cases
 	build-tsan/replay --crowd --plugin -k delegate/ build/cases
 
-test-aarch64: build/cases/ready
-	$(call build,build-aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/aarch64-linux.cmake,all)
-	cd build-aarch64 && ctest --output-on-failure --parallel $(JOBS)
-	qemu-aarch64 -L /usr/aarch64-linux-gnu build-aarch64/replay --pending $(PENDING) build/cases
+test-arm: build/cases/ready
+	$(call build,build-aarch64,$(call cross,aarch64),all)
+	$(call emulate,build-aarch64,aarch64,cortex-a53,neon)
+	$(call emulate,build-aarch64,aarch64,cortex-a76,dot)
+	$(call emulate,build-aarch64,aarch64,max,i8mm)
+	$(call build,build-armv7,$(call cross,armv7),all)
+	$(call emulate,build-armv7,armv7,cortex-a8,neon)
+
+# The kernels of AArch64, and all of armv7, which is the less like the host.
+test-arm-quick: build/cases/ready
+	$(call build,build-aarch64-quick,$(call cross,aarch64) -DCMAKE_BUILD_TYPE=Checked,kernel_harness)
+	$(QEMU_aarch64) -cpu max build-aarch64-quick/kernel_harness
+	$(call build,build-armv7-quick,$(call cross,armv7) -DCMAKE_BUILD_TYPE=Checked \
+		-DFLEXLITE_SANITIZE=alignment,all)
+	$(call emulate,build-armv7-quick,armv7,cortex-a8,neon)
 
 test-tensorflow: .venv/ready .venv-tensorflow/ready
 	$(call build,build,,flexlite flexlite_delegate flexlite-run replay)
@@ -176,12 +198,22 @@ size: all
 	@bytes=$$(wc -c <build/stripped.so); echo "libflexlite.so is $$bytes bytes, stripped"; \
 		test $$bytes -lt $(MAX_LIBRARY_BYTES)
 
+dist: .venv-dist/ready
+	for target in $(DIST_TARGETS); do \
+		PATH=$(CURDIR)/.venv-dist/bin:$$PATH sh tools/dist.sh $$target $(MAX_LIBRARY_BYTES) || exit; \
+	done
+
 clean:
-	rm -rf build build-*
+	rm -rf build build-* dist
 
 .venv/ready: tests/requirements.txt
 	$(PYTHON) -m venv .venv
 	$(VENV)/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+.venv-dist/ready:
+	$(PYTHON) -m venv .venv-dist
+	.venv-dist/bin/pip install --quiet --disable-pip-version-check scikit-build-core ziglang==0.17.1
 	touch $@
 
 # Of LiteRT, only the schema is used there.

@@ -1,7 +1,10 @@
 # The package is laid out in python/ of the build folder, from where the tests import it. A wheel
 # takes the component "python".
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+if(NOT CMAKE_CROSSCOMPILING)
+    set(interpreter Interpreter)
+endif()
+find_package(Python 3.11 REQUIRED COMPONENTS ${interpreter} Development.Module)
 
 set(package ${PROJECT_BINARY_DIR}/python/flexlite)
 file(GLOB native_sources CONFIGURE_DEPENDS python/native/*.c)
@@ -13,7 +16,8 @@ target_include_directories(flexlite_python PRIVATE src)
 target_link_libraries(flexlite_python PRIVATE flexlite_static)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # It holds the runtime and exports none of it, so another TFLite may be in the same process.
-    target_link_options(flexlite_python PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL)
+    target_link_options(flexlite_python PRIVATE LINKER:--gc-sections
+        LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/python.map)
 endif()
 
 file(MAKE_DIRECTORY ${package})
