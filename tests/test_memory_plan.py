@@ -3,7 +3,7 @@
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from tests.modelkit import Interpreter, Model
+from tests.modelkit import Interpreter, Model, run
 
 
 def random_program(rng, x):
@@ -99,3 +99,17 @@ def test_what_passes_between_flex_nodes_is_not_kept_for_inspection():
     with Interpreter(graph.model) as interpreter:
         np.testing.assert_array_equal(interpreter.run(None, [x]), np.full((8, 8192), -32))
         assert interpreter.memory_use().peak_bytes < 4 * x.nbytes
+
+
+def test_a_whole_is_not_overwritten_by_a_step_that_reads_its_part():
+    model = Model()
+    graph = model.main
+    whole, row, centred, reversed_rows = (graph.tensor([]) for _ in range(4))
+    graph.builtin("NEG", [graph.input([4, 32])], [whole])
+    corners = [graph.constant(np.int32([0, 0])), graph.constant(np.int32([1, 32]))]
+    graph.builtin("SLICE", [whole, *corners], [row])
+    graph.builtin("SUB", [whole, row], [centred])
+    graph.builtin("REVERSE_V2", [centred, graph.constant(np.int32([0]))], [reversed_rows])
+    graph.builtin("NEG", [reversed_rows], [graph.output([])])
+    x = np.arange(128, dtype=np.float32).reshape(4, 32)
+    np.testing.assert_array_equal(run(model, x)[0], (x - x[0])[::-1])

@@ -52,6 +52,16 @@ static placement *dying_block(const struct planner *planner, const fl_tensor *te
     return block->holds_block && whole->last_step == index ? block : NULL;
 }
 
+// Such a part, as in x - x[0], is still read after its place has been written.
+static bool reads_part_of(const fl_call *call, const fl_value *whole) {
+    bool found = false;
+    for (int i = 0; i < call->input_count; i++) {
+        const fl_value *input = fl_value_of(call->inputs[i]);
+        found |= input && input->whole == whole && input->tensor.bytes != whole->tensor.bytes;
+    }
+    return found;
+}
+
 static size_t place_output(struct planner *planner, const fl_step *step, int index, int output) {
     const fl_call *call = &step->call;
     const fl_tensor *tensor = call->outputs[output];
@@ -59,7 +69,7 @@ static size_t place_output(struct planner *planner, const fl_step *step, int ind
     for (int i = 0; in_place && i < call->input_count; i++) {
         placement *block = dying_block(planner, call->inputs[i], index);
         if (block && call->inputs[i]->bytes == tensor->bytes &&
-            fl_value_of(call->inputs[i])->whole->tensor.bytes == tensor->bytes &&
+            !reads_part_of(call, fl_value_of(call->inputs[i])->whole) &&
             fl_type_bits(call->inputs[i]->type) == fl_type_bits(tensor->type)) {
             block->holds_block = false;
             return block->offset;
