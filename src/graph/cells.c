@@ -93,3 +93,61 @@ fl_status fl_run_on_cells(fl_call *call, fl_cell_mover *move) {
     fl_buffer_release(buffer);
     return status;
 }
+
+static fl_status pick_strings(fl_pool *pool, fl_tensor *to, const fl_tensor *from,
+                              const size_t *picks, size_t width) {
+    const size_t count = fl_tensor_count(to);
+    fl_buffer *buffer = fl_buffer_create(pool, fl_size_mul(count, sizeof(fl_string)), NULL);
+    if (!buffer) {
+        return FL_NO_MEMORY;
+    }
+    fl_string *items = fl_buffer_data(buffer);
+    for (size_t i = 0; i < count; i++) {
+        items[i] = fl_strings_get(from, picks[i / width] * width + i % width);
+    }
+    const fl_status status = fl_strings_pack(pool, to, items);
+    fl_buffer_release(buffer);
+    return status;
+}
+
+fl_status fl_call_pick(fl_call *call, int index, const fl_shape *shape, const fl_tensor *from,
+                       const size_t *picks, size_t width) {
+    fl_tensor *output = call->outputs[index];
+    FL_TRY(fl_call_allocate(call, index, shape));
+    if (output->type == kTfLiteString) {
+        return pick_strings(call->pool, output, from, picks, width);
+    }
+    const size_t bytes = width * fl_type_size(output->type);
+    for (size_t i = 0; i * bytes < output->bytes; i++) {
+        memcpy((char *)output->data + i * bytes, (const char *)from->data + picks[i] * bytes,
+               bytes);
+    }
+    if (output->type == kTfLiteVariant) {
+        settle_variants(output, FL_OK);
+    }
+    return FL_OK;
+}
+
+static fl_status append_length(fl_error *error, fl_shape *shape, size_t length) {
+    return fl_shape_append(error, shape, (int64_t)fl_min_size(length, PTRDIFF_MAX));
+}
+
+fl_status fl_call_pick_vector(fl_call *call, int index, size_t count, const fl_tensor *from,
+                              const size_t *picks) {
+    fl_shape shape = {0};
+    FL_TRY(append_length(call->error, &shape, count));
+    return fl_call_pick(call, index, &shape, from, picks, 1);
+}
+
+fl_status fl_call_allocate_vector(fl_call *call, int index, size_t length) {
+    fl_shape shape = {0};
+    FL_TRY(append_length(call->error, &shape, length));
+    return fl_call_allocate(call, index, &shape);
+}
+
+fl_status fl_call_allocate_matrix(fl_call *call, int index, size_t rows, size_t columns) {
+    fl_shape shape = {0};
+    FL_TRY(append_length(call->error, &shape, rows));
+    FL_TRY(append_length(call->error, &shape, columns));
+    return fl_call_allocate(call, index, &shape);
+}

@@ -16,6 +16,17 @@ typedef enum fl_update_rule {
     FL_UPDATE_ADAGRAD,
     FL_UPDATE_ADADELTA,
     FL_UPDATE_RULES,
+
+    // Only fl_update_ordered has these.
+    FL_UPDATE_ADAMAX,
+    FL_UPDATE_AMSGRAD,
+    FL_UPDATE_ADD_SIGN,
+    FL_UPDATE_POWER_SIGN,
+    FL_UPDATE_PROXIMAL_DESCENT,
+    FL_UPDATE_PROXIMAL_ADAGRAD,
+    FL_UPDATE_DUAL_AVERAGING,
+    FL_UPDATE_FTRL,
+    FL_UPDATE_SHRINKING_FTRL,
 } fl_update_rule;
 
 enum { FL_UPDATE_MOST_VARIABLES = 4, FL_UPDATE_MOST_SCALARS = 6 };
@@ -29,6 +40,7 @@ typedef struct fl_update {
     void *variables[FL_UPDATE_MOST_VARIABLES];  // The weights, and then the optimiser's own.
     const void *gradient;
     const void *scalars;  // FL_UPDATE_MOST_SCALARS of them.
+    bool scales_linear;   // FTRL keeps its linear term multiplied by the rate.
 } fl_update;
 
 typedef void fl_update_kernel(const fl_update *update);
@@ -47,5 +59,6 @@ void fl_update_floats(const fl_update *update, size_t first);
 // For the wide types.
 fl_update_kernel fl_update_reals;
 fl_update_kernel fl_update_complexes;
+fl_update_kernel fl_update_ordered;  // In float64. The variables that a rule lacks are NULL.
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef FL_OPS_ARRAY_ARRAY_H
 #define FL_OPS_ARRAY_ARRAY_H
 
-#include "graph/op.h"
+#include "graph/binding.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
 #include "values/strings.h"
 
@@ -76,6 +76,13 @@ typedef struct fl_reverse_sequence_params {
     int32_t batch_axis;
 } fl_reverse_sequence_params;
 
+typedef struct fl_layouts_params {
+    fl_string source;  // A letter for each axis.
+    fl_string destination;
+} fl_layouts_params;
+
+typedef enum fl_diagonal_function { FL_MAKE_DIAGONAL, FL_TAKE_DIAGONAL } fl_diagonal_function;
+
 extern const fl_op fl_op_identity;
 extern const fl_op fl_op_identities;
 extern const fl_op fl_op_ensure_shape;
@@ -94,16 +101,22 @@ extern const fl_op fl_op_fill;
 extern const fl_op fl_op_empty;
 extern const fl_op fl_op_zeros_like;
 extern const fl_op fl_op_zeros_like_contents;
+extern const fl_op fl_op_ones_like;
 // Its inputs are the tensor, its paddings of shape [rank, 2] and, optionally, the value.
 extern const fl_op fl_op_pad;
 extern const fl_op fl_op_mirror_pad;
+extern const fl_op fl_op_mirror_pad_gradient;
 extern const fl_op fl_op_dilate;
 extern const fl_op fl_op_one_hot;
 extern const fl_op fl_op_range;
+extern const fl_op fl_op_linear_space;
 extern const fl_op fl_op_matrix_diag;
 extern const fl_op fl_op_matrix_set_diag;
 extern const fl_op fl_op_band_part;
 extern const fl_op fl_op_diagonals;
+extern const fl_op fl_op_set_band;
+extern const fl_op fl_op_from_band;
+extern const fl_op fl_op_tensor_diag;  // Its function is an fl_diagonal_function.
 
 extern const fl_op fl_op_split;
 extern const fl_op fl_op_split_sizes;
@@ -119,23 +132,29 @@ extern const fl_op fl_op_update_slice;
 extern const fl_op fl_op_replace_slice;  // Its function is the rank that the input must have.
 extern const fl_op fl_op_strided_slice_update;
 
-// The function of these two is an fl_fold, or FL_REPLACE.
-enum { FL_REPLACE = -1 };
+// The function of these two is an fl_fold, or one of these.
+enum { FL_REPLACE = -1, FL_SUBTRACT = -2 };
 extern const fl_op fl_op_overwrite_points;
 extern const fl_op fl_op_overwrite_rows;
 
 extern const fl_op fl_op_transpose;
 extern const fl_op fl_op_reverse;
+extern const fl_op fl_op_reverse_flagged;
+extern const fl_op fl_op_conjugate_transpose;
 extern const fl_op fl_op_tile;
 extern const fl_op fl_op_broadcast_to;
 extern const fl_op fl_op_reverse_sequence;
 extern const fl_op fl_op_roll;
 extern const fl_op fl_op_invert_permutation;
 extern const fl_op fl_op_stitch;
+extern const fl_op fl_op_partition;
+extern const fl_op fl_op_map_axes;
+extern const fl_op fl_op_permute_axis_list;
 
-// The function of these two is an fl_space_function.
+// The function of these three is an fl_space_function.
 extern const fl_op fl_op_space_depth;
 extern const fl_op fl_op_space_batch;
+extern const fl_op fl_op_square_space_batch;
 
 extern const fl_op fl_op_gather;
 extern const fl_op fl_op_gather_nd;
@@ -150,5 +169,9 @@ bool fl_joins_runs_of_bytes(const fl_call *call, int *first);
 // Whether the output of such a call is this view of input 0, written out.
 struct fl_view;
 bool fl_copies_view(fl_call *call, struct fl_view *view);
+
+// The ops on variables have these attributes too.
+extern const fl_attr fl_points_attrs[];
+extern const fl_attr fl_strided_slice_attrs[];
 
 #endif

@@ -1,6 +1,7 @@
 // Filling a tensor, or a border around one, with a single value.
 
 #include "engines/band.h"
+#include "engines/convert.h"
 #include "ops/array/common.h"
 
 enum { FILL_DIMS, FILL_VALUE };
@@ -34,6 +35,15 @@ static fl_status zeros_like_run(fl_call *call) {
     }
     const fl_cell zero = fl_filler(NULL, output);
     fl_fill(call->env, output, &zero);
+    return FL_OK;
+}
+
+static fl_status ones_like_run(fl_call *call) {
+    const fl_tensor *output = call->outputs[0];
+    fl_block wide;
+    fl_convert(output->type, &wide, kTfLiteInt32, &(int32_t){1}, 1);
+    const fl_cell one = fl_filler(&(fl_tensor){.data = &wide}, output);
+    fl_fill(call->env, output, &one);
     return FL_OK;
 }
 
@@ -114,6 +124,13 @@ const fl_op fl_op_zeros_like = {
     .outputs = FL_OPERANDS({"output", FL_TYPES_WITH_ZERO, FL_SAME_TYPE}),
     .shape = zeros_like_shape,
     .run = zeros_like_run,
+};
+
+const fl_op fl_op_ones_like = {
+    .inputs = FL_OPERANDS({"x", FL_TYPES_CONVERTIBLE, FL_SAME_TYPE | FL_SHAPE_ONLY}),
+    .outputs = FL_OPERANDS({"y", FL_TYPES_CONVERTIBLE, FL_SAME_TYPE}),
+    .shape = fl_shape_like_input,
+    .run = ones_like_run,
 };
 
 // Zeros even where any contents would do, so that nothing stale shows.

@@ -1,7 +1,8 @@
-// Padding a tensor with reflections of its own edges.
+// Padding a tensor with reflections of its own edges, and folding such margins back in.
 
 #include <inttypes.h>
 
+#include "engines/reduce/scatter.h"
 #include "ops/array/common.h"
 
 enum { INPUT, PADDINGS };
@@ -12,20 +13,23 @@ static int64_t edge_width(const fl_call *call) {
     return params->mode != kTfLiteMirrorPaddingSymmetric;
 }
 
-static fl_status mirror_pad_shape(fl_call *call) {
-    const fl_tensor *input = call->inputs[INPUT];
+static fl_status check_widths(fl_call *call, const fl_shape *middle) {
     const fl_tensor *paddings = call->inputs[PADDINGS];
-    FL_TRY(fl_check_same_quantization(call->error, input, call->outputs[0]));
-    FL_TRY(fl_shape_padded(call));
-    for (int axis = 0; axis < input->shape.rank; axis++) {
+    for (int axis = 0; axis < middle->rank; axis++) {
         const int64_t width =
             fl_max_int(fl_margin_before(paddings, axis), fl_margin_after(paddings, axis));
-        if (width > fl_max_int(input->shape.dims[axis] - edge_width(call), 0)) {
+        if (width > fl_max_int(middle->dims[axis] - edge_width(call), 0)) {
             return FL_FAIL(call->error, "axis %d has length %d, too short to mirror %" PRId64, axis,
-                           input->shape.dims[axis], width);
+                           middle->dims[axis], width);
         }
     }
     return FL_OK;
+}
+
+static fl_status mirror_pad_shape(fl_call *call) {
+    FL_TRY(fl_check_same_quantization(call->error, call->inputs[INPUT], call->outputs[0]));
+    FL_TRY(fl_shape_padded(call));
+    return check_widths(call, &call->inputs[INPUT]->shape);
 }
 
 // Fills `width` positions from `start` on, by reading backwards from `source`.
@@ -62,6 +66,49 @@ static fl_status mirror_pad_run(fl_call *call) {
     return FL_OK;
 }
 
+static fl_status gradient_shape(fl_call *call) {
+    const fl_tensor *paddings = call->inputs[PADDINGS];
+    fl_shape *shape = &call->outputs[0]->shape;
+    *shape = call->inputs[INPUT]->shape;
+    FL_TRY(fl_check_margins(call, PADDINGS, shape->rank));
+    for (int axis = 0; axis < shape->rank; axis++) {
+        const int64_t added = fl_margin_before(paddings, axis) + fl_margin_after(paddings, axis);
+        FL_TRY(fl_shape_set(call->error, shape, axis, shape->dims[axis] - added));
+    }
+    return check_widths(call, shape);
+}
+
+// The element of the middle that element `index` of the padded tensor shows.
+static size_t find_original(const fl_call *call, size_t index) {
+    const fl_shape *padded = &call->inputs[INPUT]->shape;
+    const int64_t edge = edge_width(call);
+    size_t original = 0;
+    size_t stride = 1;
+    for (int axis = padded->rank - 1; axis >= 0; axis--) {
+        const int64_t length = call->outputs[0]->shape.dims[axis];
+        int64_t place = (int64_t)(index % (size_t)padded->dims[axis]) -
+                        fl_margin_before(call->inputs[PADDINGS], axis);
+        if (place < 0 || place >= length) {
+            place = place < 0 ? edge - 1 - place : 2 * length - 1 - edge - place;
+        }
+        original += (size_t)place * stride;
+        stride *= (size_t)length;
+        index /= (size_t)padded->dims[axis];
+    }
+    return original;
+}
+
+static fl_status gradient_run(fl_call *call) {
+    const fl_scatter scatter = {FL_FOLD_SUM, fl_tensor_count(call->inputs[INPUT]), 1};
+    FL_TRY(fl_scatter_plan(call->env, &scatter, call->outputs[0]));
+    size_t *targets = fl_scatter_targets(call->env);
+    for (size_t i = 0; i < scatter.rows; i++) {
+        targets[i] = find_original(call, i);
+    }
+    fl_scatter_run(call->env, &scatter, call->outputs[0], call->inputs[INPUT]);
+    return FL_OK;
+}
+
 const fl_op fl_op_mirror_pad = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
                           {"paddings", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(2)}),
@@ -72,4 +119,13 @@ const fl_op fl_op_mirror_pad = {
     .shape = mirror_pad_shape,
     .plan = fl_plan_padded,
     .run = mirror_pad_run,
+};
+
+const fl_op fl_op_mirror_pad_gradient = {
+    .inputs = FL_OPERANDS({"input", FL_TYPES_NUMBER, FL_SAME_TYPE},
+                          {"paddings", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(2)}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .params_size = sizeof(fl_mirror_pad_params),
+    .shape = gradient_shape,
+    .run = gradient_run,
 };

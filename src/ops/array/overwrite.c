@@ -11,9 +11,14 @@ typedef struct overwrite_state {
     fl_scatter scatter;
 } overwrite_state;
 
+// A subtraction adds the negated updates.
+static fl_fold fold_of(const fl_call *call) {
+    return call->function == FL_SUBTRACT ? FL_FOLD_SUM : (fl_fold)call->function;
+}
+
 static fl_status check_fold(fl_call *call) {
     const TfLiteType type = call->inputs[INPUT]->type;
-    const fl_types types = call->function == FL_FOLD_SUM ? FL_TYPES_NUMBER : FL_TYPES_REAL;
+    const fl_types types = fold_of(call) == FL_FOLD_SUM ? FL_TYPES_NUMBER : FL_TYPES_REAL;
     if (call->function != FL_REPLACE && !fl_type_in(type, types)) {
         return FL_FAIL(call->error, "it is not defined for %s", fl_type_name(type));
     }
@@ -39,8 +44,8 @@ static fl_status plan_slices(fl_call *call, size_t count, int32_t depth) {
     overwrite_state *state = call->state;
     state->points = (fl_gather_points){.axes = *shape, .picks = count, .slice_bytes = 1};
     state->points.axes.rank = depth;
-    state->scatter = (fl_scatter){(fl_fold)call->function, count,
-                                  fl_shape_span(shape, depth, shape->rank), .continues = true};
+    state->scatter = (fl_scatter){fold_of(call), count, fl_shape_span(shape, depth, shape->rank),
+                                  .continues = true};
     return call->function == FL_REPLACE
                ? fl_gather_points_plan(call->env, &state->points)
                : fl_scatter_plan(call->env, &state->scatter, call->outputs[0]);
@@ -60,10 +65,43 @@ static fl_status rows_plan(fl_call *call) {
     return plan_slices(call, fl_tensor_count(call->inputs[INDICES]), 1);
 }
 
+static void negate(const fl_tensor *tensor) {
+    const size_t count = fl_tensor_count(tensor);
+    const size_t parts = fl_type_in(tensor->type, FL_TYPES_COMPLEX) ? 2 : 1;
+    const bool is_integer = fl_type_in(tensor->type, FL_TYPES_INTEGER);
+    for (size_t first = 0; first < count; first += FL_BLOCK) {
+        const size_t length = fl_min_size(FL_BLOCK, count - first);
+        char *elements = (char *)tensor->data + first * fl_type_size(tensor->type);
+        union {
+            fl_block block;
+            uint64_t words[2 * FL_BLOCK];
+        } wide;
+        fl_widen(tensor->type, &wide.block, elements, length);
+        for (size_t i = 0; i < length * parts; i++) {
+            wide.words[i] = is_integer ? -wide.words[i] : wide.words[i] ^ UINT64_C(1) << 63;
+        }
+        fl_narrow(tensor->type, elements, &wide.block, length);
+    }
+}
+
+static fl_status subtract_slices(fl_call *call, const fl_scatter *scatter,
+                                 const fl_tensor *updates) {
+    fl_tensor negated = *updates;
+    negated.owner = NULL;
+    FL_TRY(fl_tensor_unshare(call->pool, &negated));
+    negate(&negated);
+    fl_scatter_run(call->env, scatter, call->outputs[0], &negated);
+    fl_tensor_release(&negated);
+    return FL_OK;
+}
+
 // Of two replacements for one slice, the later stays.
 static fl_status write_slices(fl_call *call, const fl_tensor *updates) {
     const fl_scatter *scatter = &((const overwrite_state *)call->state)->scatter;
     const fl_tensor *output = call->outputs[0];
+    if (call->function == FL_SUBTRACT) {
+        return subtract_slices(call, scatter, updates);
+    }
     if (call->function != FL_REPLACE) {
         fl_scatter_run(call->env, scatter, output, updates);
         return FL_OK;

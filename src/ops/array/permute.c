@@ -3,6 +3,9 @@
 #include <inttypes.h>
 
 #include "engines/copy/gather.h"
+#include "engines/elements.h"
+#include "graph/cells.h"
+#include "graph/expect.h"
 #include "ops/array/common.h"
 
 enum { INPUT, SHIFTS, AXES };
@@ -68,20 +71,6 @@ static fl_status invert_run(fl_call *call) {
     return FL_OK;
 }
 
-// The shape of the slice of `data` that each of its indices stands for.
-static fl_status find_slice(fl_error *error, const fl_tensor *indices, const fl_tensor *data,
-                            fl_shape *slice) {
-    *slice = data->shape;
-    for (int axis = 0; axis < indices->shape.rank; axis++) {
-        if (slice->rank == 0 || slice->dims[0] != indices->shape.dims[axis]) {
-            return FL_FAIL(error, "the shape of %s does not begin with that of %s",
-                           fl_tensor_text(data).text, fl_tensor_text(indices).text);
-        }
-        fl_shape_remove(slice, 0);
-    }
-    return FL_OK;
-}
-
 static fl_status reach_indices(fl_error *error, const fl_tensor *indices, int64_t *length) {
     const size_t count = fl_tensor_count(indices);
     for (size_t i = 0; i < count; i++) {
@@ -112,7 +101,7 @@ static fl_status stitch_shape(fl_call *call) {
                            data->name, fl_type_name(output->type));
         }
         fl_shape slice;
-        FL_TRY(find_slice(call->error, indices, data, &slice));
+        FL_TRY(fl_expect_prefix(call, pairs + i, i, &slice));
         if (i > 0 && !fl_shape_equal(&slice, &output->shape)) {
             return FL_FAIL(call->error, "slices of shapes %s and %s cannot be stitched",
                            fl_shape_text(&output->shape).text, fl_shape_text(&slice).text);
@@ -142,6 +131,39 @@ static fl_status stitch_run(fl_call *call) {
     return FL_OK;
 }
 
+// The scratch tells where the next slice of each partition goes, and then lists the slices.
+static fl_status partition_run(fl_call *call) {
+    enum { PARTITIONS = 1 };
+    const fl_tensor *partitions = call->inputs[PARTITIONS];
+    const size_t count = fl_tensor_count(partitions);
+    const size_t parts = (size_t)call->output_count;
+    fl_shape shape;
+    FL_TRY(fl_expect_prefix(call, INPUT, PARTITIONS, &shape));
+    const size_t width = fl_shape_count(&shape);
+    size_t *next = fl_zeroed_scratch(call->env, parts + 1 + count, sizeof *next);
+    if (!next) {
+        return FL_NO_MEMORY;
+    }
+    size_t *picks = next + parts + 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t part;
+        FL_TRY(fl_read_index(call->error, partitions, i, parts, &part));
+        next[part + 1]++;
+    }
+    for (size_t part = 0; part < parts; part++) {
+        next[part + 1] += next[part];
+    }
+    for (size_t i = 0; i < count; i++) {
+        picks[next[fl_tensor_int(partitions, i)]++] = i;
+    }
+    FL_TRY(fl_shape_insert(call->error, &shape, 0, 0));
+    for (size_t part = 0, first = 0; part < parts; first = next[part++]) {
+        FL_TRY(fl_shape_set(call->error, &shape, 0, (int64_t)(next[part] - first)));
+        FL_TRY(fl_call_pick(call, (int)part, &shape, call->inputs[INPUT], picks + first, width));
+    }
+    return FL_OK;
+}
+
 const fl_op fl_op_roll = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE, FL_RANK_AT_LEAST(1)},
                           {"shift", FL_TYPES_INDEX, 0, FL_RANK(0) | FL_RANK(1)},
@@ -165,4 +187,11 @@ const fl_op fl_op_stitch = {
     .flags = FL_OP_MOVES_CELLS,
     .shape = stitch_shape,
     .run = stitch_run,
+};
+
+const fl_op fl_op_partition = {
+    .inputs = FL_OPERANDS({"data", FL_TYPES_MOVABLE, FL_SAME_TYPE}, {"partitions", FL_TYPE(Int32)}),
+    .outputs = FL_OPERANDS({"outputs", FL_TYPES_MOVABLE, FL_SAME_TYPE | FL_VARIADIC}),
+    .flags = FL_OP_PROVIDES_OUTPUTS,
+    .run = partition_run,
 };

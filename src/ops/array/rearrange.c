@@ -29,13 +29,24 @@ fl_status fl_transpose_view(fl_call *call, fl_view *view) {
     return FL_OK;
 }
 
+// The axes are numbers, or a flag for each.
 static fl_status reverse_view(fl_call *call, fl_view *view) {
-    bool seen[FL_MAX_RANK] = {0};
-    for (size_t i = 0; i < fl_tensor_count(call->inputs[AXES]); i++) {
+    const fl_tensor *axes = call->inputs[AXES];
+    bool is_named[FL_MAX_RANK] = {0};
+    FL_TRY(axes->type == kTfLiteBool ? fl_check_one_per_axis(call, AXES) : FL_OK);
+    for (size_t i = 0; i < fl_tensor_count(axes); i++) {
         int axis;
-        FL_TRY(read_new_axis(call, i, seen, &axis));
+        if (axes->type == kTfLiteBool) {
+            is_named[i] = fl_tensor_int(axes, i);
+        } else {
+            FL_TRY(read_new_axis(call, i, is_named, &axis));
+        }
+    }
+    for (int axis = 0; axis < view->rank; axis++) {
         const int64_t length = view->axes[axis].length;
-        fl_view_narrow(view, axis, length - 1, length, -1);
+        if (is_named[axis]) {
+            fl_view_narrow(view, axis, length - 1, length, -1);
+        }
     }
     return FL_OK;
 }
@@ -81,6 +92,18 @@ static fl_status transpose_plan(fl_call *call) {
     return fl_plan_by_view(call, fl_transpose_view);
 }
 
+static fl_status conjugate_transpose_run(fl_call *call) {
+    const fl_tensor *output = call->outputs[0];
+    const size_t size = fl_type_size(output->type);
+    FL_TRY(fl_run_by_view(call));
+    if (fl_type_in(output->type, FL_TYPES_COMPLEX)) {
+        for (size_t end = size; end <= output->bytes; end += size) {
+            ((uint8_t *)output->data)[end - 1] ^= 0x80;  // The sign of the imaginary part.
+        }
+    }
+    return FL_OK;
+}
+
 static fl_status reverse_shape(fl_call *call) {
     return fl_shape_by_view(call, reverse_view);
 }
@@ -117,6 +140,28 @@ const fl_op fl_op_reverse = {
     .shape = reverse_shape,
     .plan = reverse_plan,
     .run = fl_run_by_view,
+};
+
+const fl_op fl_op_reverse_flagged = {
+    .inputs = FL_OPERANDS({"tensor", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+                          {"dims", FL_TYPE(Bool), FL_DECIDES_SHAPE, FL_RANK(1)}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .flags = FL_OP_MOVES_CELLS,
+    .state_size = sizeof(fl_copy),
+    .shape = reverse_shape,
+    .plan = reverse_plan,
+    .run = fl_run_by_view,
+};
+
+const fl_op fl_op_conjugate_transpose = {
+    .inputs = FL_OPERANDS({"x", FL_TYPES_MOVABLE, FL_SAME_TYPE},
+                          {"perm", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)}),
+    .outputs = FL_OPERANDS({"y", FL_TYPES_MOVABLE, FL_SAME_TYPE}),
+    .flags = FL_OP_MOVES_CELLS,
+    .state_size = sizeof(fl_copy),
+    .shape = transpose_shape,
+    .plan = transpose_plan,
+    .run = conjugate_transpose_run,
 };
 
 const fl_op fl_op_tile = {

@@ -54,9 +54,15 @@ static fl_status space_depth_plan(fl_call *call) {
     return fl_plan_by_view(call, space_depth_view);
 }
 
-// The spatial axes follow the batch.
+// The spatial axes follow the batch. A scalar stands for a square block.
 static int spatial_rank(const fl_call *call) {
-    return call->inputs[BLOCKS]->shape.dims[0];
+    const fl_shape *blocks = &call->inputs[BLOCKS]->shape;
+    return blocks->rank > 0 ? blocks->dims[0] : 2;
+}
+
+static int64_t block_length(const fl_call *call, int axis) {
+    const fl_tensor *blocks = call->inputs[BLOCKS];
+    return fl_tensor_int(blocks, blocks->shape.rank > 0 ? (size_t)axis : 0);
 }
 
 static fl_status space_batch_shape(fl_call *call) {
@@ -73,8 +79,8 @@ static fl_status space_batch_shape(fl_call *call) {
     }
     FL_TRY(fl_check_margins(call, MARGINS, spatial_rank(call)));
     for (int i = 0; i < spatial_rank(call); i++) {
-        const int64_t block = fl_tensor_int(call->inputs[BLOCKS], (size_t)i);
-        if (block < 1 || block > INT32_MAX) {
+        const int64_t block = block_length(call, i);
+        if (block < (call->inputs[BLOCKS]->shape.rank > 0 ? 1 : 2) || block > INT32_MAX) {
             return FL_FAIL(call->error, "a block cannot have length %" PRId64, block);
         }
         const int64_t length = shape->dims[1 + i];
@@ -92,7 +98,7 @@ static bool narrow_to_place(const fl_call *call, int64_t place, fl_view *space, 
     const int64_t batch = space->axes[BATCH].length;
     fl_view_narrow(batches, BATCH, place * batch, batch, 1);
     for (int i = spatial_rank(call) - 1; i >= 0; i--) {
-        const int64_t block = fl_tensor_int(call->inputs[BLOCKS], (size_t)i);
+        const int64_t block = block_length(call, i);
         const int64_t origin = place % block - fl_margin_before(call->inputs[MARGINS], i);
         const int64_t skipped = (block - 1 - origin) / block;
         const int64_t start = origin + skipped * block;
@@ -143,6 +149,16 @@ const fl_op fl_op_space_depth = {
 const fl_op fl_op_space_batch = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_WITH_ZERO, FL_SAME_TYPE, FL_RANK_AT_LEAST(1)},
                           {"block_shape", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(1)},
+                          {"margins", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(2)}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_WITH_ZERO, FL_SAME_TYPE}),
+    .flags = FL_OP_MOVES_CELLS,
+    .shape = space_batch_shape,
+    .run = space_batch_run,
+};
+
+const fl_op fl_op_square_space_batch = {
+    .inputs = FL_OPERANDS({"input", FL_TYPES_WITH_ZERO, FL_SAME_TYPE, FL_RANK(4)},
+                          {"block_size", FL_TYPE(Int32), FL_DECIDES_SHAPE, FL_RANK(0)},
                           {"margins", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(2)}),
     .outputs = FL_OPERANDS({"output", FL_TYPES_WITH_ZERO, FL_SAME_TYPE}),
     .flags = FL_OP_MOVES_CELLS,

@@ -88,6 +88,36 @@ static fl_status set_diag_run(fl_call *call) {
     return fl_copy_run(call->env, call->state, call->outputs[0], call->inputs[DIAGONALS]);
 }
 
+// Between a tensor and one with its axes twice over, which is to it as a matrix is to a vector.
+static fl_status tensor_diag_shape(fl_call *call) {
+    const fl_shape *input = &call->inputs[INPUT]->shape;
+    fl_shape *output = &call->outputs[0]->shape;
+    *output = *input;
+    if (call->function == FL_MAKE_DIAGONAL) {
+        for (int axis = 0; axis < input->rank; axis++) {
+            FL_TRY(fl_shape_append(call->error, output, input->dims[axis]));
+        }
+        return FL_OK;
+    }
+    output->rank /= 2;
+    const size_t half = (size_t)output->rank * sizeof *input->dims;
+    if (input->rank % 2 != 0 || memcmp(input->dims, input->dims + output->rank, half) != 0) {
+        return FL_FAIL(call->error, "the two halves of shape %s differ", fl_shape_text(input).text);
+    }
+    return FL_OK;
+}
+
+static fl_status tensor_diag_run(fl_call *call) {
+    const fl_tensor *input = call->inputs[INPUT];
+    const fl_tensor *output = call->outputs[0];
+    const bool makes = call->function == FL_MAKE_DIAGONAL;
+    const int64_t length = (int64_t)fl_tensor_count(makes ? input : output);
+    const fl_view line = {0, 1, {{length, 1}}};
+    const fl_view slant = {0, 1, {{length, length + 1}}};
+    memset(output->data, 0, output->bytes);
+    return fl_copy_view(call->env, output, makes ? &slant : &line, input, makes ? &line : &slant);
+}
+
 const fl_op fl_op_dilate = {
     .inputs = FL_OPERANDS({"input", FL_TYPES_MOVABLE, FL_SAME_TYPE},
                           {"dilations", FL_TYPE(Int32), FL_DECIDES_SHAPE, FL_RANK(1)},
@@ -119,4 +149,11 @@ const fl_op fl_op_matrix_set_diag = {
     .shape = set_diag_shape,
     .plan = diagonals_plan,
     .run = set_diag_run,
+};
+
+const fl_op fl_op_tensor_diag = {
+    .inputs = FL_OPERANDS({"input", FL_TYPES_NUMBER, FL_SAME_TYPE, FL_RANK_AT_LEAST(1)}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .shape = tensor_diag_shape,
+    .run = tensor_diag_run,
 };

@@ -22,6 +22,10 @@ static const fl_attr embedding_bag_options[] = {
     {0},
 };
 
+// The node has the indices before the ids.
+#define SPARSE(name, op, which) \
+    FL_TENSORFLOW(name, op), .function = (which), .sources = {FL_NEXT_INPUT, FL_INPUT(2)}
+
 const fl_binding fl_index_bindings[] = {
     {FL_BUILTIN(ScatterNd, 1, &fl_op_scatter_nd)},
     {FL_TENSORFLOW("ScatterNd", &fl_op_scatter_nd), .attrs = scatter_nd_attrs},
@@ -41,5 +45,18 @@ const fl_binding fl_index_bindings[] = {
 
     {FL_BUILTIN(EmbeddingLookup, 6, &fl_op_embedding)},
     {FL_BUILTIN(EmbeddingLookupSparse, 1, &fl_op_embedding_bag), .attrs = embedding_bag_options},
+    {FL_TENSORFLOW("SegmentProd", &fl_op_sorted_segments), .function = FL_FOLD_PRODUCT},
+    {FL_TENSORFLOW("SegmentMax", &fl_op_sorted_segments), .function = FL_FOLD_MAX},
+    {FL_TENSORFLOW("SegmentMin", &fl_op_sorted_segments), .function = FL_FOLD_MIN},
+    {FL_TENSORFLOW("SegmentMean", &fl_op_sorted_segments), .function = FL_SEGMENT_MEAN},
+    {SPARSE("SparseSegmentSum", &fl_op_sparse_segments, FL_FOLD_SUM)},
+    {SPARSE("SparseSegmentSumWithNumSegments", &fl_op_sparse_segments, FL_FOLD_SUM)},
+    {SPARSE("SparseSegmentSumGrad", &fl_op_sparse_segments_gradient, FL_FOLD_SUM)},
+    {SPARSE("SparseSegmentMean", &fl_op_sparse_segments, FL_SEGMENT_MEAN)},
+    {SPARSE("SparseSegmentMeanWithNumSegments", &fl_op_sparse_segments, FL_SEGMENT_MEAN)},
+    {SPARSE("SparseSegmentMeanGrad", &fl_op_sparse_segments_gradient, FL_SEGMENT_MEAN)},
+    {SPARSE("SparseSegmentSqrtN", &fl_op_sparse_segments, FL_SEGMENT_SQRT_N)},
+    {SPARSE("SparseSegmentSqrtNWithNumSegments", &fl_op_sparse_segments, FL_SEGMENT_SQRT_N)},
+    {SPARSE("SparseSegmentSqrtNGrad", &fl_op_sparse_segments_gradient, FL_SEGMENT_SQRT_N)},
     {0},
 };

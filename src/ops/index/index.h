@@ -4,6 +4,7 @@
 #define FL_OPS_INDEX_INDEX_H
 
 #include "graph/op.h"
+#include "kernels/reduce/reduce.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
 
 typedef struct fl_scatter_nd_params {
@@ -27,5 +28,12 @@ extern const fl_op fl_op_unsorted_segments;
 
 extern const fl_op fl_op_embedding;
 extern const fl_op fl_op_embedding_bag;
+
+// The function of these three is an fl_fold, or a sum that is divided by the number of its terms
+// or by the root of that.
+enum { FL_SEGMENT_MEAN = FL_FOLD_COUNT, FL_SEGMENT_SQRT_N };
+extern const fl_op fl_op_sorted_segments;
+extern const fl_op fl_op_sparse_segments;
+extern const fl_op fl_op_sparse_segments_gradient;
 
 #endif

@@ -15,4 +15,11 @@ extern const fl_op fl_op_top_k;
 extern const fl_op fl_op_unique;
 extern const fl_op fl_op_bucketize;
 
+extern const fl_op fl_op_list_difference;
+extern const fl_op fl_op_in_top_k;
+
+// Its function is one of these.
+enum { FL_BEFORE_EQUALS, FL_AFTER_EQUALS };
+extern const fl_op fl_op_sorted_bound;
+
 #endif

@@ -101,6 +101,14 @@ static const fl_attr unit_beta_attrs[] = {
     {0},
 };
 
+static const fl_attr dilation_attrs[] = {
+    {"strides", FL_ATTR_INTS, FL_PARAM(fl_dilation_params, strides), .required = true},
+    {"rates", FL_ATTR_INTS, FL_PARAM(fl_dilation_params, rates), .required = true},
+    {"padding", FL_ATTR_CHOICE, FL_PARAM(fl_dilation_params, pads), .choices = "VALID|SAME",
+     .required = true},
+    {0},
+};
+
 #define REDUCTION(name, which)                                                      \
     FL_TENSORFLOW(name, &fl_op_reduce), .function = (which), .attrs = reduce_attrs, \
                                         .adapt = adapt_reduction
@@ -163,5 +171,24 @@ const fl_binding fl_reduce_bindings[] = {
      .attrs = unit_beta_attrs},
     {FL_TENSORFLOW("LogSoftmax", &fl_op_softmax), .function = FL_LOG_SOFTMAX,
      .attrs = unit_beta_attrs},
+    {FL_TENSORFLOW("Cumprod", &fl_op_running), .function = FL_RUNNING_PRODUCT,
+     .attrs = cumsum_attrs},
+    {FL_TENSORFLOW("CumulativeLogsumexp", &fl_op_running), .function = FL_RUNNING_LOG_SUM,
+     .attrs = cumsum_attrs},
+    {FL_TENSORFLOW("AvgPool3DGrad", &fl_op_average_volume_gradient), .function = FL_POOLING_AVERAGE,
+     .attrs = pooling_3d_attrs, .adapt = adapt_pooling},
+    {FL_TENSORFLOW("MaxPool3DGrad", &fl_op_max_volume_gradient), .function = FL_POOLING_MAX,
+     .attrs = pooling_3d_attrs, .adapt = adapt_pooling},
+    {FL_TENSORFLOW("MaxPool3DGradGrad", &fl_op_max_second_gradient), .function = FL_POOLING_MAX,
+     .attrs = pooling_3d_attrs, .adapt = adapt_pooling},
+    {FL_TENSORFLOW("MaxPoolGradGrad", &fl_op_max_second_gradient), .function = FL_POOLING_MAX,
+     .attrs = tensorflow_pooling_attrs, .adapt = adapt_pooling},
+    {FL_TENSORFLOW("MaxPoolGradGradV2", &fl_op_max_second_gradient), .function = FL_POOLING_MAX,
+     .attrs = pooling_by_inputs_attrs, .adapt = adapt_pooling},
+    {FL_TENSORFLOW("Dilation2D", &fl_op_dilation), .function = FL_DILATE, .attrs = dilation_attrs},
+    {FL_TENSORFLOW("Dilation2DBackpropInput", &fl_op_dilation),
+     .function = FL_DILATION_INPUT_GRADIENT, .attrs = dilation_attrs},
+    {FL_TENSORFLOW("Dilation2DBackpropFilter", &fl_op_dilation),
+     .function = FL_DILATION_FILTER_GRADIENT, .attrs = dilation_attrs},
     {0},
 };

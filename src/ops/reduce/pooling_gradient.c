@@ -29,17 +29,22 @@ static const fl_tensor *gradient_of(const fl_call *call) {
     return call->inputs[is_maximum(call) ? GRADIENT : AVERAGE_GRADIENT];
 }
 
-// By way of the call that did the pooling. The output has its shape already.
-static fl_status describe(const fl_call *call, fl_pooling *pooling, fl_shape *pooled) {
-    fl_tensor *inputs[] = {call->outputs[0], NULL, NULL};
+fl_status fl_pooling_describe_forward(const fl_call *call, fl_tensor *input, fl_pooling *planar,
+                                      fl_pooling *deep, fl_shape *pooled) {
+    fl_tensor *inputs[] = {input, NULL, NULL};
     fl_call forward = *call;
     forward.inputs = inputs;
     forward.input_count = 1;
-    for (int i = SIZES; i < call->input_count; i++) {
+    for (int i = SIZES; i < call->input_count && call->inputs[i]; i++) {
         inputs[forward.input_count++] = call->inputs[i];
     }
+    return fl_pooling_describe(&forward, planar, deep, pooled);
+}
+
+// The output has its shape already.
+static fl_status describe(const fl_call *call, fl_pooling *pooling, fl_shape *pooled) {
     fl_pooling deep;
-    return fl_pooling_describe(&forward, pooling, &deep, pooled);
+    return fl_pooling_describe_forward(call, call->outputs[0], pooling, &deep, pooled);
 }
 
 static fl_status gradient_shape(fl_call *call) {

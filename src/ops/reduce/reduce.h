@@ -53,6 +53,20 @@ typedef struct fl_softmax_params {
     float beta;
 } fl_softmax_params;
 
+typedef enum fl_running_function { FL_RUNNING_PRODUCT, FL_RUNNING_LOG_SUM } fl_running_function;
+
+typedef enum fl_dilation_function {
+    FL_DILATE,
+    FL_DILATION_INPUT_GRADIENT,
+    FL_DILATION_FILTER_GRADIENT,
+} fl_dilation_function;
+
+typedef struct fl_dilation_params {
+    fl_shape strides;  // Each has a number for every axis of the input.
+    fl_shape rates;
+    int32_t pads;  // As SAME does.
+} fl_dilation_params;
+
 extern const fl_op fl_op_pooling;
 // Its second and third inputs take the place of `sizes` and `strides`.
 extern const fl_op fl_op_pooling_by_inputs;
@@ -64,13 +78,22 @@ extern const fl_op fl_op_average_pooling_gradient;
 extern const fl_op fl_op_max_pooling_gradient;
 extern const fl_op fl_op_max_pooling_gradient_by_inputs;
 extern const fl_op fl_op_argmax_pooling_gradient;
+extern const fl_op fl_op_average_volume_gradient;
+extern const fl_op fl_op_max_volume_gradient;
+extern const fl_op fl_op_max_second_gradient;
+extern const fl_op fl_op_dilation;  // Its function is an fl_dilation_function.
 extern const fl_op fl_op_reduce;
 extern const fl_op fl_op_cumsum;
+extern const fl_op fl_op_running;  // Its function is an fl_running_function.
 extern const fl_op fl_op_softmax;
 
 // Checks the parameters against the input. A volume is pooled along its depth, as `deep` says, and
 // then as a stack of images.
 fl_status fl_pooling_describe(fl_call *call, fl_pooling *planar, fl_pooling *deep,
                               fl_shape *output);
+
+// The same for the call of a gradient, where what was pooled had the shape of `input`.
+fl_status fl_pooling_describe_forward(const fl_call *call, fl_tensor *input, fl_pooling *planar,
+                                      fl_pooling *deep, fl_shape *pooled);
 
 #endif

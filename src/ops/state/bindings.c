@@ -1,4 +1,6 @@
 #include "kernels/elementwise/elementwise.h"
+#include "kernels/reduce/reduce.h"
+#include "ops/array/array.h"
 #include "ops/state/state.h"
 #include "ops/table.h"
 
@@ -26,9 +28,16 @@ static const fl_attr gather_attrs[] = {
     {0},
 };
 
+static const fl_attr destroy_attrs[] = {
+    {"ignore_lookup_error", FL_ATTR_BOOL, FL_PARAM(fl_destroy_params, may_be_absent),
+     .fallback = true},
+    {0},
+};
+
 static const fl_attr optimizer_attrs[] = {
     {"use_nesterov", FL_ATTR_BOOL, FL_PARAM(fl_optimizer_params, nesterov)},
     {"update_slots", FL_ATTR_BOOL, FL_PARAM(fl_optimizer_params, updates_slots), .fallback = 1},
+    {"multiply_linear_by_lr", FL_ATTR_BOOL, FL_PARAM(fl_optimizer_params, scales_linear)},
     {0},
 };
 
@@ -52,6 +61,15 @@ static fl_status promise_declared_shape(fl_call *call) {
     return FL_OK;
 }
 
+static fl_status adapt_sparse(fl_call *call) {
+    ((fl_optimizer_params *)call->params)->is_sparse = true;
+    return FL_OK;
+}
+
+#define OPTIMIZER(name, which)                                               \
+    FL_TENSORFLOW(name, &fl_op_optimizer), .function = FL_OPTIMIZER_##which, \
+                                           .attrs = optimizer_attrs
+
 const fl_binding fl_state_bindings[] = {
     {FL_BUILTIN(VarHandle, 1, &fl_op_var_handle), .attrs = handle_attrs},
     {FL_TENSORFLOW("VarHandleOp", &fl_op_var_handle), .attrs = handle_attrs,
@@ -72,24 +90,53 @@ const fl_binding fl_state_bindings[] = {
     {FL_TENSORFLOW("ResourceScatterDiv", &fl_op_scatter_variable), .function = FL_BINARY_DIV},
     {FL_TENSORFLOW("ResourceScatterMax", &fl_op_scatter_variable), .function = FL_BINARY_MAXIMUM},
     {FL_TENSORFLOW("ResourceScatterMin", &fl_op_scatter_variable), .function = FL_BINARY_MINIMUM},
+    {FL_TENSORFLOW("ResourceScatterUpdate", &fl_op_replace_variable_rows), .function = FL_REPLACE},
+    {FL_TENSORFLOW("ResourceScatterNdUpdate", &fl_op_overwrite_variable_points),
+     .function = FL_REPLACE, .attrs = fl_points_attrs},
+    {FL_TENSORFLOW("ResourceScatterNdAdd", &fl_op_overwrite_variable_points),
+     .function = FL_FOLD_SUM, .attrs = fl_points_attrs},
+    {FL_TENSORFLOW("ResourceScatterNdSub", &fl_op_overwrite_variable_points),
+     .function = FL_SUBTRACT, .attrs = fl_points_attrs},
+    {FL_TENSORFLOW("ResourceScatterNdMax", &fl_op_overwrite_variable_points),
+     .function = FL_FOLD_MAX, .attrs = fl_points_attrs},
+    {FL_TENSORFLOW("ResourceScatterNdMin", &fl_op_overwrite_variable_points),
+     .function = FL_FOLD_MIN, .attrs = fl_points_attrs},
+    {FL_TENSORFLOW("ResourceStridedSliceAssign", &fl_op_assign_variable_slice),
+     .attrs = fl_strided_slice_attrs},
+    {FL_TENSORFLOW("ResourceGatherNd", &fl_op_gather_variable_points)},
+    {FL_TENSORFLOW("VariableShape", &fl_op_variable_shape)},
+    {FL_TENSORFLOW("DestroyResourceOp", &fl_op_destroy_resource), .attrs = destroy_attrs},
 
-    {FL_TENSORFLOW("ResourceApplyGradientDescent", &fl_op_optimizer),
-     .function = FL_OPTIMIZER_GRADIENT_DESCENT, .attrs = optimizer_attrs},
-    {FL_TENSORFLOW("ResourceApplyMomentum", &fl_op_optimizer), .function = FL_OPTIMIZER_MOMENTUM,
-     .attrs = optimizer_attrs},
-    {FL_TENSORFLOW("ResourceApplyKerasMomentum", &fl_op_optimizer),
-     .function = FL_OPTIMIZER_KERAS_MOMENTUM, .attrs = optimizer_attrs},
-    {FL_TENSORFLOW("ResourceApplyAdam", &fl_op_optimizer), .function = FL_OPTIMIZER_ADAM,
-     .attrs = optimizer_attrs},
-    {FL_TENSORFLOW("ResourceApplyRMSProp", &fl_op_optimizer), .function = FL_OPTIMIZER_RMS_PROP,
-     .attrs = optimizer_attrs},
-    {FL_TENSORFLOW("ResourceApplyCenteredRMSProp", &fl_op_optimizer),
-     .function = FL_OPTIMIZER_CENTERED_RMS_PROP, .attrs = optimizer_attrs},
-    {FL_TENSORFLOW("ResourceApplyAdagrad", &fl_op_optimizer), .function = FL_OPTIMIZER_ADAGRAD,
-     .attrs = optimizer_attrs},
-    {FL_TENSORFLOW("ResourceApplyAdagradV2", &fl_op_optimizer),
-     .function = FL_OPTIMIZER_ADAGRAD_WITH_EPSILON, .attrs = optimizer_attrs},
-    {FL_TENSORFLOW("ResourceApplyAdadelta", &fl_op_optimizer), .function = FL_OPTIMIZER_ADADELTA,
-     .attrs = optimizer_attrs},
+    {OPTIMIZER("ResourceApplyGradientDescent", GRADIENT_DESCENT)},
+    {OPTIMIZER("ResourceApplyMomentum", MOMENTUM)},
+    {OPTIMIZER("ResourceApplyKerasMomentum", KERAS_MOMENTUM)},
+    {OPTIMIZER("ResourceApplyAdam", ADAM)},
+    {OPTIMIZER("ResourceApplyRMSProp", RMS_PROP)},
+    {OPTIMIZER("ResourceApplyCenteredRMSProp", CENTERED_RMS_PROP)},
+    {OPTIMIZER("ResourceApplyAdagrad", ADAGRAD)},
+    {OPTIMIZER("ResourceApplyAdagradV2", ADAGRAD_WITH_EPSILON)},
+    {OPTIMIZER("ResourceApplyAdadelta", ADADELTA)},
+    {OPTIMIZER("ResourceApplyAdaMax", ADAMAX)},
+    {OPTIMIZER("ResourceApplyAdamWithAmsgrad", AMSGRAD)},
+    {OPTIMIZER("ResourceApplyAddSign", ADD_SIGN)},
+    {OPTIMIZER("ResourceApplyPowerSign", POWER_SIGN)},
+    {OPTIMIZER("ResourceApplyProximalGradientDescent", PROXIMAL_DESCENT)},
+    {OPTIMIZER("ResourceApplyProximalAdagrad", PROXIMAL_ADAGRAD)},
+    {OPTIMIZER("ResourceApplyAdagradDA", DUAL_AVERAGING)},
+    {OPTIMIZER("ResourceApplyFtrl", FTRL)},
+    {OPTIMIZER("ResourceApplyFtrlV2", SHRINKING_FTRL)},
+    {OPTIMIZER("ResourceSparseApplyMomentum", MOMENTUM), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyKerasMomentum", KERAS_MOMENTUM), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyRMSProp", RMS_PROP), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyCenteredRMSProp", CENTERED_RMS_PROP), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyAdagrad", ADAGRAD), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyAdagradV2", ADAGRAD_WITH_EPSILON), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyAdadelta", ADADELTA), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyProximalGradientDescent", PROXIMAL_DESCENT),
+     .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyProximalAdagrad", PROXIMAL_ADAGRAD), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyAdagradDA", DUAL_AVERAGING), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyFtrl", FTRL), .adapt = adapt_sparse},
+    {OPTIMIZER("ResourceSparseApplyFtrlV2", SHRINKING_FTRL), .adapt = adapt_sparse},
     {0},
 };

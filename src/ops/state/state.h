@@ -32,17 +32,34 @@ typedef enum fl_optimizer {
     FL_OPTIMIZER_ADAGRAD,
     FL_OPTIMIZER_ADAGRAD_WITH_EPSILON,
     FL_OPTIMIZER_ADADELTA,
+    FL_OPTIMIZER_ADAMAX,
+    FL_OPTIMIZER_AMSGRAD,
+    FL_OPTIMIZER_ADD_SIGN,
+    FL_OPTIMIZER_POWER_SIGN,
+    FL_OPTIMIZER_PROXIMAL_DESCENT,
+    FL_OPTIMIZER_PROXIMAL_ADAGRAD,
+    FL_OPTIMIZER_DUAL_AVERAGING,
+    FL_OPTIMIZER_FTRL,
+    FL_OPTIMIZER_SHRINKING_FTRL,
 } fl_optimizer;
 
 typedef struct fl_optimizer_params {
     bool nesterov;
     bool updates_slots;
+    bool scales_linear;
+    bool is_sparse;  // The gradient has only the rows that indices name.
 } fl_optimizer_params;
+
+typedef struct fl_destroy_params {
+    bool may_be_absent;
+} fl_destroy_params;
 
 extern const fl_op fl_op_var_handle;
 extern const fl_op fl_op_read_variable;
 extern const fl_op fl_op_assign_variable;
 extern const fl_op fl_op_variable_is_set;
+extern const fl_op fl_op_variable_shape;
+extern const fl_op fl_op_destroy_resource;
 extern const fl_op fl_op_gather_variable;
 
 // The `function` of these two is an fl_binary_function.
@@ -51,5 +68,11 @@ extern const fl_op fl_op_scatter_variable;
 
 // Its `function` is an fl_optimizer.
 extern const fl_op fl_op_optimizer;
+
+// These have the functions and the parameters of the ops that do the same to a tensor.
+extern const fl_op fl_op_gather_variable_points;
+extern const fl_op fl_op_overwrite_variable_points;
+extern const fl_op fl_op_replace_variable_rows;
+extern const fl_op fl_op_assign_variable_slice;
 
 #endif

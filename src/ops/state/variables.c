@@ -3,6 +3,8 @@
 
 #include "ops/state/variables.h"
 
+#include "engines/convert.h"
+
 enum { HANDLE, VALUE };
 
 static void release_variable(void *value) {
@@ -118,6 +120,27 @@ static fl_status is_set_run(fl_call *call) {
     return FL_OK;
 }
 
+static fl_status variable_shape_run(fl_call *call) {
+    fl_tensor *value;
+    FL_TRY(find_variable(call, call->inputs[HANDLE], &value));
+    FL_TRY(check_assigned(call, value));
+    FL_TRY(fl_call_allocate(call, 0, &(fl_shape){1, {value->shape.rank}}));
+    fl_convert(call->outputs[0]->type, call->outputs[0]->data, kTfLiteInt32, value->shape.dims,
+               (size_t)value->shape.rank);
+    return FL_OK;
+}
+
+// A variable is then as it was before its first assignment. Other resources stay.
+static fl_status destroy_run(fl_call *call) {
+    fl_tensor *value;
+    fl_status status = find_variable(call, call->inputs[HANDLE], &value);
+    status = status == FL_OK ? check_assigned(call, value) : status;
+    if (status == FL_OK) {
+        fl_tensor_release(value);
+    }
+    return ((const fl_destroy_params *)call->params)->may_be_absent ? FL_OK : status;
+}
+
 // Whether borrowed data can be copied straight over the value, as a streaming model's state can.
 static bool can_overwrite(const fl_tensor *value, const fl_tensor *input) {
     return !input->owner && input->constancy == FL_VARYING && value->owner &&
@@ -184,4 +207,18 @@ const fl_op fl_op_variable_is_set = {
     .flags = FL_OP_STATEFUL,
     .shape = fl_shape_scalar,
     .run = is_set_run,
+};
+
+const fl_op fl_op_variable_shape = {
+    .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}),
+    .outputs = FL_OPERANDS({"shape", FL_TYPES_INDEX}),
+    .flags = FL_OP_STATEFUL | FL_OP_PROVIDES_OUTPUTS,
+    .run = variable_shape_run,
+};
+
+const fl_op fl_op_destroy_resource = {
+    .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}),
+    .flags = FL_OP_STATEFUL,
+    .params_size = sizeof(fl_destroy_params),
+    .run = destroy_run,
 };

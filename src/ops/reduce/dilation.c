@@ -1,0 +1,87 @@
+// Morphological dilation, which takes the largest sum of a pixel and a filter's element under each
+// window, and its gradients.
+
+#include <math.h>
+
+#include "engines/elements.h"
+#include "graph/expect.h"
+#include "ops/reduce/reduce.h"
+#include "ops/reduce/walk.h"
+
+enum { INPUT, FILTER, GRADIENT };
+
+static fl_status describe(const fl_call *call, fl_walk *walk, fl_shape *dilated) {
+    const fl_dilation_params *params = call->params;
+    const int32_t *filter = call->inputs[FILTER]->shape.dims;
+    const fl_shape *lists[] = {&params->strides, &params->rates};
+    for (size_t i = 0; i < FL_COUNT(lists); i++) {
+        if (lists[i]->rank != 4 || lists[i]->dims[0] != 1 || lists[i]->dims[3] != 1) {
+            return FL_FAIL(call->error, "`strides` and `rates` must be [1,rows,columns,1]");
+        }
+    }
+    *dilated = call->inputs[INPUT]->shape;
+    *walk = (fl_walk){(size_t)dilated->dims[0], (size_t)dilated->dims[3], {FL_POINT_WINDOW}};
+    for (int axis = 1; axis <= 2; axis++) {
+        fl_window *window = &walk->axes[axis];
+        *window = (fl_window){dilated->dims[axis], filter[axis - 1], params->strides.dims[axis],
+                              params->rates.dims[axis]};
+        FL_TRY(fl_window_fit(call->error, window,
+                             params->pads ? kTfLitePaddingSame : kTfLitePaddingValid));
+        dilated->dims[axis] = window->output;
+    }
+    return fl_expect_input(call, FILTER, &(fl_shape){3, {filter[0], filter[1], dilated->dims[3]}});
+}
+
+static fl_status dilation_shape(fl_call *call) {
+    fl_walk walk;
+    fl_shape *shape = &call->outputs[0]->shape;
+    FL_TRY(describe(call, &walk, shape));
+    if (call->function == FL_DILATE) {
+        return FL_OK;
+    }
+    if (!call->inputs[GRADIENT]) {
+        return FL_FAIL(call->error, "input `out_backprop` is missing");
+    }
+    FL_TRY(fl_expect_input(call, GRADIENT, shape));
+    *shape = call->inputs[call->function == FL_DILATION_INPUT_GRADIENT ? INPUT : FILTER]->shape;
+    return FL_OK;
+}
+
+// The first of equal sums wins. They are compared as the type would hold them.
+static void visit_window(const fl_call *call, const fl_visit *visit, double *sums) {
+    const bool is_single = call->outputs[0]->type == kTfLiteFloat32;
+    const fl_tap *best = NULL;
+    double largest = -INFINITY;
+    for (const fl_tap *tap = visit->taps; tap < visit->taps + visit->count; tap++) {
+        double sum = fl_real_at(call->inputs[INPUT], tap->input) +
+                     fl_real_at(call->inputs[FILTER], tap->filter);
+        sum = is_single ? (float)sum : sum;
+        if (sum > largest) {
+            largest = sum;
+            best = tap;
+        }
+    }
+    if (call->function == FL_DILATE) {
+        sums[visit->pooled] = largest;
+    } else if (best) {
+        sums[call->function == FL_DILATION_INPUT_GRADIENT ? best->input : best->filter] +=
+            fl_real_at(call->inputs[GRADIENT], visit->pooled);
+    }
+}
+
+static fl_status dilation_run(fl_call *call) {
+    fl_walk walk;
+    fl_shape dilated;
+    FL_TRY(describe(call, &walk, &dilated));
+    return fl_walk_windows(call, &walk, visit_window);
+}
+
+const fl_op fl_op_dilation = {
+    .inputs = FL_OPERANDS({"input", FL_TYPES_REAL, FL_SAME_TYPE, FL_RANK(4)},
+                          {"filter", FL_TYPES_REAL, FL_SAME_TYPE, FL_RANK(3)},
+                          {"out_backprop", FL_TYPES_REAL, FL_SAME_TYPE | FL_OPTIONAL}),
+    .outputs = FL_OPERANDS({"output", FL_TYPES_REAL, FL_SAME_TYPE}),
+    .params_size = sizeof(fl_dilation_params),
+    .shape = dilation_shape,
+    .run = dilation_run,
+};
