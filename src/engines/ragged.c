@@ -34,3 +34,14 @@ fl_status fl_check_full_splits(fl_error *error, const fl_tensor *splits, int64_t
     }
     return FL_OK;
 }
+
+fl_status fl_check_nested_splits(fl_error *error, fl_tensor *const *tensors, int levels) {
+    if (levels > 0 && tensors[levels]->shape.rank == 0) {
+        return FL_FAIL(error, "the values of a ragged tensor cannot be a scalar");
+    }
+    for (int level = levels - 1; level >= 0; level--) {
+        const int64_t count = tensors[level + 1]->shape.dims[0] - (level + 1 < levels);
+        FL_TRY(fl_check_full_splits(error, tensors[level], count));
+    }
+    return FL_OK;
+}

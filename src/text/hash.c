@@ -191,3 +191,11 @@ uint64_t fl_siphash(const uint64_t key[2], const void *data, size_t length) {
     sip_rounds(v, 4);
     return v[0] ^ v[1] ^ v[2] ^ v[3];
 }
+
+uint64_t fl_join_fingerprints(uint64_t first, uint64_t second) {
+    const uint64_t multiplier = UINT64_C(0xc6a4a7935bd1e995);
+    second *= multiplier;
+    uint64_t hash = (first ^ multiplier ^ (second ^ second >> 47) * multiplier) * multiplier;
+    hash = (hash ^ hash >> 47) * multiplier;
+    return hash ^ hash >> 47;
+}

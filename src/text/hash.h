@@ -14,4 +14,7 @@ uint64_t fl_hash64(const void *data, size_t length);
 // SipHash-2-4. Of the three, only this one withstands chosen inputs, while its key is secret.
 uint64_t fl_siphash(const uint64_t key[2], const void *data, size_t length);
 
+// TensorFlow's FingerprintCat64, which makes one fingerprint of two.
+uint64_t fl_join_fingerprints(uint64_t first, uint64_t second);
+
 #endif

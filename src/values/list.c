@@ -14,19 +14,24 @@ static void release_list(fl_buffer *buffer) {
     release_items(fl_buffer_data(buffer), 0);
 }
 
-static const fl_buffer_kind list_kind = {"tensor list", release_list};
+static const fl_buffer_kind kinds[] = {
+    [FL_HOLDS_LIST] = {"tensor list", release_list},
+    [FL_HOLDS_MAP] = {"tensor map", release_list},
+    [FL_HOLDS_OPTIONAL] = {"optional", release_list},
+    [FL_HOLDS_RAGGED] = {"ragged tensor", release_list},
+};
 
 static size_t list_bytes(size_t capacity) {
     return fl_size_add(sizeof(fl_list), fl_size_mul(capacity, sizeof(fl_tensor)));
 }
 
 // The room beyond the length holds unset items.
-static fl_status allocate(fl_pool *pool, const fl_list_form *form, size_t length, size_t capacity,
-                          fl_buffer **handle) {
+static fl_status allocate(fl_pool *pool, const fl_buffer_kind *kind, const fl_list_form *form,
+                          size_t length, size_t capacity, fl_buffer **handle) {
     if (length > INT32_MAX) {
         return FL_FAIL(pool->memory->error, "a list cannot hold %zu items", length);
     }
-    *handle = fl_buffer_create(pool, list_bytes(capacity), &list_kind);
+    *handle = fl_buffer_create(pool, list_bytes(capacity), kind);
     if (!*handle) {
         return FL_NO_MEMORY;
     }
@@ -38,23 +43,35 @@ static fl_status allocate(fl_pool *pool, const fl_list_form *form, size_t length
 
 fl_status fl_list_create(fl_pool *pool, fl_buffer **handle, const fl_list_form *form, size_t length,
                          fl_list **list) {
-    FL_TRY(allocate(pool, form, length, length, handle));
+    FL_TRY(allocate(pool, &kinds[FL_HOLDS_LIST], form, length, length, handle));
     *list = fl_buffer_data(*handle);
     return FL_OK;
 }
 
-fl_status fl_list_open(fl_error *error, fl_buffer *handle, const fl_list **list) {
-    if (!handle || handle->kind != &list_kind) {
-        return FL_FAIL(error, "the variant holds no tensor list");
+fl_status fl_holder_create(fl_pool *pool, fl_holding holding, fl_buffer **handle, size_t length,
+                           fl_list **list) {
+    FL_TRY(allocate(pool, &kinds[holding], &(fl_list_form){0}, length, length, handle));
+    *list = fl_buffer_data(*handle);
+    return FL_OK;
+}
+
+fl_status fl_holder_open(fl_error *error, fl_holding holding, fl_buffer *handle,
+                         const fl_list **list) {
+    if (!handle || handle->kind != &kinds[holding]) {
+        return FL_FAIL(error, "the variant holds no %s", kinds[holding].name);
     }
     *list = fl_buffer_data(handle);
     return FL_OK;
 }
 
+fl_status fl_list_open(fl_error *error, fl_buffer *handle, const fl_list **list) {
+    return fl_holder_open(error, FL_HOLDS_LIST, handle, list);
+}
+
 static fl_status replace_with_copy(fl_buffer **handle, size_t length, size_t capacity) {
     const fl_list *original = fl_buffer_data(*handle);
     fl_buffer *buffer;
-    FL_TRY(allocate((*handle)->pool, &original->form, length, capacity, &buffer));
+    FL_TRY(allocate((*handle)->pool, (*handle)->kind, &original->form, length, capacity, &buffer));
     fl_list *copy = fl_buffer_data(buffer);
     for (size_t i = 0; i < fl_min_size(length, original->length); i++) {
         copy->items[i] = original->items[i];

@@ -29,6 +29,20 @@ fl_status fl_list_create(fl_pool *pool, fl_buffer **handle, const fl_list_form *
 // Fails if `handle`, an element of a variant tensor, holds no list.
 fl_status fl_list_open(fl_error *error, fl_buffer *handle, const fl_list **list);
 
+// The other variants that hold tensors are stored as lists too, without a form. No op takes one
+// for another.
+typedef enum fl_holding {
+    FL_HOLDS_LIST,
+    FL_HOLDS_MAP,       // Each key and then its value, sorted by key.
+    FL_HOLDS_OPTIONAL,  // The components, or none.
+    FL_HOLDS_RAGGED,    // The row splits of each level, and then the values.
+} fl_holding;
+
+fl_status fl_holder_create(fl_pool *pool, fl_holding holding, fl_buffer **handle, size_t length,
+                           fl_list **list);
+fl_status fl_holder_open(fl_error *error, fl_holding holding, fl_buffer *handle,
+                         const fl_list **list);
+
 // Makes the list in `handle` fit to be written, and cuts or extends it to `length`. A list that is
 // shared is replaced by a shallow copy. Growth takes amortised constant time for each item.
 fl_status fl_list_edit(fl_buffer **handle, size_t length, fl_list **list);

@@ -37,4 +37,17 @@ static inline double fl_uniform_double(const uint32_t *words) {
 
 void fl_random_fill(fl_env *env, const fl_sampler *sampler, const fl_tensor *output);
 
+// One sample, from the start of `stream`. A parameter that is out of range gives NaN.
+double fl_draw_gamma(fl_philox stream, double alpha);
+double fl_draw_poisson(fl_philox stream, double rate);
+
+// Hands out the words of a stream one at a time. Starts zeroed but for the stream.
+typedef struct fl_words {
+    fl_philox stream;
+    uint32_t block[FL_PHILOX_WORDS];
+    size_t taken;
+} fl_words;
+
+uint32_t fl_next_word(fl_words *words);
+
 #endif

@@ -1,5 +1,6 @@
 #include "ops/lists/lists.h"
 #include "ops/table.h"
+#include "values/list.h"
 
 static const fl_attr new_list_attrs[] = {
     {"element_dtype", FL_ATTR_TYPE, FL_PARAM(fl_new_list_params, type), .required = true},
@@ -42,6 +43,16 @@ static const fl_attr array_concat_attrs[] = {
     {0},
 };
 
+static const fl_attr new_stack_attrs[] = {
+    {"elem_type", FL_ATTR_TYPE, FL_PARAM(fl_new_list_params, type), .required = true},
+    {0},
+};
+
+static const fl_attr optional_attrs[] = {
+    {"output_shapes", FL_ATTR_SHAPE, FL_PARAM(fl_optional_params, shapes), .is_list = true},
+    {0},
+};
+
 const fl_binding fl_list_bindings[] = {
     {FL_TENSORFLOW("EmptyTensorList", &fl_op_list_empty), .attrs = new_list_attrs},
     {FL_TENSORFLOW("TensorArrayCloseV3", &fl_op_tensor_array_close)},
@@ -72,5 +83,20 @@ const fl_binding fl_list_bindings[] = {
     {FL_TENSORFLOW("TensorListSetItem", &fl_op_list_set_item), .attrs = set_item_attrs},
     {FL_TENSORFLOW("TensorListSplit", &fl_op_list_split)},
     {FL_TENSORFLOW("TensorListStack", &fl_op_list_stack), .attrs = stack_attrs},
+    {FL_TENSORFLOW("StackV2", &fl_op_stack_new), .attrs = new_stack_attrs},
+    {FL_TENSORFLOW("StackPushV2", &fl_op_stack_push)},
+    {FL_TENSORFLOW("StackPopV2", &fl_op_stack_pop)},
+    {FL_TENSORFLOW("StackCloseV2", &fl_op_stack_close)},
+    {FL_TENSORFLOW("OptionalNone", &fl_op_hold_nothing), .function = FL_HOLDS_OPTIONAL},
+    {FL_TENSORFLOW("OptionalFromValue", &fl_op_hold_inputs), .function = FL_HOLDS_OPTIONAL},
+    {FL_TENSORFLOW("OptionalHasValue", &fl_op_optional_has_value)},
+    {FL_TENSORFLOW("OptionalGetValue", &fl_op_optional_value), .attrs = optional_attrs},
+    {FL_TENSORFLOW("EmptyTensorMap", &fl_op_hold_nothing), .function = FL_HOLDS_MAP},
+    {FL_TENSORFLOW("TensorMapInsert", &fl_op_map_insert)},
+    {FL_TENSORFLOW("TensorMapErase", &fl_op_map_erase)},
+    {FL_TENSORFLOW("TensorMapLookup", &fl_op_map_lookup)},
+    {FL_TENSORFLOW("TensorMapHasKey", &fl_op_map_has_key)},
+    {FL_TENSORFLOW("TensorMapSize", &fl_op_map_size)},
+    {FL_TENSORFLOW("TensorMapStackKeys", &fl_op_map_keys)},
     {0},
 };

@@ -1,9 +1,10 @@
-// Ops on tensor lists and TensorArrays, in which TensorFlow's loops keep their sequences.
+// Ops on tensor lists and TensorArrays, in which TensorFlow's loops keep their sequences, and on
+// the other containers of tensors.
 
 #ifndef FL_OPS_LISTS_LISTS_H
 #define FL_OPS_LISTS_LISTS_H
 
-#include "graph/op.h"
+#include "graph/binding.h"
 
 typedef struct fl_new_list_params {
     TfLiteType type;
@@ -28,6 +29,10 @@ typedef struct fl_tensor_array_params {
     bool clears_after_read;
     bool has_identical_shapes;
 } fl_tensor_array_params;
+
+typedef struct fl_optional_params {
+    fl_attr_list shapes;  // Partial.
+} fl_optional_params;
 
 extern const fl_op fl_op_list_empty;
 extern const fl_op fl_op_list_reserve;
@@ -60,5 +65,23 @@ extern const fl_op fl_op_tensor_array_gather;
 extern const fl_op fl_op_tensor_array_concat;
 extern const fl_op fl_op_tensor_array_size;
 extern const fl_op fl_op_tensor_array_close;
+
+extern const fl_op fl_op_stack_new;
+extern const fl_op fl_op_stack_push;
+extern const fl_op fl_op_stack_pop;
+extern const fl_op fl_op_stack_close;
+
+// The function of these two is an fl_holding.
+extern const fl_op fl_op_hold_nothing;
+extern const fl_op fl_op_hold_inputs;
+
+extern const fl_op fl_op_optional_has_value;
+extern const fl_op fl_op_optional_value;
+extern const fl_op fl_op_map_insert;
+extern const fl_op fl_op_map_erase;
+extern const fl_op fl_op_map_lookup;
+extern const fl_op fl_op_map_has_key;
+extern const fl_op fl_op_map_size;
+extern const fl_op fl_op_map_keys;
 
 #endif

@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 
+#include "engines/points.h"
 #include "engines/reduce/scatter.h"
 #include "ops/ragged/ragged.h"
 
-enum { VALUES, SIZE, WEIGHTS, SPLITS };
+enum { VALUES, SIZE, WEIGHTS, SPLITS, POINTS = SPLITS, DENSE_SHAPE };
 
 static const fl_tensor *splits_of(const fl_call *call) {
-    return call->input_count > SPLITS ? call->inputs[SPLITS] : NULL;
+    return call->input_count == SPLITS + 1 ? call->inputs[SPLITS] : NULL;
 }
 
 // The output has a row of bins for each of `rows`, or with -1 is a single one.
@@ -39,6 +40,21 @@ static fl_status ragged_bincount_shape(fl_call *call) {
     return set_shape(call, fl_max_int(fl_row_count(splits_of(call)), 0));
 }
 
+static fl_status open_points(fl_call *call, fl_points *points) {
+    fl_tensor *const *inputs = call->inputs;
+    return fl_points_open(
+        call->error, (fl_tensor *[]){inputs[POINTS], inputs[VALUES], inputs[DENSE_SHAPE]}, points);
+}
+
+static fl_status sparse_bincount_shape(fl_call *call) {
+    fl_points points;
+    FL_TRY(open_points(call, &points));
+    if (points.rank == 0) {
+        return FL_FAIL(call->error, "the dense shape is empty");
+    }
+    return set_shape(call, points.rank > 1 ? points.dims[0] : -1);
+}
+
 static fl_scatter scatter_of(const fl_call *call) {
     return (fl_scatter){FL_FOLD_SUM, fl_tensor_count(call->inputs[VALUES]), 1};
 }
@@ -52,7 +68,8 @@ static fl_status bincount_plan(fl_call *call) {
 static fl_status find_bins(fl_call *call, size_t count, size_t *targets) {
     const fl_tensor *splits = splits_of(call);
     const fl_shape *shape = &call->outputs[0]->shape;
-    const size_t rows = fl_shape_span(shape, 0, shape->rank - 1);
+    const bool is_sparse = call->input_count > DENSE_SHAPE;
+    const size_t rows = is_sparse ? 1 : fl_shape_span(shape, 0, shape->rank - 1);
     const size_t bins = (size_t)shape->dims[shape->rank - 1];
     FL_TRY(splits ? fl_check_full_splits(call->error, splits, (int64_t)count) : FL_OK);
     for (size_t row = 0, i = 0; row < rows; row++) {
@@ -69,11 +86,27 @@ static fl_status find_bins(fl_call *call, size_t count, size_t *targets) {
     return FL_OK;
 }
 
+// The first index of each point names its row of bins.
+static fl_status move_to_rows(fl_call *call, size_t *targets) {
+    const fl_shape *shape = &call->outputs[0]->shape;
+    fl_points points;
+    FL_TRY(open_points(call, &points));
+    FL_TRY(fl_points_check_bounds(call->error, &points));
+    for (size_t i = 0; shape->rank > 1 && i < points.count; i++) {
+        if (targets[i] != FL_DROPPED_ROW) {
+            targets[i] += (size_t)fl_point(&points, i)[0] * (size_t)shape->dims[1];
+        }
+    }
+    return FL_OK;
+}
+
 static fl_status bincount_run(fl_call *call) {
     const fl_bincount_params *params = call->params;
     const fl_tensor *output = call->outputs[0];
     const fl_scatter scatter = scatter_of(call);
     FL_TRY(find_bins(call, scatter.rows, fl_scatter_targets(call->env)));
+    FL_TRY(call->input_count > DENSE_SHAPE ? move_to_rows(call, fl_scatter_targets(call->env))
+                                           : FL_OK);
     if (params->is_binary || call->inputs[WEIGHTS]->bytes == 0) {
         fl_scatter_count(call->env, &scatter, output, params->is_binary);
     } else {
@@ -100,6 +133,18 @@ const fl_op fl_op_ragged_bincount = {
     .outputs = FL_OPERANDS({"bins", FL_TYPES_NUMBER, FL_SAME_TYPE}),
     .params_size = sizeof(fl_bincount_params),
     .shape = ragged_bincount_shape,
+    .plan = bincount_plan,
+    .run = bincount_run,
+};
+
+const fl_op fl_op_sparse_bincount = {
+    .inputs = FL_OPERANDS({"values", FL_TYPES_INDEX},
+                          {"size", FL_TYPES_INDEX, FL_DECIDES_SHAPE, FL_RANK(0)},
+                          {"weights", FL_TYPES_NUMBER, FL_SAME_TYPE}, {"indices", FL_TYPE(Int64)},
+                          {"dense_shape", FL_TYPE(Int64), FL_DECIDES_SHAPE}),
+    .outputs = FL_OPERANDS({"bins", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .params_size = sizeof(fl_bincount_params),
+    .shape = sparse_bincount_shape,
     .plan = bincount_plan,
     .run = bincount_run,
 };

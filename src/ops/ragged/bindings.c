@@ -12,6 +12,13 @@ static const fl_attr bincount_attrs[] = {
     {0},
 };
 
+static const fl_attr variant_attrs[] = {
+    {"batched_input", FL_ATTR_BOOL, FL_PARAM(fl_ragged_variant_params, is_batched)},
+    {"input_ragged_rank", FL_ATTR_INT, FL_PARAM(fl_ragged_variant_params, inner_levels),
+     .fallback = -1},
+    {0},
+};
+
 const fl_binding fl_ragged_bindings[] = {
     {FL_TENSORFLOW("RaggedRange", &fl_op_ragged_range)},
     {FL_TENSORFLOW("RaggedGather", &fl_op_ragged_gather), .sources = {FL_LAST_INPUT}},
@@ -22,5 +29,11 @@ const fl_binding fl_ragged_bindings[] = {
      .attrs = bincount_attrs},
     {FL_TENSORFLOW("RaggedBincount", &fl_op_ragged_bincount), .attrs = bincount_attrs,
      .sources = {FL_NEXT_INPUT, FL_NEXT_INPUT, FL_NEXT_INPUT, FL_INPUT(0)}},
+    {FL_TENSORFLOW("SparseBincount", &fl_op_sparse_bincount), .attrs = bincount_attrs,
+     .sources = {FL_INPUT(1), FL_INPUT(3), FL_INPUT(4)}},
+    {FL_TENSORFLOW("RaggedTensorToSparse", &fl_op_ragged_to_sparse)},
+    {FL_TENSORFLOW("RaggedTensorToVariant", &fl_op_ragged_to_variant), .attrs = variant_attrs},
+    {FL_TENSORFLOW("RaggedTensorFromVariant", &fl_op_ragged_from_variant), .attrs = variant_attrs},
+    {FL_TENSORFLOW("RaggedTensorToVariantGradient", &fl_op_ragged_to_variant_gradient)},
     {0},
 };

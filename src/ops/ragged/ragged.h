@@ -28,12 +28,22 @@ typedef enum fl_bincount_function {
     FL_BIN_MATRIX_ROWS,
 } fl_bincount_function;
 
+typedef struct fl_ragged_variant_params {
+    bool is_batched;       // Each row gets a variant of its own.
+    int32_t inner_levels;  // The ragged rank of what each variant holds, or -1 for any.
+} fl_ragged_variant_params;
+
 extern const fl_op fl_op_ragged_range;
 extern const fl_op fl_op_ragged_gather;
 extern const fl_op fl_op_ragged_to_dense;
+extern const fl_op fl_op_ragged_to_sparse;
+extern const fl_op fl_op_ragged_to_variant;
+extern const fl_op fl_op_ragged_from_variant;
+extern const fl_op fl_op_ragged_to_variant_gradient;
 
 // Its function is an fl_bincount_function.
 extern const fl_op fl_op_bincount;
 extern const fl_op fl_op_ragged_bincount;
+extern const fl_op fl_op_sparse_bincount;
 
 #endif

@@ -15,6 +15,20 @@ static const fl_attr seed_options[] = {
     {0},
 };
 
+static const fl_attr crop_attrs[] = {
+    {"seed", FL_ATTR_INT64, FL_PARAM(fl_random_crop_params, random.seed)},
+    {"seed2", FL_ATTR_INT64, FL_PARAM(fl_random_crop_params, random.seed2)},
+    {"aspect_ratio_range", FL_ATTR_FLOAT, FL_PARAM(fl_random_crop_params, ratios), .is_list = true},
+    {"area_range", FL_ATTR_FLOAT, FL_PARAM(fl_random_crop_params, areas), .is_list = true},
+    {"min_object_covered", FL_ATTR_FLOAT, FL_PARAM(fl_random_crop_params, least_covered),
+     .fallback = 0.1},
+    {"max_attempts", FL_ATTR_INT, FL_PARAM(fl_random_crop_params, attempts), .fallback = 100,
+     .positive = true},
+    {"use_image_if_no_bounding_boxes", FL_ATTR_BOOL,
+     FL_PARAM(fl_random_crop_params, may_lack_objects)},
+    {0},
+};
+
 static fl_status adapt_builtin(fl_call *call) {
     fl_random_params *params = call->params;
     params->is_builtin = true;
@@ -56,5 +70,20 @@ const fl_binding fl_random_bindings[] = {
     {FL_TENSORFLOW("StatelessRandomGetKeyCounter", &fl_op_random_key)},
     {FL_TENSORFLOW("StatelessRandomGetAlg", &fl_op_random_algorithm)},
     {FL_TENSORFLOW("StatelessRandomGetKeyCounterAlg", &fl_op_random_key_and_algorithm)},
+    {FL_TENSORFLOW("RandomGamma", &fl_op_parametric), .function = FL_DRAW_GAMMA,
+     .attrs = seed_attrs},
+    {FL_TENSORFLOW("StatelessRandomGammaV2", &fl_op_parametric_from_seeds),
+     .function = FL_DRAW_GAMMA},
+    {FL_TENSORFLOW("StatelessRandomGammaV3", &fl_op_parametric_from_key),
+     .function = FL_DRAW_GAMMA},
+    {FL_TENSORFLOW("RandomPoissonV2", &fl_op_parametric), .function = FL_DRAW_POISSON,
+     .attrs = seed_attrs},
+    {FL_TENSORFLOW("StatelessRandomPoisson", &fl_op_parametric_from_seeds),
+     .function = FL_DRAW_POISSON},
+    {FL_TENSORFLOW("RandomShuffle", &fl_op_shuffle), .attrs = seed_attrs},
+    {FL_TENSORFLOW("SampleDistortedBoundingBox", &fl_op_random_crop), .attrs = crop_attrs},
+    {FL_TENSORFLOW("SampleDistortedBoundingBoxV2", &fl_op_random_crop), .attrs = crop_attrs},
+    {FL_TENSORFLOW("StatelessSampleDistortedBoundingBox", &fl_op_random_crop_from_seeds),
+     .attrs = crop_attrs},
     {0},
 };

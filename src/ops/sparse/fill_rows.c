@@ -1,6 +1,8 @@
 // Giving each empty row one value. The points come out by rows, and in their order within each.
 
 #include "engines/copy/gather.h"
+#include "engines/elements.h"
+#include "engines/reduce/wide.h"
 #include "graph/cells.h"
 #include "ops/sparse/sparse.h"
 
@@ -78,6 +80,37 @@ static fl_status fill_rows_run(fl_call *call) {
     return fl_run_on_cells(call, place_points);
 }
 
+enum { FORWARD_PLACES, GRADIENT };
+enum { VALUES_GRADIENT, FILLER_GRADIENT };
+
+// The filler gets the sum of all that no value gets.
+static fl_status gradient_run(fl_call *call) {
+    const fl_tensor *gradient = call->inputs[GRADIENT];
+    const fl_encoding encoding = {.type = gradient->type};
+    const size_t count = fl_tensor_count(call->inputs[FORWARD_PLACES]);
+    const size_t filled = fl_tensor_count(gradient);
+    size_t *picks = fl_zeroed_scratch(call->env, count + filled, sizeof *picks);
+    if (!picks) {
+        return FL_NO_MEMORY;
+    }
+    size_t *uses = picks + count;
+    for (size_t i = 0; i < count; i++) {
+        FL_TRY(fl_read_index(call->error, call->inputs[FORWARD_PLACES], i, filled, &picks[i]));
+        uses[picks[i]]++;
+    }
+    fl_block sum;
+    fl_fold_start(FL_FOLD_SUM, &encoding, &sum, 1);
+    for (size_t i = 0; i < filled; i++) {
+        if (uses[i] == 0) {
+            fl_fold_absorb(FL_FOLD_SUM, &encoding, &sum, 0,
+                           (const char *)gradient->data + i * fl_type_size(gradient->type), 1);
+        }
+    }
+    FL_TRY(fl_call_allocate(call, FILLER_GRADIENT, &(fl_shape){0}));
+    fl_narrow(gradient->type, call->outputs[FILLER_GRADIENT]->data, &sum, 1);
+    return fl_call_pick_vector(call, VALUES_GRADIENT, count, gradient, picks);
+}
+
 const fl_op fl_op_fill_empty_rows = {
     .inputs = FL_OPERANDS({"indices", FL_TYPE(Int64), 0, FL_RANK(2)},
                           {"values", FL_TYPES_MOVABLE, FL_SAME_TYPE, FL_RANK(1)},
@@ -90,4 +123,13 @@ const fl_op fl_op_fill_empty_rows = {
     .shape = fill_rows_shape,
     .plan = fill_rows_plan,
     .run = fill_rows_run,
+};
+
+const fl_op fl_op_fill_empty_rows_gradient = {
+    .inputs = FL_OPERANDS({"reverse_index_map", FL_TYPE(Int64), 0, FL_RANK(1)},
+                          {"grad_values", FL_TYPES_NUMBER, FL_SAME_TYPE, FL_RANK(1)}),
+    .outputs = FL_OPERANDS({"d_values", FL_TYPES_NUMBER, FL_SAME_TYPE},
+                           {"d_default_value", FL_TYPES_NUMBER, FL_SAME_TYPE}),
+    .flags = FL_OP_PROVIDES_OUTPUTS,
+    .run = gradient_run,
 };
