@@ -2,26 +2,32 @@
 
 #include <stdalign.h>
 
-enum { BLOCK = 512, TERM_CYCLES = BLOCK / FL_TILE_COLUMNS * FL_COST_LIGHT };
+enum {
+    BLOCK = 512,
+    DISTANT_FLOATS = 1 << 17,
+    TERM_CYCLES = BLOCK / FL_TILE_COLUMNS * FL_COST_LIGHT
+};
 
 void fl_formula_prepare(const fl_env *env, fl_formula_plan *plan, const fl_formula *formula,
                         fl_tensor *const *inputs, int input_count) {
     fl_elementwise_kernels kernels;
     fl_elementwise_init(&kernels, env->isa);
+    const size_t count = formula->rows * formula->columns;
+    const bool has_short_rows = formula->columns <= BLOCK;
     *plan = (fl_formula_plan){
         .formula = formula,
         .unary = kernels.unary_f32,
         .binary = kernels.binary_f32,
-        .block_rows = fl_max_size(BLOCK / formula->columns, 1),
-        .blocks_across = fl_divide_up(formula->columns, BLOCK),
+        .block_length =
+            has_short_rows ? fl_min_size(BLOCK - BLOCK % formula->columns, count) : BLOCK,
+        .span = has_short_rows ? count : formula->columns,
         .grain = fl_grain((size_t)formula->term_count * TERM_CYCLES),
+        .input_count = input_count,
     };
-    plan->blocks = fl_divide_up(formula->rows, plan->block_rows) * plan->blocks_across;
-    const size_t count = formula->rows * formula->columns;
-    for (int i = 0; i < (int)FL_COUNT(plan->operands); i++) {
-        const size_t own = i < input_count ? fl_tensor_count(inputs[i]) : count;
-        plan->operands[i].step = own > 1 ? sizeof(float) : 0;
-        plan->operands[i].row_stride = own == count ? formula->columns * sizeof(float) : 0;
+    plan->blocks_per_span = fl_divide_up(plan->span, plan->block_length);
+    plan->blocks = count / plan->span * plan->blocks_per_span;
+    for (int i = 0; i < input_count; i++) {
+        plan->counts[i] = fl_tensor_count(inputs[i]);
     }
 }
 
@@ -31,35 +37,53 @@ typedef struct formula_job {
     float *output;
 } formula_job;
 
-// A block is whole rows, or a part of one.
-static void compute_block(const formula_job *job, size_t row, size_t column) {
-    const fl_formula_plan *plan = job->plan;
+typedef struct workspace {
+    // Results, and before them the copies of short rows that fill a block.
+    alignas(FL_CACHE_LINE) float blocks[FL_FORMULA_INPUTS + FL_FORMULA_TERMS - 1][BLOCK];
+    const float *operands[FL_FORMULA_INPUTS + FL_FORMULA_TERMS];
+} workspace;
+
+static void compute_block(const fl_formula_plan *plan, workspace *space, float *output,
+                          size_t length) {
     const fl_formula *formula = plan->formula;
-    alignas(FL_CACHE_LINE) float results[FL_FORMULA_TERMS - 1][BLOCK];
     fl_tile tile;
-    tile.rows = fl_min_size(plan->block_rows, formula->rows - row);
-    tile.columns = fl_min_size(BLOCK, formula->columns - column);
+    tile.rows = 1;
+    tile.columns = length;
     for (int index = 0; index < formula->term_count; index++) {
         const fl_formula_term *term = &formula->terms[index];
-        for (int i = 0; i <= term->is_binary; i++) {
+        const int result = FL_FORMULA_INPUTS + index;
+        tile.output = index + 1 < formula->term_count ? space->blocks[result] : output;
+        space->operands[result] = tile.output;
+        if (!term->is_binary) {
+            plan->unary(tile.output, space->operands[term->operands[0]], length, &term->unary);
+            continue;
+        }
+        for (int i = 0; i < 2; i++) {
             const int operand = term->operands[i];
-            fl_tile_input *input = &tile.inputs[i];
-            *input = plan->operands[operand];
-            if (operand < FL_FORMULA_INPUTS) {
-                input->data = job->inputs[operand]->data;
-                input->data = fl_tile_at(input, row, column);
-            } else {
-                input->data = results[operand - FL_FORMULA_INPUTS];
-            }
+            const bool repeats = operand < FL_FORMULA_INPUTS && plan->counts[operand] == 1;
+            tile.inputs[i] = (fl_tile_input){space->operands[operand], repeats ? 0 : sizeof(float)};
         }
-        tile.output = index + 1 < formula->term_count
-                          ? results[index]
-                          : job->output + row * formula->columns + column;
-        if (term->is_binary) {
-            plan->binary(&tile, &term->binary);
-        } else {
-            plan->unary(tile.output, tile.inputs[0].data, tile.rows * tile.columns, &term->unary);
-        }
+        plan->binary(&tile, &term->binary);
+    }
+}
+
+// Returns the block's worth of an input that is the same for each, or NULL.
+static const float *fixed_operand(const fl_formula_plan *plan, size_t count, const float *data,
+                                  float *copies) {
+    if (count == 1 || count >= plan->span) {
+        return count == 1 ? data : NULL;
+    }
+    for (size_t first = 0; first < plan->block_length; first += count) {
+        memcpy(copies + first, data, count * sizeof(float));
+    }
+    return copies;
+}
+
+// Each term reads its own inputs, so without this only one would be on its way at a time.
+static void fetch_ahead(const float *block, size_t remaining) {
+    const size_t end = fl_min_size((size_t)2 * BLOCK, remaining);
+    for (size_t i = BLOCK; i < end; i += FL_CACHE_LINE / sizeof(float)) {
+        __builtin_prefetch(block + i, 0, 2);
     }
 }
 
@@ -67,9 +91,23 @@ static void compute_blocks(void *context, size_t begin, size_t end, int thread) 
     (void)thread;
     const formula_job *job = context;
     const fl_formula_plan *plan = job->plan;
+    workspace space;
+    const float *fixed[FL_FORMULA_INPUTS];
+    for (int i = 0; i < plan->input_count; i++) {
+        fixed[i] = fixed_operand(plan, plan->counts[i], job->inputs[i]->data, space.blocks[i]);
+    }
     for (size_t block = begin; block < end; block++) {
-        compute_block(job, block / plan->blocks_across * plan->block_rows,
-                      block % plan->blocks_across * BLOCK);
+        const size_t column = block % plan->blocks_per_span * plan->block_length;
+        const size_t first = block / plan->blocks_per_span * plan->span + column;
+        for (int i = 0; i < plan->input_count; i++) {
+            const size_t at = plan->counts[i] > plan->span ? first : column;
+            space.operands[i] = fixed[i] ? fixed[i] : (const float *)job->inputs[i]->data + at;
+            if (plan->counts[i] >= DISTANT_FLOATS && !fixed[i]) {
+                fetch_ahead(space.operands[i], plan->counts[i] - at);
+            }
+        }
+        compute_block(plan, &space, job->output + first,
+                      fl_min_size(plan->block_length, plan->span - column));
     }
 }
 
@@ -77,9 +115,9 @@ void fl_formula_run(fl_env *env, const fl_formula_plan *plan, fl_tensor *const *
                     float *output) {
     formula_job job = {plan, inputs, output};
     fl_env_note_work(env, "formula", 0);
-    if (plan->blocks == 1) {
-        compute_block(&job, 0, 0);
-    } else {
+    if (plan->blocks > 1) {
         fl_parallel(env, plan->blocks, plan->grain, compute_blocks, &job);
+    } else {
+        compute_blocks(&job, 0, 1, 0);
     }
 }

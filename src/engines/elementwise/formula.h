@@ -31,11 +31,13 @@ typedef struct fl_formula_plan {
     const fl_formula *formula;
     fl_map_kernel *unary;
     fl_tile_kernel *binary;
-    size_t block_rows;
-    size_t blocks_across;
+    size_t block_length;
+    size_t span;  // No block crosses a multiple of this: a long row, or else the whole.
+    size_t blocks_per_span;
     size_t blocks;
     size_t grain;
-    fl_tile_input operands[FL_FORMULA_INPUTS + FL_FORMULA_TERMS];  // Without their data.
+    int input_count;
+    size_t counts[FL_FORMULA_INPUTS];
 } fl_formula_plan;
 
 // `formula` must stay where it is.
