@@ -73,16 +73,6 @@ FL_ALWAYS_INLINE uint8x8_t fl_half_of_bytes(uint8x16_t bytes, size_t half) {
 }
 
 // AArch64 has instructions for the upper halves, which GCC does not always find by itself.
-FL_ALWAYS_INLINE int16x8_t fl_multiply_half(int8x16_t a, int8x16_t b, size_t half) {
-#if defined(__aarch64__)
-    if (half) {
-        return vmull_high_s8(a, b);
-    }
-#endif
-    return half ? vmull_s8(vget_high_s8(a), vget_high_s8(b))
-                : vmull_s8(vget_low_s8(a), vget_low_s8(b));
-}
-
 FL_ALWAYS_INLINE int16x8_t fl_subtract_half(int8x16_t a, int8x16_t b, size_t half) {
 #if defined(__aarch64__)
     if (half) {

@@ -22,7 +22,7 @@ FL_ALWAYS_INLINE step_bytes load_left(const uint8_t *from) {
 }
 
 FL_ALWAYS_INLINE void add_step(run_sums *sums, step_bytes left, uint8x16_t weights) {
-    __asm__("udot %0.4s, %1.16b, %S2.4b[0]" : "+w"(*sums) : "w"(weights), "w"(left));
+    __asm__("udot %0.4s, %1.16b, %2.4b[0]" : "+w"(*sums) : "w"(weights), "w"(left));
 }
 
 FL_ALWAYS_INLINE uint32x4_t total_of(run_sums sums) {

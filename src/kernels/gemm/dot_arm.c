@@ -70,7 +70,7 @@ FL_ALWAYS_INLINE void add_step(int32x4_t sums[ROWS][VECTORS], const int8_t *cons
     FL_UNROLL
     for (size_t i = 0; i < rows * vectors; i++) {
         const size_t r = i / vectors;
-        __asm__ volatile("sdot %0.4s, %1.16b, %S2.4b[0]"
+        __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[0]"
                          : "+w"(sums[r][i % vectors])
                          : "w"(right[i % vectors]), "w"(lanes[r]));
         if (i % vectors == 0 && r + 1 < rows) {
@@ -83,6 +83,29 @@ FL_ALWAYS_INLINE void add_step(int32x4_t sums[ROWS][VECTORS], const int8_t *cons
 
 #define NAME "gemm_smull"
 enum { DEPTH_GROUP = 2 };
+
+// Given intrinsics, Clang moves the upper halves down and runs out of registers.
+FL_ALWAYS_INLINE int16x8_t multiply_half(int8x16_t a, int8x16_t b, size_t half) {
+    int16x8_t products;
+#if defined(__aarch64__)
+    if (half) {
+        __asm__ volatile("smull2 %0.8h, %1.16b, %2.16b" : "=w"(products) : "w"(a), "w"(b));
+    } else {
+        __asm__ volatile("smull %0.8h, %1.8b, %2.8b" : "=w"(products) : "w"(a), "w"(b));
+    }
+#else
+    products = vmull_s8(vget_low_s8(a), half ? vget_high_s8(b) : vget_low_s8(b));
+#endif
+    return products;
+}
+
+FL_ALWAYS_INLINE void add_pairs(int32x4_t *sums, int16x8_t products) {
+#if defined(__aarch64__)
+    __asm__ volatile("sadalp %0.4s, %1.8h" : "+w"(*sums) : "w"(products));
+#else
+    *sums = vpadalq_s16(*sums, products);
+#endif
+}
 
 // Twice the products of smlal for each instruction of the multiplier, and the large cores do the
 // additions elsewhere.
@@ -98,8 +121,7 @@ FL_ALWAYS_INLINE void add_step(int32x4_t sums[ROWS][VECTORS], const int8_t *cons
         int16x8_t products[VECTORS];
         FL_UNROLL
         for (size_t v = 0; v < vectors; v++) {
-            products[v] = fl_multiply_half(pairs[r], right[v / 2], v % 2);
-            FL_PIN(products[v]);
+            products[v] = multiply_half(pairs[r], right[v / 2], v % 2);
             if (v + 2 == vectors && r + 1 < rows) {
                 pairs[r + 1] = fl_load_repeated(left[r + 1] + k, DEPTH_GROUP);
                 FL_PIN(pairs[r + 1]);
@@ -107,8 +129,7 @@ FL_ALWAYS_INLINE void add_step(int32x4_t sums[ROWS][VECTORS], const int8_t *cons
         }
         FL_UNROLL
         for (size_t v = 0; v < vectors; v++) {
-            sums[r][v] = vpadalq_s16(sums[r][v], products[v]);
-            FL_PIN(sums[r][v]);
+            add_pairs(&sums[r][v], products[v]);
         }
     }
 }

@@ -24,12 +24,11 @@ FL_ALWAYS_INLINE int8x16_t load_step(const int8_t *step, const size_t bits) {
 #if defined(__aarch64__)
 
 // Given intrinsics, compilers repeat the value in every lane, which takes time from the products.
-typedef __fp16 value;
+typedef int16x8_t value;
 
-FL_ALWAYS_INLINE value load_value(const int16_t *from) {
+FL_ALWAYS_INLINE value load_value(const int16_t *row, size_t at) {
     value lane;
-    memcpy(&lane, from, sizeof lane);
-    FL_PIN(lane);
+    __asm__ volatile("ldr %h0, [%1, %2, lsl #1]" : "=x"(lane) : "r"(row), "r"(at));
     return lane;
 }
 
@@ -45,8 +44,8 @@ FL_ALWAYS_INLINE void add_products(int32x4_t *sums, int16x8_t weights, size_t ha
 
 typedef int16x4_t value;
 
-FL_ALWAYS_INLINE value load_value(const int16_t *from) {
-    return vld1_dup_s16(from);
+FL_ALWAYS_INLINE value load_value(const int16_t *row, size_t at) {
+    return vld1_dup_s16(row + at);
 }
 
 FL_ALWAYS_INLINE void add_products(int32x4_t *sums, int16x8_t weights, size_t half, value lanes) {
@@ -68,7 +67,7 @@ FL_ALWAYS_INLINE void add_steps(int32x4_t sums[ROWS][VECTORS], const fl_gemm *ge
     for (size_t i = 0; i < count; i++, weights += COLUMNS * bits / 8) {
         const int8x16_t bytes = load_step(weights, bits);
         value values[ROWS];
-        values[0] = load_value(left[0] + i);
+        values[0] = load_value(left[0], i);
         int16x8_t right[VECTORS / 2];
         FL_UNROLL
         for (size_t half = 0; half < VECTORS / 2; half++) {
@@ -80,7 +79,7 @@ FL_ALWAYS_INLINE void add_steps(int32x4_t sums[ROWS][VECTORS], const fl_gemm *ge
             const size_t r = j / VECTORS;
             add_products(&sums[r][j % VECTORS], right[j % VECTORS / 2], j % 2, values[r]);
             if (j % VECTORS == 0 && r + 1 < rows) {
-                values[r + 1] = load_value(left[r + 1] + i);
+                values[r + 1] = load_value(left[r + 1], i);
             }
         }
     }

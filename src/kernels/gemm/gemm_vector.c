@@ -65,7 +65,7 @@ FL_ALWAYS_INLINE void accumulate(fl_floats *sums, const float *const *left, size
             values[r + 1] = left[r + 1][k];
             __asm__ volatile("" : : "w"(values[r + 1]));
         }
-        __asm__ volatile("fmla %0.4s, %1.4s, %S2.s[0]"
+        __asm__ volatile("fmla %0.4s, %1.4s, %2.s[0]"
                          : "+w"(sums[i])
                          : "w"(right[i % vectors]), "w"(values[r]));
     }
