@@ -37,6 +37,15 @@ def subtracter(tmp_path):
     return tmp_path / "m.tflite", tmp_path / "five.npy", tmp_path / "ramp.npy"
 
 
+def test_the_version_names_the_chosen_kernels(monkeypatch):
+    monkeypatch.setenv("FLEXLITE_ISA", "v128")
+    assert re.fullmatch(r"flexlite [\d.]+, with v128 kernels\n", tool("--version").stdout)
+    monkeypatch.setenv("FLEXLITE_ISA", "mmx")
+    refused = tool("--version")
+    assert refused.returncode == 1
+    assert "FLEXLITE_ISA is 'mmx'" in refused.stderr
+
+
 def test_the_sample_with_and_without_its_batch_axis(tmp_path):
     for image in DIGIT, save(tmp_path / "bare.npy", np.load(DIGIT)[0]):
         result = tool("--threads", "2", SAMPLE, image)

@@ -123,7 +123,8 @@ static void move_rows(const block *area, const fl_view *view, size_t length, flo
     const size_t row_step = area->element_step == 1 ? length : 1;
     const ptrdiff_t size = sizeof(float);
     const ptrdiff_t near[] = {(ptrdiff_t)row_step * size, (ptrdiff_t)area->element_step * size};
-    const ptrdiff_t far[] = {last_axis(view)[-1].stride * size, last_axis(view)->stride * size};
+    const ptrdiff_t far[] = {(ptrdiff_t)last_axis(view)[-1].stride * size,
+                             (ptrdiff_t)last_axis(view)->stride * size};
     const ptrdiff_t *to_steps = gathers ? near : far;
     const ptrdiff_t *from_steps = gathers ? far : near;
     for (size_t row = 0; row < area->rows;) {

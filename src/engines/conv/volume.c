@@ -146,7 +146,7 @@ static void scatter_line(const volume_job *job, const fl_phase_axis phase[AXES],
     const size_t row_bytes = x->outputs * pixel_bytes;
     // Under any longer stride, too, a row has a single cell.
     const size_t step = fl_min_size(x->output_step, x->outputs + x->span) * pixel_bytes;
-    const ptrdiff_t first = phase[AXES - 1].first_output * (ptrdiff_t)pixel_bytes;
+    const ptrdiff_t first = (ptrdiff_t)phase[AXES - 1].first_output * (ptrdiff_t)pixel_bytes;
     for (const fl_cell_run *run = space->runs; run < space->runs + space->run_count; run++) {
         size_t row = run->image;
         bool is_inside = true;

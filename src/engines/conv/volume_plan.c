@@ -136,7 +136,7 @@ void fl_conv_plan_volume(fl_conv *conv, const fl_env *env, const fl_conv_operand
     fl_volume_plan *volume = &conv->volume;
     const size_t cell = plan_axes(conv);
     fl_panels_plan(conv, env, operands, fl_panels_tap_layout(conv), volume->taps);
-    conv->panels.cell_pixels = conv->packing = cell;
+    conv->packing = conv->panels.cell_pixels = cell;
     fl_panels_set_kernel(conv, &conv->panels.kernel, volume->taps);
 
     const size_t staged = fl_size_mul(volume->staged_pixels, conv->problem.input_channels);
