@@ -1,5 +1,5 @@
-// For work that can take far longer than a pass over its operands, and cannot return a status. It
-// gives up and leaves nonsense, and the next fl_env_poll reports why.
+// For work that can take far longer than a pass over its operands. Where it cannot return a status,
+// it gives up and leaves nonsense, and the next fl_env_poll reports why.
 
 #ifndef FL_BASE_CANCELLATION_H
 #define FL_BASE_CANCELLATION_H
@@ -25,6 +25,11 @@ static inline bool fl_pacer_stops(fl_pacer *pacer, size_t elements) {
     const bool stops = fl_should_stop(pacer->env);
     pacer->unasked = stops ? ELEMENTS_BETWEEN_QUESTIONS : 0;
     return stops;
+}
+
+// The same, where there is a status to return.
+static inline fl_status fl_pacer_poll(fl_pacer *pacer, size_t elements) {
+    return fl_pacer_stops(pacer, elements) ? fl_env_poll((fl_env *)pacer->env) : FL_OK;
 }
 
 // base/threads.c. Only the thread that invokes may ask the watcher.

@@ -1,11 +1,12 @@
-"""The deadline stops an op midway. Left alone, each of these would run for minutes or for hours."""
+"""The deadline stops an op midway. Left alone, each of these would run for a minute, or for years."""
 
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 import flexlite
-from tests.modelkit import Model, run
+from tests.modelkit import Function, Model, run
+from tests.test_flex_plugin import flex
 
 LONG = 1 << 21
 
@@ -55,7 +56,7 @@ def depthwise_gradient(graph):
 
 
 def convolution(graph):
-    inputs = [graph.input([1, 2048, 1024, 1]), graph.input([16, 512, 512, 1])]
+    inputs = [graph.input([1, 2048, 2048, 1]), graph.input([1, 256, 256, 1])]
     graph.builtin("CONV_2D", inputs, [graph.output([])], schema.Conv2DOptionsT(0, 1, 1))
 
 
@@ -81,6 +82,34 @@ def matrix_root(graph):
     graph.flex("MatrixSquareRoot", [graph.input([1500, 1500])], [graph.output([])])
 
 
+def scattered_scalar(graph):
+    handle = graph.tensor([], "resource")
+    graph.builtin("VAR_HANDLE", [], [handle], schema.VarHandleOptionsT("", "row"))
+    graph.builtin("ASSIGN_VARIABLE", [handle, graph.input([1, LONG])], [])
+    graph.flex("ResourceScatterAdd", [handle, graph.input([LONG], "int32"), graph.input([])], [])
+
+
+def empty_datasets(graph):
+    dataset = flex(graph, "TensorSliceDataset", [graph.input([0])], "variant")
+    for _ in range(60):
+        dataset = flex(graph, "ConcatenateDataset", [dataset, dataset], "variant")
+    keep = graph.model.graph("keep")
+    keep.table.outputs = [keep.input([])]
+    keep.input([])
+    graph.flex("ReduceDataset", [dataset, graph.input([])], [graph.output([])], f=Function("keep"))
+
+
+def projection_of_nothing(graph):
+    inputs = [graph.input([1, 32]), graph.input([(1 << 31) - 1, 0], "int32")]
+    options = schema.LSHProjectionOptionsT(schema.LSHProjectionType.SPARSE)
+    graph.builtin("LSH_PROJECTION", inputs, [graph.output([], "int32")], options)
+
+
+def empty_rewrite(graph):
+    text, output = graph.constant("a" * (1 << 18)), graph.output([], "string")
+    graph.flex("StaticRegexReplace", [text], [output], pattern="a()", rewrite="\\1" * (1 << 18))
+
+
 def model_of(build):
     model = Model()
     build(model.main)
@@ -100,6 +129,10 @@ def model_of(build):
         response_norm(LONG, LONG),
         embedding_bag,
         matrix_root,
+        projection_of_nothing,
+        empty_rewrite,
+        scattered_scalar,
+        empty_datasets,
     ],
 )
 def test_the_deadline_stops_a_long_op(build):

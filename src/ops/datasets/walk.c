@@ -269,6 +269,7 @@ fl_status fl_dataset_walk(fl_buffer *dataset, fl_consumer *consumer) {
     if (*consumer->depth >= limit) {
         return FL_FAIL(consumer->call->error, "datasets are nested more than %d deep", limit);
     }
+    FL_TRY(fl_env_poll(consumer->call->env));  // Even empty datasets can be joined without end.
     stage self = {
         {.call = consumer->call, .depth = consumer->depth}, fl_buffer_data(dataset), consumer};
     ++*consumer->depth;

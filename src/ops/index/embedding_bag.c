@@ -78,7 +78,7 @@ static fl_status embedding_bag_run(fl_call *call) {
     fl_pacer pacer = {call->env};
     memset(sums, 0, *(const size_t *)call->state);
     for (size_t i = 0; i < fl_tensor_count(call->inputs[IDS]); i++) {
-        FL_TRY(fl_pacer_stops(&pacer, columns) ? fl_env_poll(call->env) : FL_OK);
+        FL_TRY(fl_pacer_poll(&pacer, columns));
         size_t id;
         size_t bag;
         FL_TRY(fl_read_index(call->error, call->inputs[IDS], i, (size_t)table->shape.dims[0], &id));

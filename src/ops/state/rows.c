@@ -1,5 +1,6 @@
 // Reading some rows of a variable, and combining its rows, or all of it, with other values.
 
+#include "base/cancellation.h"
 #include "engines/copy/gather.h"
 #include "engines/elementwise/binary.h"
 #include "ops/state/variables.h"
@@ -155,7 +156,9 @@ static fl_status scatter_run(fl_call *call) {
     const size_t size = broadcast->output_size;
     const size_t step = updates->shape.rank > 0 ? size : 0;
     const size_t width = fl_shape_span(&value->shape, 1, value->shape.rank);
+    fl_pacer pacer = {call->env};
     for (size_t i = 0, count = fl_tensor_count(indices); i < count && width > 0; i++) {
+        FL_TRY(fl_pacer_poll(&pacer, width));
         char *row = (char *)value->data + (size_t)fl_tensor_int(indices, i) * width * size;
         const char *update = (const char *)updates->data + i * width * step;
         combine(&(combine_job){broadcast, row, update, step}, 0, width, 0);

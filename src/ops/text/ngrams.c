@@ -89,6 +89,7 @@ static fl_status write_gram(void *context, size_t index, fl_text *text) {
         if (job->next_series > params->widths.count) {
             job->row++;
             job->next_series = 0;
+            FL_TRY(fl_env_poll(call->env));
         }
         job->series = series_at(call, job->row, job->next_series++);
         job->written = 0;

@@ -1,6 +1,7 @@
 // Matching and rewriting with regular expressions. The pattern and the rewrite are inputs where
 // the node has such, and attributes otherwise.
 
+#include "base/cancellation.h"
 #include "engines/text.h"
 #include "ops/text/text.h"
 #include "text/regex/regex.h"
@@ -17,6 +18,7 @@ typedef struct replace_job {
     fl_regex *regex;
     fl_string rewrite;  // Every backslash in it has a digit or another after it.
     size_t spans;       // 0 if nothing is to be replaced.
+    fl_pacer pacer;     // A long rewrite may add nothing.
 } replace_job;
 
 static fl_string read_setting(const fl_call *call, int input, fl_string attribute) {
@@ -89,7 +91,7 @@ static fl_status append_rewrite(fl_text *text, fl_string rewrite, fl_string stri
 }
 
 static fl_status write_replaced(void *context, size_t index, fl_text *text) {
-    const replace_job *job = context;
+    replace_job *job = context;
     const fl_regex_params *params = job->call->params;
     const fl_string string = fl_strings_get(job->call->inputs[INPUT], index);
     if (job->spans == 0) {
@@ -103,6 +105,7 @@ static fl_status write_replaced(void *context, size_t index, fl_text *text) {
         if (!spans) {
             break;
         }
+        FL_TRY(fl_pacer_poll(&job->pacer, job->rewrite.length));
         FL_TRY(append_span(text, string, copied, spans[0].begin));
         FL_TRY(append_rewrite(text, job->rewrite, string, spans));
         copied = spans[0].end;
@@ -114,7 +117,7 @@ static fl_status replace_run(fl_call *call) {
     const fl_regex_params *params = call->params;
     const regex_state *state = call->state;
     FL_TRY(update_regex(call));
-    replace_job job = {call, state->regex};
+    replace_job job = {call, state->regex, .pacer = {call->env}};
     study_rewrite(&job, read_setting(call, REWRITE, params->rewrite), params->replaces_all);
     return fl_write_strings(call->pool, call->outputs[0], write_replaced, &job);
 }

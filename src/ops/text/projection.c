@@ -1,6 +1,7 @@
 // Locality-sensitive hashing. Each seed gives one bit: the sign of a weighted sum of the hashes of
 // the input's rows.
 
+#include "base/cancellation.h"
 #include "engines/convert.h"
 #include "ops/text/text.h"
 #include "text/hash.h"
@@ -44,7 +45,9 @@ static bool project(const fl_call *call, float seed, char *key) {
     const size_t bytes = row_bytes(input);
     memcpy(key, &seed, sizeof seed);
     double sum = 0;
-    for (size_t row = 0; row < (size_t)input->shape.dims[0]; row++) {
+    fl_pacer pacer = {call->env};
+    for (size_t row = 0; row < (size_t)input->shape.dims[0] && !fl_pacer_stops(&pacer, bytes);
+         row++) {
         memcpy(key + sizeof seed, (const char *)input->data + row * bytes, bytes);
         const double hash = (double)(int64_t)fl_fingerprint64(key, sizeof seed + bytes);
         sum += weights ? weights[row] * hash : hash;
