@@ -161,6 +161,16 @@ def test_heads_that_share_keys_are_computed_together(kernels, queries, kernel):
     assert kernels(s, [multiply(s, weights, shared)], s.numbers(2, 1, 30, 8)) == [kernel]
 
 
+@pytest.mark.parametrize("shown", [(0, 900), (0, 3), (0, 600), (300, 513), (0, 0)])
+@pytest.mark.parametrize("hiding", [-np.inf, -3e38])
+def test_few_queries_take_a_long_cache_in_spans(kernels, shown, hiding):
+    s = Sketch(shape=[2, 900, 8])
+    mask = np.full((3, 900), hiding)
+    mask[:, slice(*shown)] = s.numbers(3, shown[1] - shown[0])
+    weights = softmax(s, s("ADD", multiply(s, s.numbers(2, 3, 8), s.x, True), mask))
+    assert kernels(s, [multiply(s, weights, s.x)], s.numbers(2, 900, 8)) == ["attention_thin"]
+
+
 def test_attention_reads_through_any_rearrangement_or_leaves_it(kernels):
     shapes = [[6, 12, 8], [4, 9, 16], [2, 3, 12, 8], [12, 6, 2, 4], [3, 16, 12], [24, 24]]
     for seed in range(40):

@@ -2,7 +2,8 @@
 // its left operand, so neither is packed, and the scores come out as the panel for the second
 // product. The softmax then runs down the columns, with no sums across a vector.
 //
-// Too few queries to fill a vector stay rows, and use the thin products.
+// Too few queries to fill a vector stay rows, and use the thin products. They may be all
+// that a few heads have, so there the threads share spans of the keys.
 
 #include "engines/attention.h"
 
@@ -10,6 +11,8 @@
 #include "kernels/blocks/blocks.h"
 
 enum { MOST_THIN_ROWS = 6, MOST_COLUMNS = 128, WIDEST_VECTOR = 16, MULTIPLY_ADDS_PER_CYCLE = 12 };
+
+enum { SPAN_KEYS = 256, SCANNED_TERMS = 128 };
 
 // Beside any greater term of a mask, one as low as this leaves its key a weight of exactly 0.
 static const float hiding = -1e30F;
@@ -33,6 +36,31 @@ static bool is_thin(const fl_attention *attention) {
     return attention->problem.queries <= MOST_THIN_ROWS;
 }
 
+// What a span leaves for each query, as if it had all the keys: a row of results, and then these.
+enum { GREATEST_LOGIT, GREATEST_WEIGHT, SPAN_NOTES };
+
+static size_t span_floats(const fl_attention *attention) {
+    return attention->block_rows * (attention->value_depth + SPAN_NOTES);
+}
+
+static fl_status plan_scratch(fl_env *env, fl_attention *attention) {
+    const size_t keys = attention->has_spans ? SPAN_KEYS : attention->key_count;
+    const size_t column_bytes = attention->block_rows * sizeof(float);
+    size_t *bytes = &attention->thread_bytes;
+    fl_claim(bytes, fl_max_size(attention->depth, attention->value_depth), column_bytes);
+    attention->scores_offset = fl_claim(bytes, keys, column_bytes);
+    attention->mask_offset = fl_claim(bytes, keys, column_bytes);
+    attention->pointers_offset =
+        fl_claim(bytes, fl_max_size(keys, attention->value_depth), sizeof(void *));
+    size_t total = fl_size_mul((size_t)fl_threads_count(env->threads), *bytes);
+    if (attention->has_spans) {
+        const size_t spans = fl_divide_up(attention->key_count, SPAN_KEYS);
+        fl_claim(&total, fl_size_mul(attention->problem.heads, spans),
+                 fl_size_mul(span_floats(attention), sizeof(float)));
+    }
+    return fl_env_reserve_scratch(env, total);
+}
+
 fl_status fl_attention_plan(fl_env *env, fl_attention *attention,
                             const fl_attention_problem *problem) {
     fl_gemm_kernels gemms;
@@ -52,7 +80,9 @@ fl_status fl_attention_plan(fl_env *env, fl_attention *attention,
         .thin = thin.multiply,
         .softmax = reduce.softmax,
         .column_softmax = reduce.column_softmax,
+        .max = reduce.f32[FL_FOLD_MAX].row,
         .unary = elementwise.unary_f32,
+        .binary = elementwise.binary_f32,
     };
     for (int i = 0; i < FL_ATTENTION_INPUTS; i++) {
         if (problem->inputs[i].rank > 0) {
@@ -64,14 +94,8 @@ fl_status fl_attention_plan(fl_env *env, fl_attention *attention,
 
     attention->block_rows =
         is_thin(attention) ? attention->problem.queries : attention->gemm.columns;
-    const size_t column_bytes = attention->block_rows * sizeof(float);
-    size_t *bytes = &attention->thread_bytes;
-    fl_claim(bytes, fl_max_size(attention->depth, attention->value_depth), column_bytes);
-    attention->scores_offset = fl_claim(bytes, attention->key_count, column_bytes);
-    attention->mask_offset = fl_claim(bytes, attention->key_count, column_bytes);
-    attention->pointers_offset =
-        fl_claim(bytes, fl_max_size(attention->key_count, attention->value_depth), sizeof(void *));
-    return fl_env_reserve_scratch(env, fl_size_mul((size_t)fl_threads_count(env->threads), *bytes));
+    attention->has_spans = is_thin(attention) && attention->key_count > SPAN_KEYS;
+    return plan_scratch(env, attention);
 }
 
 typedef struct attention_job {
@@ -79,6 +103,9 @@ typedef struct attention_job {
     const float *const *inputs;
     float *output;
     char *scratch;
+    size_t visible;  // These three are for spans.
+    size_t spans;
+    float *span_results;
 } attention_job;
 
 // Some queries of one head. In each array, a query's elements are `element_step` apart.
@@ -86,7 +113,9 @@ typedef struct block {
     size_t head;
     size_t top;  // Counted through all the heads.
     size_t rows;
-    size_t keys;  // The rest are hidden from all its queries.
+    size_t first_key;
+    size_t keys;
+    float *notes;  // Of a span.
     size_t element_step;
     float *vectors;  // The queries, and later the results.
     float *scores;
@@ -144,8 +173,9 @@ static void multiply(const attention_job *job, const block *area, int operand, c
     static const float no_bias[MOST_COLUMNS];
     const fl_attention *attention = job->attention;
     const fl_view *view = &attention->problem.inputs[operand];
-    const float *matrix = job->inputs[operand] + offset_of(view, view->rank - 2, area->head);
     const fl_view_axis positions = {(int64_t)area->keys, last_axis(view)[-1].stride};
+    const float *matrix = job->inputs[operand] + offset_of(view, view->rank - 2, area->head) +
+                          area->first_key * (size_t)positions.stride;
     const fl_view_axis summed = operand == FL_KEYS ? *last_axis(view) : positions;
     const fl_view_axis kept = operand == FL_KEYS ? positions : *last_axis(view);
     const size_t count = (size_t)kept.length;
@@ -173,18 +203,40 @@ static void multiply(const attention_job *job, const block *area, int operand, c
     });
 }
 
+static float greatest(const fl_attention *attention, const float *values, size_t count) {
+    float max;
+    attention->max(&(fl_fold_args){values, &max, count});
+    return max;
+}
+
+// The step of the terms is 0 for a single one.
+static void combine(const attention_job *job, const block *area, fl_binary_function function,
+                    const float *terms, size_t step) {
+    const fl_tile tile = {1,
+                          area->keys * job->attention->block_rows,
+                          {{area->scores, sizeof(float)}, {terms, step}},
+                          area->scores};
+    job->attention->binary(&tile, &(fl_binary){function, FL_NO_CLAMP});
+}
+
 static void weigh_rows(const attention_job *job, const block *area, float scale) {
-    const fl_view *view = &job->attention->problem.inputs[FL_MASK];
-    const size_t length = area->keys;
-    const bool has_mask = view->rank > 0;
-    if (has_mask) {
-        move_rows(area, view, area->keys, area->mask, job->inputs[FL_MASK], true);
+    const fl_attention *attention = job->attention;
+    const fl_view *view = &attention->problem.inputs[FL_MASK];
+    combine(job, area, FL_BINARY_MUL, &scale, 0);
+    if (view->rank > 0) {
+        const size_t skipped = area->first_key * (size_t)last_axis(view)->stride;
+        move_rows(area, view, area->keys, area->mask, job->inputs[FL_MASK] + skipped, true);
+        combine(job, area, FL_BINARY_ADD, area->mask, sizeof(float));
     }
-    for (size_t i = 0; i < area->rows * length; i++) {
-        area->scores[i] = area->scores[i] * scale + (has_mask ? area->mask[i] : 0);
-    }
-    for (float *row = area->scores; row < area->scores + area->rows * length; row += length) {
-        job->attention->softmax(row, row, length, 1);
+    for (size_t row = 0; row < area->rows; row++) {
+        float *scores = area->scores + row * area->keys;
+        const float logit = area->notes ? greatest(attention, scores, area->keys) : 0;
+        attention->softmax(scores, scores, area->keys, 1);
+        if (area->notes) {
+            area->notes[row * SPAN_NOTES + GREATEST_LOGIT] = logit;
+            area->notes[row * SPAN_NOTES + GREATEST_WEIGHT] =
+                greatest(attention, scores, area->keys);
+        }
     }
 }
 
@@ -202,6 +254,19 @@ static void weigh_columns(const attention_job *job, const block *area, float sca
     job->attention->column_softmax(&columns);
 }
 
+// How many terms of a mask's row are left without those at its end that hide their keys.
+static size_t count_shown(const fl_attention *attention, const float *terms, size_t stride) {
+    size_t count = attention->key_count;
+    while (stride == 1 && count >= SCANNED_TERMS &&
+           greatest(attention, terms + count - SCANNED_TERMS, SCANNED_TERMS) <= hiding) {
+        count -= SCANNED_TERMS;
+    }
+    while (count > 0 && terms[(count - 1) * stride] <= hiding) {
+        count--;
+    }
+    return count;
+}
+
 // A cache is mostly empty at first, and a causal mask hides half of the rest.
 static size_t count_visible(const attention_job *job, size_t top, size_t rows) {
     const fl_view *view = &job->attention->problem.inputs[FL_MASK];
@@ -215,10 +280,7 @@ static size_t count_visible(const attention_job *job, size_t top, size_t rows) {
     for (size_t row = top; row < top + rows && visible < all; row++) {
         const float *terms = job->inputs[FL_MASK] + offset_of(view, view->rank - 1, row);
         if (terms != previous) {
-            size_t count = all;
-            while (count > 0 && terms[(count - 1) * stride] <= hiding) {
-                count--;
-            }
+            const size_t count = count_shown(job->attention, terms, stride);
             visible = fl_max_size(visible, count > 0 ? count : all);
         }
         previous = terms;
@@ -226,7 +288,7 @@ static size_t count_visible(const attention_job *job, size_t top, size_t rows) {
     return visible;
 }
 
-static void attend(const attention_job *job, const block *area) {
+static void attend(const attention_job *job, const block *area, float *results) {
     const fl_attention *attention = job->attention;
     const fl_attention_problem *problem = &attention->problem;
     if (area->rows < attention->block_rows) {
@@ -236,48 +298,119 @@ static void attend(const attention_job *job, const block *area) {
               job->inputs[FL_QUERIES], true);
     multiply(job, area, FL_KEYS, area->vectors, area->scores);
     if (problem->cap != 0) {
-        const size_t count = area->keys * attention->block_rows;
-        for (size_t i = 0; i < count; i++) {
-            area->scores[i] *= problem->scale / problem->cap;
-        }
-        attention->unary(area->scores, area->scores, count, &(fl_unary){FL_UNARY_TANH});
+        combine(job, area, FL_BINARY_MUL, &(float){problem->scale / problem->cap}, 0);
+        attention->unary(area->scores, area->scores, area->keys * attention->block_rows,
+                         &(fl_unary){FL_UNARY_TANH});
     }
     (is_thin(attention) ? weigh_rows : weigh_columns)(
         job, area, problem->cap != 0 ? problem->cap : problem->scale);
-    multiply(job, area, FL_VALUES, area->scores, area->vectors);
-    move_rows(area, &problem->output, attention->value_depth, job->output, area->vectors, false);
+    multiply(job, area, FL_VALUES, area->scores, results);
+}
+
+static void put_results(const attention_job *job, const block *area) {
+    const fl_attention *attention = job->attention;
+    move_rows(area, &attention->problem.output, attention->value_depth, job->output, area->vectors,
+              false);
+}
+
+// Blocks are counted through all the heads.
+static block locate_block(const attention_job *job, size_t index, int thread) {
+    const fl_attention *attention = job->attention;
+    const size_t queries = attention->problem.queries;
+    const size_t blocks = fl_divide_up(queries, attention->block_rows);
+    const size_t top = index % blocks * attention->block_rows;
+    char *scratch = job->scratch + (size_t)thread * attention->thread_bytes;
+    return (block){
+        .head = index / blocks,
+        .top = index / blocks * queries + top,
+        .rows = fl_min_size(attention->block_rows, queries - top),
+        .element_step = is_thin(attention) ? 1 : attention->block_rows,
+        .vectors = (float *)scratch,
+        .scores = (float *)(scratch + attention->scores_offset),
+        .mask = (float *)(scratch + attention->mask_offset),
+        .pointers = (const void **)(scratch + attention->pointers_offset),
+    };
 }
 
 static void attend_blocks(void *context, size_t begin, size_t end, int thread) {
     const attention_job *job = context;
-    const fl_attention *attention = job->attention;
-    const size_t queries = attention->problem.queries;
-    const size_t blocks = fl_divide_up(queries, attention->block_rows);
-    char *scratch = job->scratch + (size_t)thread * attention->thread_bytes;
-    for (size_t item = begin; item < end; item++) {
-        const size_t top = item % blocks * attention->block_rows;
-        block area = {
-            .head = item / blocks,
-            .top = item / blocks * queries + top,
-            .rows = fl_min_size(attention->block_rows, queries - top),
-            .element_step = is_thin(attention) ? 1 : attention->block_rows,
-            .vectors = (float *)scratch,
-            .scores = (float *)(scratch + attention->scores_offset),
-            .mask = (float *)(scratch + attention->mask_offset),
-            .pointers = (const void **)(scratch + attention->pointers_offset),
-        };
+    for (size_t index = begin; index < end; index++) {
+        block area = locate_block(job, index, thread);
         area.keys = count_visible(job, area.top, area.rows);
-        attend(job, &area);
+        attend(job, &area, area.vectors);
+        put_results(job, &area);
+    }
+}
+
+static void attend_spans(void *context, size_t begin, size_t end, int thread) {
+    const attention_job *job = context;
+    for (size_t index = begin; index < end; index++) {
+        float *results = job->span_results + index * span_floats(job->attention);
+        block area = locate_block(job, index / job->spans, thread);
+        area.first_key = index % job->spans * SPAN_KEYS;
+        area.keys = fl_min_size(SPAN_KEYS, job->visible - area.first_key);
+        area.notes = results + area.rows * job->attention->value_depth;
+        attend(job, &area, results);
+    }
+}
+
+// A span counts by the sum of its exponentials, which is the greatest of them over its weight.
+static void join_spans(const attention_job *job, const block *area, size_t row) {
+    const size_t depth = job->attention->value_depth;
+    const size_t step = span_floats(job->attention);
+    const float *results = job->span_results + area->head * job->spans * step;
+    const float *notes = results + area->rows * depth + row * SPAN_NOTES;
+    float max = -INFINITY;
+    for (size_t span = 0; span < job->spans; span++) {
+        max = fmaxf(max, notes[span * step + GREATEST_LOGIT]);
+    }
+    float *sums = memset(area->vectors + row * depth, 0, depth * sizeof(float));
+    float total = 0;
+    for (size_t span = 0; span < job->spans; span++, results += step, notes += step) {
+        const float exponential = expf(notes[GREATEST_LOGIT] - max);
+        if (exponential != 0) {  // A hidden span may have no numbers for results.
+            const float share = exponential / notes[GREATEST_WEIGHT];
+            total += share;
+            for (size_t i = 0; i < depth; i++) {
+                sums[i] += share * results[row * depth + i];
+            }
+        }
+    }
+    for (size_t i = 0; i < depth; i++) {
+        sums[i] /= total;
+    }
+}
+
+static void join_spans_of_heads(void *context, size_t begin, size_t end, int thread) {
+    const attention_job *job = context;
+    for (size_t head = begin; head < end; head++) {
+        const block area = locate_block(job, head, thread);
+        for (size_t row = 0; row < area.rows; row++) {
+            join_spans(job, &area, row);
+        }
+        put_results(job, &area);
     }
 }
 
 void fl_attention_run(fl_env *env, const fl_attention *attention,
                       const float *const inputs[FL_ATTENTION_INPUTS], float *output) {
     const fl_attention_problem *problem = &attention->problem;
-    const size_t work = attention->key_count * (attention->depth + attention->value_depth);
+    const size_t depths = attention->depth + attention->value_depth;
+    const size_t key_cycles = fl_divide_up(attention->block_rows * depths, MULTIPLY_ADDS_PER_CYCLE);
+    attention_job job = {attention, inputs, output, env->scratch};
     fl_env_note_work(env, is_thin(attention) ? "attention_thin" : "attention",
-                     (uint64_t)problem->heads * problem->queries * work);
-    fl_parallel(env, problem->heads * fl_divide_up(problem->queries, attention->block_rows),
-                fl_grain(attention->block_rows * work / MULTIPLY_ADDS_PER_CYCLE), attend_blocks,
-                &(attention_job){attention, inputs, output, env->scratch});
+                     (uint64_t)problem->heads * problem->queries * attention->key_count * depths);
+    if (!attention->has_spans) {
+        fl_parallel(env, problem->heads * fl_divide_up(problem->queries, attention->block_rows),
+                    fl_grain(attention->key_count * key_cycles), attend_blocks, &job);
+        return;
+    }
+    job.visible = count_visible(&job, 0, problem->heads * problem->queries);
+    job.spans = fl_divide_up(job.visible, SPAN_KEYS);
+    job.span_results =
+        (float *)(job.scratch + (size_t)fl_threads_count(env->threads) * attention->thread_bytes);
+    fl_parallel(env, problem->heads * job.spans,
+                fl_grain(fl_min_size(job.visible, SPAN_KEYS) * key_cycles), attend_spans, &job);
+    fl_parallel(env, problem->heads, fl_grain(job.spans * span_floats(attention)),
+                join_spans_of_heads, &job);
 }

@@ -34,12 +34,15 @@ typedef struct fl_attention {
     fl_thin_kernel *thin;
     fl_softmax_kernel *softmax;
     fl_column_softmax_kernel *column_softmax;
+    fl_fold_kernel *max;
     fl_map_kernel *unary;
+    fl_tile_kernel *binary;
     size_t block_rows;
     size_t scores_offset;  // In a thread's scratch, which starts with the queries or the results.
     size_t mask_offset;
     size_t pointers_offset;
     size_t thread_bytes;
+    bool has_spans;  // Their results follow the scratch of the threads.
 } fl_attention;
 
 fl_status fl_attention_plan(fl_env *env, fl_attention *attention,
