@@ -79,6 +79,7 @@ def test_chains_agree_with_single_steps(dtype):
                 assert np.array_equal(two.run(None, [x])[0], got), f"seed {seed}"
             linked |= {step.op for step in two.profile(x) + one.profile(x) if step.in_bands}
     assert linked >= {"CONV_2D", "DEPTHWISE_CONV_2D", "ADD", "MUL", "CONCATENATION", "PAD"}
+    assert "MAX_POOL_2D" in linked
 
 
 def residual_block():

@@ -140,6 +140,16 @@ def test_integer_pooling_equals_litert(op, dtype):
         np.testing.assert_array_equal(run(model, x)[0], run_litert(model, x))
 
 
+@pytest.mark.parametrize("op", ["AVERAGE_POOL_2D", "MAX_POOL_2D"])
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+@pytest.mark.parametrize("shape", [(2, 13, 11, 20), (2, 41, 1, 20)])
+def test_pooling_by_large_windows_and_down_a_column(op, dtype, shape):
+    x = np.random.default_rng(5).integers(-128, 128, shape).astype(dtype)
+    for window, stride in ((5, 5), (1, 1)), ((9, 4), (2, 1)), ((4, 9), (1, 2)):
+        model = pooling(op, x, window, stride, padding=schema.Padding.SAME)
+        np.testing.assert_allclose(run(model, x)[0], run_litert(model, x), rtol=1e-6)
+
+
 def test_a_huge_window_visits_only_the_input():
     x = np.arange(24, dtype=np.float32).reshape(1, 4, 3, 2)
     for op, want in [("AVERAGE_POOL_2D", [11, 12]), ("MAX_POOL_2D", [22, 23])]:

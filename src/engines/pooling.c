@@ -99,18 +99,42 @@ static void pool_wide(fl_pooling_function function, TfLiteType type, const fl_po
     }
 }
 
+static size_t row_bytes(const fl_pooling *pooling, TfLiteType type, int32_t width) {
+    return (size_t)width * pooling->channels * fl_type_size(type);
+}
+
+// Some rows of one image. The rows of all the images are one sequence.
+static fl_band band_from(const fl_pooling *pooling, const fl_tensor *input, const fl_tensor *output,
+                         size_t row, size_t most_rows) {
+    const fl_window *vertical = &pooling->vertical;
+    const size_t top = row % (size_t)vertical->output;
+    const size_t input_row = row / (size_t)vertical->output * (size_t)vertical->input;
+    return (fl_band){
+        .top = top,
+        .height = fl_min_size(most_rows, (size_t)vertical->output - top),
+        .inputs = {(const char *)input->data +
+                   input_row * row_bytes(pooling, output->type, pooling->horizontal.input)},
+        .output = (char *)output->data +
+                  row * row_bytes(pooling, output->type, pooling->horizontal.output),
+    };
+}
+
+static void aim_at_row(fl_pooling_args *args, const fl_pooling *pooling, const fl_band *band,
+                       size_t pixel_bytes, size_t row) {
+    const fl_window *vertical = &pooling->vertical;
+    const int64_t start = fl_window_start(vertical, band->top + row);
+    const size_t top = (size_t)fl_max_int(start, 0);
+    args->rows = (size_t)fl_min_int(start + vertical->size, vertical->input) - top;
+    args->input =
+        (const char *)band->inputs[0] + (top - band->input_top) * args->width * pixel_bytes;
+    args->output = (char *)band->output + row * args->output_width * pixel_bytes;
+}
+
 fl_pooling_args fl_pooling_row(const fl_pooling *pooling, const fl_tensor *input,
                                const fl_tensor *output, size_t row) {
-    const fl_window *vertical = &pooling->vertical;
-    const size_t pixel_bytes = pooling->channels * fl_type_size(output->type);
-    const size_t image = row / (size_t)vertical->output;
-    const int64_t start = fl_window_start(vertical, row % (size_t)vertical->output);
-    const size_t top = (size_t)fl_max_int(start, 0);
-    const size_t input_row = image * (size_t)vertical->input + top;
+    const fl_band band = band_from(pooling, input, output, row, 1);
     fl_pooling_args args = pooling->args;
-    args.rows = (size_t)fl_min_int(start + vertical->size, vertical->input) - top;
-    args.input = (const char *)input->data + input_row * args.width * pixel_bytes;
-    args.output = (char *)output->data + row * args.output_width * pixel_bytes;
+    aim_at_row(&args, pooling, &band, row_bytes(pooling, output->type, 1), 0);
     return args;
 }
 
@@ -137,6 +161,45 @@ void fl_pool_row(const fl_env *env, const fl_pooling_args *row, size_t element_s
     }
 }
 
+typedef struct pooler {
+    const fl_pooling *pooling;
+    TfLiteType type;
+} pooler;
+
+static void pool_windows(const void *context, const fl_pooling_args *args) {
+    const pooler *how = context;
+    if (how->pooling->kernel) {
+        how->pooling->kernel(args);
+    } else {
+        pool_wide(how->pooling->function, how->type, args);
+    }
+}
+
+// A column of pixels lies in memory as a row would, so one call can take it all.
+static void turn_column(fl_pooling_args *args, const fl_window *vertical, const fl_band *band) {
+    const int64_t start = fl_window_start(vertical, band->top);
+    args->rows = 1;
+    args->width = (size_t)(vertical->input - fl_max_int(start, 0));
+    args->output_width = band->height;
+    args->window = (size_t)vertical->size;
+    args->stride = (size_t)vertical->stride;
+    args->padding = (size_t)fl_max_int(-start, 0);
+}
+
+void fl_pooling_run_band(const fl_env *env, const fl_pooling *pooling, TfLiteType type,
+                         const fl_band *band) {
+    const size_t size = fl_type_size(type);
+    fl_pooling_args args = pooling->args;
+    const bool is_column = args.width == 1 && args.output_width == 1;
+    for (size_t row = 0; row < (is_column ? 1 : band->height); row++) {
+        aim_at_row(&args, pooling, band, pooling->channels * size, row);
+        if (is_column) {
+            turn_column(&args, &pooling->vertical, band);
+        }
+        fl_pool_row(env, &args, size, pool_windows, &(pooler){pooling, type});
+    }
+}
+
 typedef struct pooling_job {
     const fl_env *env;
     const fl_pooling *pooling;
@@ -144,21 +207,13 @@ typedef struct pooling_job {
     const fl_tensor *output;
 } pooling_job;
 
-static void pool_windows(const void *context, const fl_pooling_args *args) {
-    const pooling_job *job = context;
-    if (job->pooling->kernel) {
-        job->pooling->kernel(args);
-    } else {
-        pool_wide(job->pooling->function, job->output->type, args);
-    }
-}
-
 static void pool_rows(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const pooling_job *job = context;
-    for (size_t row = begin; row < end; row++) {
-        const fl_pooling_args args = fl_pooling_row(job->pooling, job->input, job->output, row);
-        fl_pool_row(job->env, &args, fl_type_size(job->output->type), pool_windows, job);
+    while (begin < end) {
+        const fl_band band = band_from(job->pooling, job->input, job->output, begin, end - begin);
+        fl_pooling_run_band(job->env, job->pooling, job->output->type, &band);
+        begin += band.height;
     }
 }
 

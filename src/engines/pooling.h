@@ -4,7 +4,7 @@
 #define FL_ENGINES_POOLING_H
 
 #include "base/env.h"
-#include "engines/window.h"
+#include "engines/band.h"
 #include "kernels/pooling/pooling.h"
 #include "values/tensor.h"
 
@@ -36,5 +36,8 @@ void fl_pool_row(const fl_env *env, const fl_pooling_args *row, size_t element_s
 
 void fl_pooling_run(fl_env *env, const fl_pooling *pooling, const fl_tensor *input,
                     const fl_tensor *output);
+
+void fl_pooling_run_band(const fl_env *env, const fl_pooling *pooling, TfLiteType type,
+                         const fl_band *band);
 
 #endif

@@ -24,16 +24,32 @@ FL_ALWAYS_INLINE __m256i lesser(__m256i a, __m256i b, bool is_signed) {
     return is_signed ? _mm256_min_epi8(a, b) : _mm256_min_epu8(a, b);
 }
 
-FL_ALWAYS_INLINE __m256i max_window(const fl_pooling_args *args, fl_pooling_span span,
-                                    const uint8_t *input, size_t group, bool is_signed) {
+FL_ALWAYS_INLINE __m256i max_of_taps(const fl_pooling_args *args, const uint8_t *corner,
+                                     size_t rows, size_t columns, size_t group, bool is_signed) {
     __m256i max = _mm256_set1_epi8(is_signed ? INT8_MIN : 0);
-    for (size_t row = 0; row < args->rows; row++) {
-        for (size_t column = 0; column < span.count; column++) {
-            const uint8_t *tap = input + fl_pooling_tap(args, span, row, column);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            const uint8_t *tap = corner + (row * args->width + column) * args->channels;
             max = greater(max, load_bytes(tap, group), is_signed);
         }
     }
     return max;
+}
+
+// The usual windows are spared their loops.
+FL_ALWAYS_INLINE __m256i max_window(const fl_pooling_args *args, fl_pooling_span span,
+                                    const uint8_t *input, size_t group, bool is_signed) {
+    const uint8_t *corner = input + fl_pooling_tap(args, span, 0, 0);
+    if (span.count == 2 && args->rows == 2) {
+        return max_of_taps(args, corner, 2, 2, group, is_signed);
+    }
+    if (span.count == 2 && args->rows == 1) {
+        return max_of_taps(args, corner, 1, 2, group, is_signed);
+    }
+    if (span.count == 3 && args->rows == 3) {
+        return max_of_taps(args, corner, 3, 3, group, is_signed);
+    }
+    return max_of_taps(args, corner, args->rows, span.count, group, is_signed);
 }
 
 // (|sum| + taps / 2) / taps, with the sign of the sum. The extra half keeps each quotient clear

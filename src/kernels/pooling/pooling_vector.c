@@ -10,6 +10,20 @@ FL_ALWAYS_INLINE fl_floats fold(fl_pooling_function function, fl_floats result, 
     return result + (function == FL_POOLING_L2 ? value * value : value);
 }
 
+FL_ALWAYS_INLINE void fold_taps(const fl_pooling_args *args, fl_pooling_function function,
+                                fl_floats *results, const float *corner, size_t rows,
+                                size_t columns, size_t vectors, size_t lanes) {
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            const float *input = corner + (row * args->width + column) * args->channels;
+            FL_UNROLL
+            for (size_t k = 0; k < vectors; k++) {
+                results[k] = fold(function, results[k], fl_load_lanes(input + k * FL_LANES, lanes));
+            }
+        }
+    }
+}
+
 // Pools `vectors` vectors of channels from `channel` on, of which each has `lanes` in use.
 FL_ALWAYS_INLINE void pool_channels(const fl_pooling_args *args, fl_pooling_function function,
                                     size_t x, size_t channel, size_t vectors, size_t lanes) {
@@ -19,15 +33,12 @@ FL_ALWAYS_INLINE void pool_channels(const fl_pooling_args *args, fl_pooling_func
     for (size_t k = 0; k < vectors; k++) {
         results[k] = fl_splat(function == FL_POOLING_MAX ? -INFINITY : 0);
     }
-    for (size_t row = 0; row < args->rows; row++) {
-        for (size_t column = 0; column < span.count; column++) {
-            const float *input =
-                (const float *)args->input + fl_pooling_tap(args, span, row, column) + channel;
-            FL_UNROLL
-            for (size_t k = 0; k < vectors; k++) {
-                results[k] = fold(function, results[k], fl_load_lanes(input + k * FL_LANES, lanes));
-            }
-        }
+    const float *corner = (const float *)args->input + fl_pooling_tap(args, span, 0, 0) + channel;
+    // The commonest window is spared its loops.
+    if (function == FL_POOLING_MAX && args->rows == 2 && span.count == 2) {
+        fold_taps(args, function, results, corner, 2, 2, vectors, lanes);
+    } else {
+        fold_taps(args, function, results, corner, args->rows, span.count, vectors, lanes);
     }
     float *output = (float *)args->output + x * args->channels + channel;
     FL_UNROLL

@@ -122,9 +122,11 @@ fl_status fl_pooling_describe(fl_call *call, fl_pooling *planar, fl_pooling *dee
     return describe_pass(call, &params, axes, planar, output);
 }
 
+// With two passes, the scratch holds what lies between them.
 typedef struct pooling_state {
     fl_pooling planar;
     fl_pooling deep;
+    bool has_two_passes;
 } pooling_state;
 
 static fl_status pooling_shape(fl_call *call) {
@@ -132,35 +134,64 @@ static fl_status pooling_shape(fl_call *call) {
     return fl_pooling_describe(call, &state.planar, &state.deep, &call->outputs[0]->shape);
 }
 
+// The maximum of large windows that overlap takes fewer steps down the columns and then across.
+static bool separate_axes(pooling_state *state) {
+    enum { STEPS_OF_A_PASS = 8 };
+    const fl_pooling whole = state->planar;
+    const size_t down = fl_window_most_taps(&whole.vertical);
+    const size_t across = fl_window_most_taps(&whole.horizontal);
+    if (whole.function != FL_POOLING_MAX || whole.horizontal.stride > 1 ||
+        whole.horizontal.output < whole.horizontal.input ||
+        down * across <= down + across + STEPS_OF_A_PASS) {
+        return false;
+    }
+    state->deep = whole;
+    state->deep.channels *= (size_t)whole.horizontal.input;
+    state->planar.images *= (size_t)whole.vertical.output;
+    state->planar.vertical = whole.horizontal;
+    state->planar.horizontal = state->deep.horizontal = FL_POINT_WINDOW;
+    return true;
+}
+
 static fl_status pooling_plan(fl_call *call) {
     pooling_state *state = call->state;
-    fl_shape output;
-    FL_TRY(fl_pooling_describe(call, &state->planar, &state->deep, &output));
-    return fl_pooling_plan(call->env, &state->planar, call->outputs[0]);
-}
-
-static fl_status pooling_run(fl_call *call) {
-    const pooling_state *state = call->state;
-    fl_pooling_run(call->env, &state->planar, call->inputs[INPUT], call->outputs[0]);
-    return FL_OK;
-}
-
-// The scratch holds the volume between the two passes.
-static fl_status volume_plan(fl_call *call) {
-    fl_pooling *deep = &((pooling_state *)call->state)->deep;
+    fl_pooling *deep = &state->deep;
     const fl_tensor *output = call->outputs[0];
-    FL_TRY(pooling_plan(call));
+    fl_shape shape;
+    FL_TRY(fl_pooling_describe(call, &state->planar, deep, &shape));
+    state->has_two_passes = shape.rank > IMAGE_RANK || separate_axes(state);
+    FL_TRY(fl_pooling_plan(call->env, &state->planar, output));
+    if (!state->has_two_passes) {
+        return FL_OK;
+    }
     FL_TRY(fl_pooling_plan(call->env, deep, output));
     const size_t count = deep->images * (size_t)deep->vertical.output * deep->channels;
     return fl_env_reserve_scratch(call->env, count * fl_type_size(output->type));
 }
 
-static fl_status volume_run(fl_call *call) {
+static fl_status pooling_run(fl_call *call) {
     const pooling_state *state = call->state;
     const fl_tensor between = {.data = call->env->scratch, .type = call->outputs[0]->type};
-    fl_pooling_run(call->env, &state->deep, call->inputs[INPUT], &between);
-    fl_pooling_run(call->env, &state->planar, &between, call->outputs[0]);
+    if (state->has_two_passes) {
+        fl_pooling_run(call->env, &state->deep, call->inputs[INPUT], &between);
+    }
+    fl_pooling_run(call->env, &state->planar,
+                   state->has_two_passes ? &between : call->inputs[INPUT], call->outputs[0]);
     return FL_OK;
+}
+
+static bool pooling_band_rule(const fl_call *call, fl_band_rule *rule) {
+    const pooling_state *state = call->state;
+    const fl_pooling_params *params = call->params;
+    rule->inputs = 1U << INPUT;
+    rule->y = state->planar.vertical;
+    return !state->has_two_passes && params->layout != FL_LAYOUT_NCHW &&
+           params->sizes.dims[IMAGE_RANK - 1] == 1;
+}
+
+static void pooling_run_band(const fl_call *call, const fl_band *band) {
+    fl_pooling_run_band(call->env, &((const pooling_state *)call->state)->planar,
+                        call->outputs[0]->type, band);
 }
 
 const fl_op fl_op_pooling = {
@@ -171,6 +202,8 @@ const fl_op fl_op_pooling = {
     .shape = pooling_shape,
     .plan = pooling_plan,
     .run = pooling_run,
+    .band_rule = pooling_band_rule,
+    .run_band = pooling_run_band,
 };
 
 const fl_op fl_op_pooling_by_inputs = {
@@ -191,6 +224,6 @@ const fl_op fl_op_pooling_3d = {
     .params_size = sizeof(fl_pooling_params),
     .state_size = sizeof(pooling_state),
     .shape = pooling_shape,
-    .plan = volume_plan,
-    .run = volume_run,
+    .plan = pooling_plan,
+    .run = pooling_run,
 };
