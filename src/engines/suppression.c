@@ -107,6 +107,9 @@ static rectangle rectangle_of(const fl_suppression *problem, fl_detection detect
     if (problem->overlaps) {
         return (rectangle){0};
     }
+    if (problem->reveal) {
+        problem->reveal(problem->context, (size_t)detection.box);
+    }
     const float *corners = fl_corners_of(problem, detection);
     return (rectangle){lesser(corners[0], corners[2]), lesser(corners[1], corners[3]),
                        greater(corners[0], corners[2]), greater(corners[1], corners[3])};
@@ -151,8 +154,10 @@ static bool survives(const search *state, candidate *next, rectangle bounds) {
 static void judge_best(search *state) {
     candidate best = state->heap[0];
     chain *rivals = &state->chains[best.detection.label];
-    const rectangle bounds = rectangle_of(state->problem, best.detection);
-    if (rivals->length < state->problem->most_per_class && survives(state, &best, bounds)) {
+    const bool has_room = rivals->length < state->problem->most_per_class;
+    const rectangle bounds =
+        has_room ? rectangle_of(state->problem, best.detection) : (rectangle){0};
+    if (has_room && survives(state, &best, bounds)) {
         if (best.detection.score != state->heap[0].detection.score) {
             sink(state, 0, best);
             return;

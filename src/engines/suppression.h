@@ -21,6 +21,10 @@ typedef struct fl_suppression {
     const float *scores;    // A row of classes for each box.
     size_t score_stride;
 
+    // Optional. It writes the corners of a box just before they are read, as few ever are.
+    void (*reveal)(const void *context, size_t box);
+    const void *context;
+
     float score_threshold;  // A score must be above it, or with the flag may equal it.
     bool takes_equal_score;
     float overlap_threshold;  // An intersection over union above it suppresses.

@@ -111,8 +111,12 @@ static const float *real_values(const fl_call *call, int index, float **room) {
 }
 
 // An anchor is a centre and a size. An encoding moves the one, and scales the other.
-static void decode_box(float *corners, const float *encoding, const float *anchor,
-                       const float *scales) {
+static void decode_box(const void *context, size_t box) {
+    const post_process_job *job = context;
+    const float *scales = ((const fl_post_process_params *)job->call->params)->scales;
+    const float *encoding = job->encodings + box * row_length(job->call, ENCODINGS);
+    const float *anchor = job->anchors + box * FL_BOX_SIZE;
+    float *corners = job->corners + box * FL_BOX_SIZE;
     for (size_t axis = 0; axis < 2; axis++) {
         const double size = anchor[2 + axis];
         const float centre = (float)((double)encoding[axis] / scales[axis] * size + anchor[axis]);
@@ -123,7 +127,14 @@ static void decode_box(float *corners, const float *encoding, const float *ancho
 }
 
 static float best_score(fl_fold_kernel *max, const float *scores, size_t count) {
+    enum { WORTH_A_KERNEL = 4 };
     float best = -INFINITY;
+    if (count < WORTH_A_KERNEL) {
+        for (size_t i = 0; i < count; i++) {
+            best = (float)fl_fold_reals(FL_FOLD_MAX, best, scores[i]);
+        }
+        return best;
+    }
     for (size_t first = 0; first < count; first += FL_FOLD_MOST_IN_ROW) {
         float part;
         max(&(fl_fold_args){scores + first, &part,
@@ -133,27 +144,27 @@ static float best_score(fl_fold_kernel *max, const float *scores, size_t count) 
     return best;
 }
 
-static void prepare_boxes(void *context, size_t begin, size_t end, int thread) {
+static void find_best_scores(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const post_process_job *job = context;
     const fl_call *call = job->call;
     const fl_post_process_params *params = call->params;
     const post_process_state *state = call->state;
     for (size_t box = begin; box < end; box++) {
-        decode_box(job->corners + box * FL_BOX_SIZE,
-                   job->encodings + box * row_length(call, ENCODINGS),
-                   job->anchors + box * FL_BOX_SIZE, params->scales);
-        if (!params->by_class) {
-            job->best_scores[box] = best_score(
-                state->max, job->scores + box * row_length(call, SCORES), (size_t)params->classes);
-        }
+        job->best_scores[box] = best_score(state->max, job->scores + box * row_length(call, SCORES),
+                                           (size_t)params->classes);
     }
 }
 
-static fl_status check_corners(fl_error *error, const float *corners, size_t boxes) {
-    for (size_t box = 0; box < boxes; box++, corners += FL_BOX_SIZE) {
-        if (corners[0] > corners[2] || corners[1] > corners[3]) {
-            return FL_FAIL(error, "anchor %zu has a negative size", box);
+static fl_status check_anchors(const post_process_job *job, size_t boxes) {
+    for (size_t box = 0; box < boxes; box++) {
+        const float *sizes = job->anchors + box * FL_BOX_SIZE + 2;
+        if (sizes[0] < 0 || sizes[1] < 0) {
+            decode_box(job, box);
+            const float *corners = job->corners + box * FL_BOX_SIZE;
+            if (corners[0] > corners[2] || corners[1] > corners[3]) {
+                return FL_FAIL(job->call->error, "anchor %zu has a negative size", box);
+            }
         }
     }
     return FL_OK;
@@ -195,7 +206,7 @@ static void publish(const post_process_job *job, fl_detections found) {
 }
 
 static fl_status post_process_run(fl_call *call) {
-    enum { CYCLES_PER_BOX = 80 };
+    enum { CYCLES_PER_BOX = 25 };
     const fl_post_process_params *params = call->params;
     fl_suppression problem = ((const post_process_state *)call->state)->problem;
     post_process_job job = {call, .top = call->env->scratch};
@@ -206,10 +217,14 @@ static fl_status post_process_run(fl_call *call) {
     job.anchors = real_values(call, ANCHORS, &room);
     job.scores =
         real_values(call, SCORES, &room) + (row_length(call, SCORES) - (size_t)params->classes);
-    fl_parallel(call->env, problem.boxes, fl_grain(CYCLES_PER_BOX), prepare_boxes, &job);
+    if (!params->by_class) {
+        fl_parallel(call->env, problem.boxes, fl_grain(CYCLES_PER_BOX), find_best_scores, &job);
+    }
     FL_TRY(fl_env_poll(call->env));
-    FL_TRY(check_corners(call->error, job.corners, problem.boxes));
+    FL_TRY(check_anchors(&job, problem.boxes));
     problem.corners = job.corners;
+    problem.reveal = decode_box;
+    problem.context = &job;
     problem.scores = params->by_class ? job.scores : job.best_scores;
     fl_detections found;
     FL_TRY(fl_suppress(call->env, &problem, room, &found));
