@@ -68,6 +68,7 @@ def test_arg_extrema(dtype, axis):
     x = (sample([3, 5, 700], "int32") - 2**14).astype(dtype)
     Node("ARG_MAX", [x, axis], dtype="int64").gives(x.argmax(axis))
     Node("ARG_MIN", [x, axis], dtype="int64").gives(x.argmin(axis))
+    Node("ARG_MAX", [x.T.copy(), axis], dtype="int64").gives(x.T.argmax(axis))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

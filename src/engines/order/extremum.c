@@ -1,5 +1,7 @@
 #include "engines/order/extremum.h"
 
+#include "kernels/blocks/blocks.h"
+
 typedef struct search_job {
     const fl_extremum *search;
     const fl_tensor *positions;
@@ -147,6 +149,30 @@ static void search_key_columns(const fl_extremum *search, TfLiteType type, const
     }
 }
 
+// Turns pieces of the columns into rows, for which there is a kernel.
+static void search_byte_columns(const fl_extremum *search, TfLiteType type, const char *band,
+                                size_t columns, int64_t *positions) {
+    enum { PIECE = 64 };
+    const uint8_t flips = fl_byte_flips(search->order, type);
+    uint8_t turned[FL_BLOCK * PIECE];
+    uint8_t best[FL_BLOCK];
+    for (size_t top = 0; top < search->length; top += PIECE) {
+        const size_t length = fl_min_size(PIECE, search->length - top);
+        const fl_plane plane = {
+            1, {length, 1, (ptrdiff_t)search->inner}, {columns, (ptrdiff_t)length, 1}};
+        fl_transpose_plane((char *)turned, band + top * search->inner, &plane);
+        int64_t places[FL_BLOCK];
+        search->search_bytes(places, (fl_argmax_rows){turned, columns, length, flips});
+        for (size_t i = 0; i < columns; i++) {
+            const uint8_t key = turned[i * length + (size_t)places[i]] ^ flips;
+            if (top == 0 || key > best[i]) {
+                best[i] = key;
+                positions[i] = (int64_t)top + places[i];
+            }
+        }
+    }
+}
+
 static void search_bands(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const search_job *job = context;
@@ -161,6 +187,8 @@ static void search_bands(void *context, size_t begin, size_t end, int thread) {
         int64_t positions[FL_BLOCK];
         if (type == kTfLiteFloat32) {
             search_float_lines(search, band, columns, 1, search->inner, positions);
+        } else if (type == kTfLiteInt8 || type == kTfLiteUInt8) {
+            search_byte_columns(search, type, band, columns, positions);
         } else {
             search_key_columns(search, type, band, columns, positions);
         }

@@ -5,6 +5,8 @@
 // The columns that one item of work folds.
 enum { BAND = FL_BLOCK };
 
+enum { SHORT_ROW = 8 };
+
 static void add_passes(fl_reduction *reduction, size_t outer, size_t length, size_t inner) {
     const size_t most = inner == 1 ? FL_FOLD_MOST_IN_ROW : FL_FOLD_MOST_IN_COLUMN;
     do {
@@ -129,6 +131,31 @@ static void fold_items(void *context, size_t begin, size_t end, int thread) {
     }
 }
 
+FL_ALWAYS_INLINE void sum_rows(float *restrict sums, const float *restrict terms, size_t rows,
+                               size_t length) {
+    for (size_t row = 0; row < rows; row++) {
+        float sum = 0;
+        for (size_t i = 0; i < length; i++) {
+            sum += terms[row * length + i];
+        }
+        sums[row] = sum;
+    }
+}
+
+// For rows that are not worth a call each, such as the coordinates of points.
+static void sum_short_rows(void *context, size_t begin, size_t end, int thread) {
+    (void)thread;
+    const pass_job *job = context;
+    const size_t length = job->pass->length;
+    float *sums = (float *)job->args.output + begin;
+    const float *terms = (const float *)job->args.input + begin * length;
+    if (length == 2) {
+        sum_rows(sums, terms, end - begin, 2);
+    } else {
+        sum_rows(sums, terms, end - begin, length);
+    }
+}
+
 static void run_pass(fl_env *env, const fl_reduction *reduction, const fl_reduce_pass *pass,
                      const void *from, void *to) {
     const fl_encoding partial = {.type = reduction->partial_type};
@@ -143,6 +170,11 @@ static void run_pass(fl_env *env, const fl_reduction *reduction, const fl_reduce
         .output_size = fl_type_size(reduction->partial_type),
         .bands = fl_divide_up(pass->inner, BAND),
     };
+    if (input.type == kTfLiteFloat32 && job.fold == FL_FOLD_SUM && pass->inner == 1 &&
+        pass->length > 0 && pass->length <= SHORT_ROW) {
+        fl_parallel(env, pass->outer, fl_grain(pass->length), sum_short_rows, &job);
+        return;
+    }
     size_t cycles = fl_min_size(pass->length, pass->piece_length) * fl_min_size(pass->inner, BAND);
     if (reduction->partial_type == kTfLiteFloat32) {
         const fl_reduce_kernels *table = &reduction->kernels;

@@ -1,6 +1,8 @@
 // Bilinear resizing, in floats. Input rows are stretched to the new width, and each output row is
 // a blend of two of those. Quantised images are interpolated as they are stored.
 
+#include <stdalign.h>
+
 #include "engines/quantize.h"
 #include "kernels/resize/resize.h"
 #include "ops/image/image.h"
@@ -19,7 +21,7 @@ typedef struct bilinear_state {
 typedef struct row_cache {
     size_t sources[2];  // The input rows that are stretched. A row's slot is its parity.
     float *stretched[2];
-    float *converted;  // A row on its way from or to another type.
+    float *converted;  // A row on its way from another type.
 } row_cache;
 
 // TFLite places the outputs of an int16 image in 1024ths of a pixel, which shows in 16 bits.
@@ -76,15 +78,32 @@ static const float *stretch_row(const fl_call *call, row_cache *cache, size_t ro
     return cache->stretched[slot];
 }
 
-static void round_row(const bilinear_state *state, TfLiteType type, void *to, const float *from) {
+static void round_values(const bilinear_state *state, TfLiteType type, void *to, const float *from,
+                         size_t count) {
     if (type != kTfLiteInt16) {
-        state->converters.quantize_q8(to, from, state->output_row, &state->q8);
+        state->converters.quantize_q8(to, from, count, &state->q8);
         return;
     }
     const fl_quant_clamp range = {0, INT16_MIN, INT16_MAX};
-    for (size_t i = 0; i < state->output_row; i++) {
+    for (size_t i = 0; i < count; i++) {
         ((int16_t *)to)[i] = (int16_t)fl_round_quantized(from[i], range);
     }
+}
+
+// In pieces, which are still in the nearest cache when they are rounded.
+static void blend_integers(const bilinear_state *state, TfLiteType type, char *to,
+                           const float *upper, const float *lower, float weight) {
+    enum { PIECE = 1024 };
+    alignas(FL_CACHE_LINE) float blended[PIECE];
+    for (size_t i = 0; i < state->output_row; i += PIECE) {
+        const size_t count = fl_min_size(PIECE, state->output_row - i);
+        state->kernels.blend(blended, upper + i, lower + i, weight, count);
+        round_values(state, type, to + i * fl_type_size(type), blended, count);
+    }
+}
+
+static size_t in_whole_lines(size_t floats) {
+    return fl_round_up(floats, FL_CACHE_LINE / sizeof(float));
 }
 
 static void resize_rows(void *context, size_t begin, size_t end, int thread) {
@@ -95,7 +114,8 @@ static void resize_rows(void *context, size_t begin, size_t end, int thread) {
     const size_t length = state->output_row;
     float *rows = (float *)((char *)call->env->scratch + state->taps_bytes +
                             (size_t)thread * state->thread_bytes);
-    row_cache cache = {{SIZE_MAX, SIZE_MAX}, {rows, rows + length}, rows + 2 * length};
+    const size_t step = in_whole_lines(length);
+    row_cache cache = {{SIZE_MAX, SIZE_MAX}, {rows, rows + step}, rows + 2 * step};
     for (size_t row = begin; row < end; row++) {
         const size_t top = row / height * (size_t)call->inputs[FL_RESIZE_IMAGES]->shape.dims[1];
         const fl_resize_tap tap = tap_of(call, 1, row % height);
@@ -105,8 +125,7 @@ static void resize_rows(void *context, size_t begin, size_t end, int thread) {
         if (output->type == kTfLiteFloat32) {
             state->kernels.blend(to, upper, lower, tap.weight, length);
         } else {
-            state->kernels.blend(cache.converted, upper, lower, tap.weight, length);
-            round_row(state, output->type, to, cache.converted);
+            blend_integers(state, output->type, to, upper, lower, tap.weight);
         }
     }
 }
@@ -138,9 +157,9 @@ static fl_status bilinear_plan(fl_call *call) {
                                .output = {flip, 0, UINT8_MAX}};
     state->input_row = fl_shape_span(&input->shape, 2, 4);
     state->output_row = fl_shape_span(output, 2, 4);
-    const size_t floats = 2 * state->output_row + fl_max_size(state->input_row, state->output_row);
+    const size_t floats = 2 * in_whole_lines(state->output_row) + in_whole_lines(state->input_row);
     state->taps_bytes = fl_round_up((size_t)output->dims[2] * sizeof(fl_resize_tap), FL_CACHE_LINE);
-    state->thread_bytes = fl_round_up(floats * sizeof(float), FL_CACHE_LINE);
+    state->thread_bytes = floats * sizeof(float);
     const size_t threads = (size_t)fl_threads_count(call->env->threads);
     return fl_env_reserve_scratch(
         call->env, fl_size_add(state->taps_bytes, fl_size_mul(threads, state->thread_bytes)));
