@@ -12,6 +12,7 @@ aarch64) triple=aarch64-linux-gnu debian=arm64 qemu="qemu-aarch64 -cpu cortex-a5
 armv7l) triple=arm-linux-gnueabihf debian=armhf qemu="qemu-arm -cpu cortex-a8" ;;
 *) echo "dist.sh: there is no target '$1'" >&2 && exit 2 ;;
 esac
+PATH=$(python -c 'import ziglang; print(*ziglang.__path__)'):$PATH
 platform=manylinux_2_28_$1
 work=$PWD/build-dist/$1
 root=$work/root
@@ -34,7 +35,7 @@ _PYTHON_HOST_PLATFORM=$platform \
     pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist . \
     -C build-dir="$work/build" -C install.strip=false -C cmake.define.CMAKE_INSTALL_LIBDIR=lib \
     -C cmake.define.Python_INCLUDE_DIR="$root/usr/include/python3.11" \
-    -C cmake.define.CMAKE_C_FLAGS="-g0 -idirafter $root/usr/include"
+    -C cmake.define.CMAKE_C_FLAGS="-g0 -O3 -idirafter $root/usr/include"
 
 rm -rf "${work:?}/$name"
 cmake --build "$work/build"
@@ -58,7 +59,7 @@ test "$(wc -c <"$library")" -lt "$2"
 readelf --wide --segments "$library" | awk '$1 == "LOAD" && $NF !~ /^0x(4000|10000)$/ { exit 1 }'
 
 run "$work/$name/bin/flexlite-run" --version
-python-zig cc -target $triple.2.28 -O2 -I"$work/$name/include" -o "$work/read_digit" \
+zig cc -target $triple.2.28 -O2 -I"$work/$name/include" -o "$work/read_digit" \
     examples/read_digit.c -L"$work/$name/lib" -lflexlite
 run "$work/read_digit" examples/digits_lstm.tflite examples/digit.npy >"$work/digit.txt"
 grep 'This is the digit 5' "$work/digit.txt"
