@@ -39,9 +39,9 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     set(dot ${neon} -march=armv8.2-a+dotprod)
     set(i8mm ${dot}+i8mm)
 else()
-    # Unlike -march, these also pass through zig cc.
     set(neon "")
-    set(armv7_neon "SHELL:-Xclang -target-feature -Xclang +neon")
+    set(armv7_neon -mfpu=neon)
+    # Unlike -march, these also pass through zig cc.
     set(dot "SHELL:-Xclang -target-feature -Xclang +dotprod")
     set(i8mm ${dot} "SHELL:-Xclang -target-feature -Xclang +i8mm")
 endif()

@@ -39,8 +39,12 @@ FL_ALWAYS_INLINE void fl_store_some(void *to, uint8x16_t vector, size_t count) {
     fl_store_bytes(to, bytes, count, FL_NEON_BYTES / 2);
 }
 
-// 2, 4 or 8 bytes, at any address, again and again.
+// 2, 4 or 8 bytes of an input, at any address, again and again.
 FL_ALWAYS_INLINE int8x16_t fl_load_repeated(const void *from, const size_t count) {
+    if (count == 8) {
+        return vcombine_s8(vld1_s8(from), vld1_s8(from));
+    }
+#if defined(__aarch64__)
     uint16_t two;
     uint32_t four;
     __asm__("" : "+r"(from));  // The instruction for this takes no index.
@@ -48,11 +52,18 @@ FL_ALWAYS_INLINE int8x16_t fl_load_repeated(const void *from, const size_t count
         memcpy(&two, from, sizeof two);
         return vreinterpretq_s8_u16(vdupq_n_u16(two));
     }
-    if (count == sizeof four) {
-        memcpy(&four, from, sizeof four);
-        return vreinterpretq_s8_u32(vdupq_n_u32(four));
+    memcpy(&four, from, sizeof four);
+    return vreinterpretq_s8_u32(vdupq_n_u32(four));
+#else
+    // For an address that may be odd, GCC goes by way of a core register, which is slow.
+    int8x16_t vector;
+    if (count == 2) {
+        __asm__ volatile("vld1.16 {%e0[], %f0[]}, [%1]" : "=w"(vector) : "r"(from));
+    } else {
+        __asm__ volatile("vld1.32 {%e0[], %f0[]}, [%1]" : "=w"(vector) : "r"(from));
     }
-    return vcombine_s8(vld1_s8(from), vld1_s8(from));
+    return vector;
+#endif
 }
 
 // Four bytes in the first lane of a register, for a dot product in assembly. Loading one lane,

@@ -7,16 +7,20 @@
 #include "check.h"
 #include "engines/copy/gather.h"
 
-static int64_t random_below(int64_t limit) {
+static uint32_t random_bits(void) {
     static uint64_t state = 1;
     state = state * UINT64_C(6364136223846793005) + 1;
-    return (int64_t)(state >> 33) % limit;
+    return (uint32_t)(state >> 33);
+}
+
+static int64_t random_below(int64_t limit) {
+    return random_bits() % (uint32_t)limit;
 }
 
 static fl_tensor random_tensor(size_t bytes) {
     uint8_t *data = malloc(bytes);
     for (size_t i = 0; data && i < bytes; i++) {
-        data[i] = (uint8_t)random_below(256);
+        data[i] = (uint8_t)random_bits();
     }
     return (fl_tensor){.data = data, .bytes = bytes, .name = "random"};
 }

@@ -49,7 +49,7 @@ bool profile(session *self) {
     totals all = {0};
     FlexliteInterpreterSetProfiling(self->interpreter, true);
     const double deadline = seconds_now() + seconds_to_spend;
-    for (; all.invocations < LEAST_RUNS || seconds_now() < deadline; all.invocations++) {
+    for (; (int)all.invocations < LEAST_RUNS || seconds_now() < deadline; all.invocations++) {
         if (!invoke(self)) {
             return false;
         }

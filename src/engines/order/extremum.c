@@ -37,7 +37,8 @@ FL_ALWAYS_INLINE void search_float_lines(const fl_extremum *search, const float 
     for (size_t place = 1; place < search->length; place++) {
         for (size_t i = 0; i < lines; i++) {
             const float value = sign * from[i * across + place * along];
-            const bool wins = !(value <= best[i]) & !isnan(value);
+            const bool is_number = !isnan(value);
+            const bool wins = !(value <= best[i]) & is_number;
             places[i] = wins ? (int32_t)place : places[i];
             best[i] = wins ? value : best[i];
         }
