@@ -53,10 +53,10 @@ instruction_set(neon armv7 "neon|udot|arm" ${armv7_neon})
 instruction_set(neon aarch64 "neon|udot|arm" ${neon})
 instruction_set(dot aarch64 "udot|arm" ${dot})
 instruction_set(i8mm aarch64 "arm" ${i8mm})
-instruction_set(avx2 x86_64 "vector|x86|avx2" ${avx2})
-instruction_set(avxvnni x86_64 "vnni|avxvnni" ${avx2} -mavxvnni)
+instruction_set(avx2 x86_64 "vector|x86|bytes|avx2" ${avx2})
+instruction_set(avxvnni x86_64 "bytes|vnni|avxvnni" ${avx2} -mavxvnni)
 instruction_set(avx512 x86_64 "vector|x86|avx512" ${avx512})
-instruction_set(avx512vnni x86_64 "vnni|avx512vnni" ${avx512} -mavx512vnni)
+instruction_set(avx512vnni x86_64 "bytes|vnni|avx512vnni" ${avx512} -mavx512vnni)
 
 string(REPLACE ";" "|" every_suffix "${every_suffix}")
 

@@ -1,5 +1,7 @@
 """Winograd's convolution agrees with the direct one, which serves a filter that is an input."""
 
+import platform
+
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
@@ -14,6 +16,17 @@ KINDS = {
     "uint8": ("uint8", "uint8"),
     "dynamic": ("float32", "int8"),
 }
+
+
+X86 = platform.machine() == "x86_64"
+
+
+@pytest.fixture(autouse=True)
+def without_dot_products(request, monkeypatch):
+    """With those, no integer layer takes Winograd's convolution."""
+    kind = request.getfixturevalue("kind") if "kind" in request.fixturenames else "float32"
+    if X86 and kind != "float32":
+        monkeypatch.setenv("FLEXLITE_ISA", "avx2")
 
 
 class Layer:
@@ -77,9 +90,10 @@ def uses_winograd(interpreter, *inputs):
 
 
 def has_integer_kernels():
-    layer = Layer("int8", (32, 3, 3, 32))
+    """Whether they are those for AVX2."""
+    layer = Layer("int8", (2, 1, 1, 2))
     with Interpreter(layer.model()) as interpreter:
-        return any(step.kernel != "gemm_q8_c" for step in interpreter.profile(layer.image(1, 9, 9)))
+        return interpreter.profile(layer.image(1, 2, 2))[0].kernel == "gemm_q8"
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -51,41 +51,55 @@ static void multiply_plainly(const fl_gemm_kernel *kernel, const fl_gemm *gemm,
 static void pack(const fl_gemm_kernel *kernel, fl_gemm *gemm, const fl_gemm_weights *weights) {
     const size_t panel_bytes = fl_gemm_panel_bytes(kernel, weights);
     const size_t count = fl_divide_up(gemm->column_count, kernel->columns);
-    char *panels = guarded(count * panel_bytes);
+    const size_t stored = fl_gemm_stored_bytes(panel_bytes, gemm->folded_bits);
+    char *panels = guarded(count * stored);
+    void *unfolded = guarded(panel_bytes);
     int32_t *sums = guarded(count * kernel->columns * sizeof *sums);
-    gemm->scratch = guarded(fl_round_up(fl_dot_scratch_bytes(kernel, weights), FL_CACHE_LINE));
+    gemm->scratch = guarded(
+        fl_round_up(fl_dot_scratch_bytes(kernel, weights) + (gemm->folded_bits ? panel_bytes : 0),
+                    FL_CACHE_LINE));
     for (size_t i = 0; i < count; i++) {
         const size_t first = i * kernel->columns;
         const size_t columns = fl_min_size(kernel->columns, gemm->column_count - first);
-        fl_gemm_pack_panel(kernel, weights, first, columns, panels + i * panel_bytes);
-        fl_dot_sum_columns(kernel, weights, panels + i * panel_bytes, columns, sums + first,
-                           gemm->scratch);
+        void *panel = gemm->folded_bits ? unfolded : panels + i * stored;
+        fl_gemm_pack_panel(kernel, weights, first, columns, panel);
+        fl_dot_sum_columns(kernel, weights, panel, columns, sums + first, gemm->scratch);
+        if (gemm->folded_bits) {
+            fl_gemm_fold_panel(kernel, (uint8_t *)panels + i * stored, panel, panel_bytes,
+                               gemm->folded_bits);
+        }
     }
     gemm->panels = panels;
     gemm->column_sums = sums;
 }
 
-static fl_gemm_weights random_weights(size_t columns) {
+static fl_gemm_weights random_weights(size_t columns, size_t folded_bits) {
     const size_t segments = random_size(1, MOST_SEGMENTS);
     const size_t length = random_size(0, random_int(0, 7) ? 20 : 300);
     const bool is_transposed = random_int(0, 1);
     begin_trial("dot products: %zu columns, %zu segments of %zu", columns, segments, length);
+    int8_t *weights = random_bytes(columns * segments * length);
+    for (size_t i = 0; folded_bits && i < columns * segments * length; i++) {
+        weights[i] = (int8_t)(weights[i] >> (8 - folded_bits));
+    }
     return (fl_gemm_weights){
-        .data = random_bytes(columns * segments * length),
+        .data = weights,
         .element_size = 1,
         .column_stride = is_transposed ? 1 : segments * length,
         .depth_stride = is_transposed ? columns : 1,
         .segment_count = segments,
         .segment_length = length,
-        .flip = (uint8_t)(0x80 * random_int(0, 1)),
-        .zero_point = (int8_t)(random_int(0, 1) * random_int(-128, 127)),
+        .flip = (uint8_t)(folded_bits ? 0 : 0x80 * random_int(0, 1)),
+        .zero_point = (int8_t)(folded_bits ? 0 : random_int(0, 1) * random_int(-128, 127)),
     };
 }
 
-static void check_product(const fl_gemm_kernel *kernel) {
+static void check_product(const fl_gemm_kernel *kernel, fl_isa isa) {
     const size_t row_count = random_size(1, random_int(0, 2) ? MOST_ROWS : 3);
     const size_t columns = random_size(1, random_int(0, 2) ? 70 : 300);
-    const fl_gemm_weights weights = random_weights(columns);
+    const size_t folded_bits = kernel->unfolds && random_int(0, 3) == 0 ? 2 * random_size(1, 2) : 0;
+    fl_gemm_weights weights = random_weights(columns, folded_bits);
+    fl_gemm_init_packing(&weights, isa);
     const size_t length = fl_round_up(weights.segment_length, kernel->depth_group);
 
     // Rows and segments overlap, as those of a convolution do.
@@ -112,6 +126,7 @@ static void check_product(const fl_gemm_kernel *kernel) {
         .row_zero_points = is_dynamic ? zero_points : NULL,
         .column_count = columns,
         .weight_zero_point = weights.zero_point,
+        .folded_bits = folded_bits,
         .bias = is_dynamic ? random_floats(padded, -1, 1, false)
                            : random_bias(FL_ARITHMETIC_Q8, padded),
         .scales = random_floats(padded, 0, 0.004F, !is_dynamic && random_int(0, 3) == 0),
@@ -134,6 +149,6 @@ void check_dot(fl_isa isa) {
     fl_gemm_kernel kernel;
     fl_dot_init(&kernel, isa);
     for (int i = 0; i < TRIALS && kernel.run; i++) {
-        check_product(&kernel);
+        check_product(&kernel, isa);
     }
 }

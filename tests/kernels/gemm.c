@@ -83,7 +83,7 @@ static void *random_weights(size_t count, size_t folded_bits) {
 }
 
 static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *reference,
-                          fl_arithmetic arithmetic) {
+                          fl_arithmetic arithmetic, fl_isa isa) {
     const bool is_float = arithmetic == FL_ARITHMETIC_F32;
     const size_t row_count = random_size(1, random_int(0, 2) ? MOST_ROWS : 3);
     const size_t columns =
@@ -151,7 +151,9 @@ static void check_product(const fl_gemm_kernel *kernel, const fl_gemm_kernel *re
     };
     const size_t results = (row_count - 1) * gemm.output_stride + columns;
     const size_t bytes = results * (gemm.keeps_sums ? sizeof(int32_t) : output_size(arithmetic));
-    const void *got = multiply(kernel, gemm, &weights, bytes);
+    fl_gemm_weights quickly_packed = weights;
+    fl_gemm_init_packing(&quickly_packed, isa);
+    const void *got = multiply(kernel, gemm, &quickly_packed, bytes);
     const void *want = multiply(reference, gemm, &weights, bytes);
     if (is_float) {
         expect_close(got, want, results, 1e-7F * (float)(depth + 1), 1e-5F);
@@ -232,14 +234,14 @@ void check_gemm(fl_isa isa) {
     for (fl_arithmetic arithmetic = 0; arithmetic < FL_ARITHMETIC_COUNT; arithmetic++) {
         const fl_gemm_kernel *kernel = &kernels.by_arithmetic[arithmetic];
         for (int i = 0; i < TRIALS && kernel->run != reference.by_arithmetic[arithmetic].run; i++) {
-            check_product(kernel, &reference.by_arithmetic[arithmetic], arithmetic);
+            check_product(kernel, &reference.by_arithmetic[arithmetic], arithmetic, isa);
         }
     }
     fl_slim_kernels slim;
     fl_slim_init(&slim, isa);
     for (size_t i = 0; i < slim.count * TRIALS / 4; i++) {
         check_product(&slim.variants[i % slim.count], &reference.by_arithmetic[FL_ARITHMETIC_F32],
-                      FL_ARITHMETIC_F32);
+                      FL_ARITHMETIC_F32, isa);
     }
     fl_stage_kernels staging;
     fl_stage_kernels reference_staging;

@@ -180,6 +180,9 @@ static void round_to_4_bits(const fl_conv *conv, const float *from, size_t count
 
 fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tensor *input,
                                  void *scratch) {
+    if (!conv->rounds_inputs && !needs_expanding(conv)) {
+        return fl_conv_plain_input(input, input->data);
+    }
     fl_conv_input result = fl_conv_plain_input(input, input->data);
     if (conv->rounds_inputs && conv->problem.rounding == FL_ROUND_TO_8_BITS) {
         result = quantize(env, conv, input, scratch);

@@ -55,7 +55,7 @@ fl_gemm_kernel fl_panels_choose_kernel(const fl_conv *conv, const fl_env *env,
     fl_dot_init(&dot, env->isa);
     if (dot.run &&
         (conv->arithmetic == FL_ARITHMETIC_Q8 || conv->arithmetic == FL_ARITHMETIC_DYNAMIC) &&
-        !fl_type_in(filter->type, FL_TYPES_PACKED)) {
+        (dot.unfolds || !fl_type_in(filter->type, FL_TYPES_PACKED))) {
         return dot;
     }
     fl_gemm_kernels kernels;
@@ -78,6 +78,7 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *op
     layout.element_size = is_float ? sizeof(float) : 1;
     layout.flip = fl_conv_has_unsigned_weights(conv, filter) ? 0x80 : 0;
     layout.zero_point = fl_conv_weight_zero_point(conv, filter);
+    fl_gemm_init_packing(&layout, env->isa);
     const bool folds =
         !is_float && fl_type_in(filter->type, FL_TYPES_PACKED) && layout.zero_point == 0;
 
@@ -88,13 +89,21 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *op
     conv->panels.left_zero_point = left_zero_point(conv, operands->input);
 }
 
+static size_t dot_scratch(const fl_conv *conv) {
+    const fl_panels *panels = &conv->panels;
+    return fl_conv_dots(conv)
+               ? fl_scratch_size(fl_dot_scratch_bytes(&panels->kernel, &panels->layout), 1)
+               : 0;
+}
+
 size_t fl_panels_scratch(const fl_conv *conv, size_t slots) {
     const size_t bytes = fl_gemm_panel_bytes(&conv->panels.kernel, &conv->panels.layout);
     if (conv->arithmetic == FL_ARITHMETIC_F32) {
         return 0;
     }
     if (fl_conv_dots(conv)) {
-        return fl_scratch_size(fl_dot_scratch_bytes(&conv->panels.kernel, &conv->panels.layout), 1);
+        return fl_size_add(dot_scratch(conv),
+                           fl_scratch_size(conv->panels.folded_bits ? slots : 0, bytes));
     }
     return fl_scratch_size(fl_size_mul(slots, bytes), sizeof(int16_t));
 }
@@ -119,11 +128,13 @@ void fl_panels_pack_slot(const fl_conv *conv, const fl_gemm_weights *source, siz
                          size_t slot, void *scratch) {
     const fl_panels *panels = &conv->panels;
     void *to = slot_at(conv, slot);
-    fl_gemm_pack_panel(&panels->kernel, source, 0, count, panels->folded_bits ? scratch : to);
+    void *unfolded = panels->folded_bits ? (char *)scratch + dot_scratch(conv) : to;
+    fl_gemm_pack_panel(&panels->kernel, source, 0, count, unfolded);
     if (fl_conv_dots(conv)) {
-        fl_dot_sum_columns(&panels->kernel, source, to, count, sums_of(conv, slot), scratch);
-    } else if (panels->folded_bits) {
-        fl_gemm_fold_panel(&panels->kernel, to, scratch,
+        fl_dot_sum_columns(&panels->kernel, source, unfolded, count, sums_of(conv, slot), scratch);
+    }
+    if (panels->folded_bits) {
+        fl_gemm_fold_panel(&panels->kernel, to, unfolded,
                            fl_gemm_panel_bytes(&panels->kernel, source), panels->folded_bits);
     }
 }
@@ -152,7 +163,18 @@ fl_gemm fl_panels_gemm(const fl_conv *conv, size_t panel, size_t count, size_t s
     const fl_panels *panels = &conv->panels;
     const char *packed = conv->packed;
     const size_t column = panel * panels->kernel.columns;
+    // If any member is left out, GCC first clears them all with a slow string instruction.
     return (fl_gemm){
+        .rows = NULL,
+        .row_count = 0,
+        .segment_offsets = NULL,
+        .left_gap = 0,
+        .row_zero_points = NULL,
+        .row_scales = NULL,
+        .output = NULL,
+        .adds = false,
+        .keeps_sums = false,
+        .scratch = NULL,
         .segment_count = panels->layout.segment_count,
         .segment_length = panels->padded_length,
         .left_zero_point = panels->left_zero_point,

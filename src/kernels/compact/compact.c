@@ -117,6 +117,10 @@ void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa, fl_compact_kind ki
         (fl_compact_kernels){COLUMNS, multiply_row, widen, narrow, multiply_row, multiply_rounded};
     if (kind != FL_COMPACT_RUNS) {
         FL_INIT_VECTORS(fl_compact_init, isa, kernels);
+    } else if (FL_USES(isa, FL_ISA_AVX512VNNI)) {
+        fl_compact_init_q8_avx512vnni(kernels);
+    } else if (FL_USES(isa, FL_ISA_AVXVNNI)) {
+        fl_compact_init_q8_avxvnni(kernels);
     } else if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_compact_init_q8_avx2(kernels);
     } else if (FL_USES(isa, FL_ISA_DOT)) {

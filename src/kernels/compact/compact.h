@@ -86,6 +86,8 @@ typedef struct fl_compact_kernels {
 void fl_compact_init(fl_compact_kernels *kernels, fl_isa isa, fl_compact_kind kind);
 FL_DECLARE_VECTORS(fl_compact_init, fl_compact_kernels *kernels);
 void fl_compact_init_q8_avx2(fl_compact_kernels *kernels);
+void fl_compact_init_q8_avxvnni(fl_compact_kernels *kernels);
+void fl_compact_init_q8_avx512vnni(fl_compact_kernels *kernels);
 void fl_compact_init_q8_neon(fl_compact_kernels *kernels);
 void fl_compact_init_q8_dot(fl_compact_kernels *kernels);
 

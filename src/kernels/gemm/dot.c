@@ -21,17 +21,15 @@ void fl_dot_init(fl_gemm_kernel *kernel, fl_isa isa) {
     }
 }
 
-enum { ROW_TERM_BYTES = FL_DOT_MOST_ROWS * sizeof(int32_t) };
-
 size_t fl_dot_scratch_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights) {
-    return fl_size_add(ROW_TERM_BYTES, fl_round_up(weights->segment_length, kernel->depth_group));
+    return fl_size_add(FL_DOT_ROW_BYTES, fl_round_up(weights->segment_length, kernel->depth_group));
 }
 
 // Each segment meets a row of ones, with the sums so far as its bias.
 void fl_dot_sum_columns(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights,
                         const void *panel, size_t count, int32_t *sums, void *scratch) {
     const size_t length = fl_round_up(weights->segment_length, kernel->depth_group);
-    const void *ones = memset((char *)scratch + ROW_TERM_BYTES, 1, length);
+    const void *ones = memset((char *)scratch + FL_DOT_ROW_BYTES, 1, length);
     fl_gemm gemm = {
         .rows = &ones,
         .row_count = 1,

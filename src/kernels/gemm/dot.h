@@ -14,7 +14,8 @@
 
 #include "kernels/gemm/gemm.h"
 
-enum { FL_DOT_MOST_ROWS = 1024 };  // Of one product. Its scratch has an int32 for each.
+// The scratch has an int32 for each row of a product, and then room to unfold one panel.
+enum { FL_DOT_MOST_ROWS = 1024, FL_DOT_ROW_BYTES = FL_DOT_MOST_ROWS * sizeof(int32_t) };
 
 // The kernel is zeroed if the machine has none.
 void fl_dot_init(fl_gemm_kernel *kernel, fl_isa isa);
@@ -24,7 +25,7 @@ void fl_dot_init_neon(fl_gemm_kernel *kernel);
 void fl_dot_init_dot(fl_gemm_kernel *kernel);
 void fl_dot_init_i8mm(fl_gemm_kernel *kernel);
 
-// Enough for a product, and for summing columns.
+// Enough for a product with panels that are not folded, and for summing columns.
 size_t fl_dot_scratch_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights);
 
 // Finds the column_sums of a packed panel with `count` columns, and pads them to the whole panel.

@@ -1,14 +1,13 @@
 // The GEMM of bytes for vpdpbusd, which takes unsigned activations. It is built for 256 and for
 // 512 bits. A tile spans the panel, which is from one to VECTORS vectors wide.
 
+#include "kernels/dot_x86.h"
 #include "kernels/gemm/dot.h"
 
 #if defined(__AVX512F__)
 #include "kernels/gemm/tile_avx512.h"
-#define DOT_PRODUCT "vpdpbusd"
 #else
 #include "kernels/gemm/tile_avx2.h"
-#define DOT_PRODUCT "%{vex%} vpdpbusd"
 #endif
 
 enum {
@@ -31,24 +30,12 @@ typedef struct panel_job {
     bool has_wide_results;
 } panel_job;
 
-// With the intrinsic, GCC copies each sum to another register and back.
-FL_ALWAYS_INLINE fl_sums add_products(fl_sums sums, fl_sums left, fl_sums weights) {
-    __asm__(DOT_PRODUCT " %2, %1, %0" : "+v"(sums) : "v"(left), "v"(weights));
-    return sums;
-}
-
 FL_ALWAYS_INLINE fl_sums splat(uint32_t value) {
     return value + (fl_sums){0};
 }
 
 FL_ALWAYS_INLINE fl_sums load_sums(const void *from) {
     return (fl_sums)fl_load_bits(from);
-}
-
-FL_ALWAYS_INLINE fl_sums load_group(const uint8_t *left) {
-    uint32_t bytes;
-    memcpy(&bytes, left, sizeof bytes);
-    return splat(bytes);
 }
 
 // ---- Tiles.
@@ -78,10 +65,10 @@ FL_ALWAYS_INLINE void add_rows(panel_job *job, size_t row, fl_sums sums[][VECTOR
             }
             FL_UNROLL
             for (size_t r = 0; r < rows; r++) {
-                const fl_sums group = load_group(left[r] + k);
+                const fl_sums group = fl_load_group(left[r] + k);
                 FL_UNROLL
                 for (size_t v = 0; v < vectors; v++) {
-                    sums[r][v] = add_products(sums[r][v], group, right[v]);
+                    sums[r][v] = fl_add_products(sums[r][v], group, right[v]);
                 }
             }
         }
@@ -94,7 +81,7 @@ FL_ALWAYS_INLINE const int8_t *add_step(fl_sums *sums, const uint8_t *left, cons
                                         const size_t vectors) {
     FL_UNROLL
     for (size_t v = 0; v < vectors; v++, weights += sizeof(fl_sums)) {
-        sums[v] = add_products(sums[v], load_group(left), load_sums(weights));
+        sums[v] = fl_add_products(sums[v], fl_load_group(left), load_sums(weights));
     }
     return weights;
 }
@@ -274,8 +261,8 @@ FL_ALWAYS_INLINE fl_sums sum_rows(const fl_gemm *gemm, size_t top) {
             FL_UNROLL
             for (size_t r = 0; r < FL_LANES; r++) {
                 const void *left = (const char *)gemm->rows[fl_min_size(top + r, last)] + k;
-                sums[r] =
-                    add_products(sums[r], (fl_sums)fl_load_part(left, groups), splat(0x01010101));
+                sums[r] = fl_add_products(sums[r], (fl_sums)fl_load_part(left, groups),
+                                          splat(0x01010101));
             }
         }
     }
@@ -296,21 +283,50 @@ __attribute__((noinline)) static const uint32_t *find_row_terms(const fl_gemm *g
     return terms;
 }
 
+// ---- Panels.
+
+FL_ALWAYS_INLINE void unfold(int8_t *restrict to, const uint8_t *restrict from, size_t count,
+                             const size_t bits) {
+    const size_t bytes = (size_t)COLUMNS * DEPTH_GROUP * bits / 8;
+    const uint8_t sign = (uint8_t)(1 << (bits - 1));
+    for (const int8_t *end = to + count; to < end; from += bytes) {
+        FL_UNROLL
+        for (size_t shift = 0; shift < 8; shift += bits, to += bytes) {
+            for (size_t i = 0; i < bytes; i++) {
+                const uint8_t field = (uint8_t)(from[i] >> shift & (2 * sign - 1));
+                to[i] = (int8_t)((field ^ sign) - sign);
+            }
+        }
+    }
+}
+
+static const int8_t *unfold_panel(const fl_gemm *gemm, const uint8_t *panel, size_t count) {
+    int8_t *to = (int8_t *)gemm->scratch + FL_DOT_ROW_BYTES;
+    if (gemm->folded_bits == 4) {
+        unfold(to, panel, count, 4);
+    } else {
+        unfold(to, panel, count, 2);
+    }
+    return to;
+}
+
 static void multiply(const fl_gemm *gemm) {
     const size_t panel_bytes = gemm->segment_count * gemm->segment_length * COLUMNS;
     const uint32_t tiles = (uint32_t)(gemm->row_count / ROWS);
+    const uint8_t *panel = gemm->panels;
     panel_job job;
     job.gemm = gemm;
-    job.weights = gemm->panels;
     job.has_wide_results = gemm->row_scales || gemm->keeps_sums;
     job.row_terms = gemm->weight_zero_point ? find_row_terms(gemm) : NULL;
     job.fetch_step = tiles > VECTORS ? (COLUMNS * DEPTH_GROUP + tiles - 1) / tiles : FL_CACHE_LINE;
     job.narrowing = fl_narrowing_for(gemm->epilogue.quant, gemm->epilogue.is_unsigned);
     for (job.column = 0; job.column < gemm->column_count; job.column += COLUMNS) {
         job.count = fl_min_size(gemm->column_count - job.column, COLUMNS);
-        job.fetched = panel_bytes;
+        job.weights =
+            gemm->folded_bits ? unfold_panel(gemm, panel, panel_bytes) : (const int8_t *)panel;
+        panel += gemm->folded_bits ? panel_bytes * gemm->folded_bits / 8 : panel_bytes;
+        job.fetched = (uintptr_t)panel - (uintptr_t)job.weights;
         multiply_any_panel(&job);
-        job.weights += panel_bytes;
     }
 }
 
@@ -323,5 +339,6 @@ void FL_VECTOR_NAME(fl_dot_init)(fl_gemm_kernel *kernel) {
         .name = "gemm_vnni",
         .left = FL_LEFT_UINT8,
         .column_unit = FL_LANES,
+        .unfolds = true,
     };
 }

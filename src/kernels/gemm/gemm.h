@@ -8,6 +8,7 @@
 #define FL_KERNELS_GEMM_GEMM_H
 
 #include "kernels/arithmetic.h"
+#include "kernels/blocks/blocks.h"
 #include "kernels/dispatch.h"
 
 typedef struct fl_gemm {
@@ -53,6 +54,7 @@ typedef struct fl_gemm_kernel {
     // If not 0, a panel with fewer columns has them rounded up only to a multiple of this. Each of
     // its segments still starts where it would in a full panel.
     size_t column_unit;
+    bool unfolds;  // A kernel for bytes takes folded panels. The other integer ones all do.
 } fl_gemm_kernel;
 
 typedef struct fl_gemm_kernels {
@@ -74,7 +76,12 @@ typedef struct fl_gemm_weights {
     size_t segment_length;  // Before padding.
     uint8_t flip;           // XORed into each byte, which makes uint8 into int8.
     int8_t zero_point;      // After that. It fills the padding.
+    // Optional: a quicker fl_transpose_plane for blocks of four bytes.
+    void (*transpose_words)(char *to, const char *from, const fl_plane *plane);
 } fl_gemm_weights;
+
+void fl_gemm_init_packing(fl_gemm_weights *weights, fl_isa isa);
+FL_DECLARE_VECTORS(fl_gemm_init_packing, fl_gemm_weights *weights);
 
 size_t fl_gemm_panel_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights);
 

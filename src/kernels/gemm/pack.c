@@ -3,23 +3,33 @@
 #include "kernels/blocks/blocks.h"
 #include "kernels/gemm/gemm.h"
 
+void fl_gemm_init_packing(fl_gemm_weights *weights, fl_isa isa) {
+    weights->transpose_words = NULL;
+    FL_INIT_VECTORS(fl_gemm_init_packing, isa, weights);
+}
+
 size_t fl_gemm_panel_bytes(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights) {
     const size_t depth = fl_size_mul(weights->segment_count,
                                      fl_round_up(weights->segment_length, kernel->depth_group));
     return fl_size_mul(depth, kernel->columns * weights->element_size);
 }
 
-// Interleaves each two rows of bytes.
-static void zip_rows(char *restrict to, const char *restrict from, fl_loop pairs, size_t count) {
-    for (size_t pair = 0; pair < pairs.count; pair++) {
-        const char *upper = from + (ptrdiff_t)pair * pairs.from_step;
-        const char *lower = upper + pairs.from_step / 2;
-        char *row = to + (ptrdiff_t)pair * pairs.to_step;
+// Interleaves each `group` rows of bytes.
+FL_ALWAYS_INLINE void zip_rows(char *restrict to, const char *restrict from, fl_loop steps,
+                               size_t count, const size_t group) {
+    const size_t stride = (size_t)steps.from_step / group;
+    for (size_t step = 0; step < steps.count;
+         step++, to += steps.to_step, from += steps.from_step) {
         for (size_t i = 0; i < count; i++) {
-            row[2 * i] = upper[i];
-            row[2 * i + 1] = lower[i];
+            for (size_t row = 0; row < group; row++) {
+                to[i * group + row] = from[row * stride + i];
+            }
         }
     }
+}
+
+static size_t panel_width(const fl_gemm_kernel *kernel, size_t count) {
+    return kernel->column_unit ? fl_round_up(count, kernel->column_unit) : kernel->columns;
 }
 
 // Weights that vary are packed for each run, so the usual layouts move by rows or by squares.
@@ -30,17 +40,20 @@ static void pack_segment(const fl_gemm_kernel *kernel, const fl_gemm_weights *we
     const size_t depth_stride = weights->depth_stride * size;
     const fl_loop columns = {count, (ptrdiff_t)(group * size),
                              (ptrdiff_t)(weights->column_stride * size)};
-    const size_t width =
-        kernel->column_unit ? fl_round_up(count, kernel->column_unit) : kernel->columns;
+    const size_t width = panel_width(kernel, count);
     const fl_loop steps = {weights->segment_length / group, (ptrdiff_t)width * columns.to_step,
                            (ptrdiff_t)(group * depth_stride)};
     size_t done = steps.count * group;
     if (weights->depth_stride == 1) {
-        fl_transpose_plane(to, from, &(fl_plane){group * size, columns, steps});
+        const bool has_words = group * size == 4 && weights->transpose_words;
+        (has_words ? weights->transpose_words : fl_transpose_plane)(
+            to, from, &(fl_plane){group * size, columns, steps});
     } else if (weights->column_stride == 1 && group == 1) {
         fl_move_plane(to, from, &(fl_plane){count * size, steps, {.count = 1}});
     } else if (weights->column_stride == 1 && group == 2 && size == 1) {
-        zip_rows(to, from, steps, count);
+        zip_rows(to, from, steps, count, 2);
+    } else if (weights->column_stride == 1 && group == 4 && size == 1) {
+        zip_rows(to, from, steps, count, 4);
     } else {
         done = 0;
     }
@@ -52,19 +65,22 @@ static void pack_segment(const fl_gemm_kernel *kernel, const fl_gemm_weights *we
 
 void fl_gemm_pack_panel(const fl_gemm_kernel *kernel, const fl_gemm_weights *weights, size_t first,
                         size_t count, void *panel) {
-    const size_t bytes = fl_gemm_panel_bytes(kernel, weights);
+    const size_t length = fl_round_up(weights->segment_length, kernel->depth_group);
+    const size_t width = panel_width(kernel, count);
+    const size_t bytes = length * width * weights->element_size;
     const uint8_t flip = weights->flip;
-    if (count < kernel->columns || weights->segment_length % kernel->depth_group != 0) {
-        memset(panel, (uint8_t)weights->zero_point ^ flip, bytes);
-    }
     for (size_t segment = 0; segment < weights->segment_count; segment++) {
+        char *to = (char *)panel + segment * length * kernel->columns * weights->element_size;
+        if (count < width || weights->segment_length < length) {
+            memset(to, (uint8_t)weights->zero_point ^ flip, bytes);
+        }
         const size_t start = first * weights->column_stride +
                              segment * weights->segment_length * weights->depth_stride;
         pack_segment(kernel, weights, (const char *)weights->data + start * weights->element_size,
-                     count, (char *)panel + segment * (bytes / weights->segment_count));
-    }
-    for (size_t i = 0; flip && i < bytes; i++) {
-        ((uint8_t *)panel)[i] ^= flip;
+                     count, to);
+        for (size_t i = 0; flip && i < bytes; i++) {
+            ((uint8_t *)to)[i] ^= flip;
+        }
     }
 }
 

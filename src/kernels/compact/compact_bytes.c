@@ -1,10 +1,10 @@
-// Bytes by weights of 4 or 2 bits. Those are too small to saturate vpmaddubsw, or to overflow 16
-// bits within a run, so 32 products take one multiplication and one addition.
+// Bytes by weights of 4 or 2 bits, for AVX2 and for VNNI at either width.
 
 #include "kernels/compact/finish.h"
+#include "kernels/dot_x86.h"
 
 enum {
-    ROWS = 4,
+    ROWS = FL_LANES == 16 ? 6 : 4,
     VECTORS = 2,
     COLUMNS = VECTORS * FL_LANES,
     STEP = 4,  // The products that one instruction makes for each column.
@@ -39,23 +39,48 @@ static int16_t narrow(uint8_t *to, const int16_t *from, const fl_compact_format 
 }
 
 // One vector of the weights for a step of the run that starts at `words`, as bytes.
-FL_ALWAYS_INLINE __m256i load_step(const float *words, size_t step, size_t vector,
+FL_ALWAYS_INLINE fl_bits load_step(const float *words, size_t step, size_t vector,
                                    const size_t bits) {
-    const __m256i bytes = (__m256i)fl_load(words + step * bits / 8 * COLUMNS + vector * FL_LANES);
+    const fl_bits bytes = (fl_bits)fl_load(words + step * bits / 8 * COLUMNS + vector * FL_LANES);
     if (bits == 8) {
         return bytes;
     }
     const size_t shift = step * bits % 8;
-    const __m256i nibbles =
-        (shift < 4 ? bytes : _mm256_srli_epi16(bytes, 4)) & _mm256_set1_epi8(0xF);
+    const fl_bits nibbles =
+        (shift < 4 ? bytes : FL_X86(srli_epi16)(bytes, 4)) & FL_X86(set1_epi8)(0xF);
     static const int8_t fields[][16] = {
         {0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1},
         {0, 1, -2, -1, 0, 1, -2, -1, 0, 1, -2, -1, 0, 1, -2, -1},
         {0, 0, 0, 0, 1, 1, 1, 1, -2, -2, -2, -2, -1, -1, -1, -1},
     };
     const __m128i table = _mm_loadu_si128((const __m128i *)fields[bits == 4 ? 0 : 1 + step % 2]);
-    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table), nibbles);
+    return FL_X86(shuffle_epi8)(fl_repeat_bytes(table), nibbles);
 }
+
+#if defined(FL_DOT_PRODUCT)
+
+FL_ALWAYS_INLINE fl_sums add_step(fl_sums sums, fl_sums left, fl_bits weights) {
+    return fl_add_products(sums, left, (fl_sums)weights);
+}
+
+FL_ALWAYS_INLINE fl_floats total_of(fl_sums sums) {
+    return FL_X86(cvtepi32_ps)((fl_bits)sums);
+}
+
+#else
+
+// The weights are too small to saturate vpmaddubsw, or to overflow 16 bits within a run.
+FL_ALWAYS_INLINE fl_sums add_step(fl_sums sums, fl_sums left, fl_bits weights) {
+    fl_bits sum = _mm256_add_epi16((fl_bits)sums, _mm256_maddubs_epi16((fl_bits)left, weights));
+    __asm__("" : "+x"(sum));  // Or the compiler puts off the additions, and spills.
+    return (fl_sums)sum;
+}
+
+FL_ALWAYS_INLINE fl_floats total_of(fl_sums sums) {
+    return _mm256_cvtepi32_ps(_mm256_madd_epi16((fl_bits)sums, _mm256_set1_epi16(1)));
+}
+
+#endif
 
 // A tile is ROWS rows of one unpacked panel, or one row of STREAMS packed ones. Each of those is a
 // line of the tile.
@@ -70,21 +95,17 @@ FL_ALWAYS_INLINE void add_run(tile *part, size_t k, size_t words, size_t scales,
                               const size_t bits) {
     const bool is_lone = bits < 8;
     const size_t lines = is_lone ? STREAMS : ROWS;
-    __m256i sums[ROWS][VECTORS];
+    fl_sums sums[ROWS][VECTORS];
     FL_UNROLL
     for (size_t step = 0; step < FL_COMPACT_RUN / STEP; step++) {
         FL_UNROLL
         for (size_t line = 0; line < lines; line++) {
-            int32_t bytes;
-            memcpy(&bytes, part->rows[is_lone ? 0 : line] + k + step * STEP, sizeof bytes);
+            const fl_sums left = fl_load_group(part->rows[is_lone ? 0 : line] + k + step * STEP);
             FL_UNROLL
             for (size_t v = 0; v < VECTORS; v++) {
-                const __m256i weights =
+                const fl_bits weights =
                     load_step(part->blocks[is_lone ? line : 0] + words, step, v, bits);
-                __m256i sum = _mm256_maddubs_epi16(_mm256_set1_epi32(bytes), weights);
-                sum = step > 0 ? _mm256_add_epi16(sums[line][v], sum) : sum;
-                __asm__("" : "+x"(sum));  // Or the compiler puts off the additions, and spills.
-                sums[line][v] = sum;
+                sums[line][v] = add_step(step > 0 ? sums[line][v] : (fl_sums){0}, left, weights);
             }
         }
     }
@@ -92,10 +113,9 @@ FL_ALWAYS_INLINE void add_run(tile *part, size_t k, size_t words, size_t scales,
     for (size_t line = 0; line < lines; line++) {
         FL_UNROLL
         for (size_t v = 0; v < VECTORS; v++) {
-            const __m256i sum = _mm256_madd_epi16(sums[line][v], _mm256_set1_epi16(1));
             const fl_floats scale =
                 fl_load(part->blocks[is_lone ? line : 0] + scales + v * FL_LANES);
-            part->totals[line][v] = fl_fma(_mm256_cvtepi32_ps(sum), scale, part->totals[line][v]);
+            part->totals[line][v] = fl_fma(total_of(sums[line][v]), scale, part->totals[line][v]);
         }
     }
 }
@@ -145,10 +165,10 @@ static void multiply_rounded_row(const fl_compact_product products[STREAMS]) {
 FL_ALWAYS_INLINE void unpack(const fl_compact_product *product, const size_t bits) {
     const fl_compact_format format = product->format;
     const float *restrict from = blocks_of(product);
-    __m256i *restrict to = product->scratch;
+    fl_bits *restrict to = product->scratch;
     for (size_t k = 0; k < format.depth;) {
-        *to++ = (__m256i)fl_load(from);
-        *to++ = (__m256i)fl_load(from + FL_LANES);
+        *to++ = (fl_bits)fl_load(from);
+        *to++ = (fl_bits)fl_load(from + FL_LANES);
         const size_t end = fl_min_size(k + format.block_length, format.depth);
         for (from += COLUMNS; k < end; k += FL_WORD_BITS / bits, from += COLUMNS) {
             FL_UNROLL
@@ -186,7 +206,7 @@ static void multiply_rounded(const fl_compact_product *product) {
     }
 }
 
-void fl_compact_init_q8_avx2(fl_compact_kernels *kernels) {
+void FL_VECTOR_NAME(fl_compact_init_q8)(fl_compact_kernels *kernels) {
     kernels->columns = COLUMNS;
     kernels->narrow = narrow;
     kernels->multiply_rounded_row = multiply_rounded_row;
