@@ -115,7 +115,7 @@ static void resolve(const fl_resolver *resolver, TfLiteRegistration *op) {
         op->registration_external = (TfLiteOperator *)found;
         return;
     }
-    const TfLiteRegistration *kernel =
+    const void *kernel =
         is_custom(op) ? ask_for_custom(ask, op->custom_name, op->version)
                       : ask_for_builtin(ask, (TfLiteBuiltinOperator)op->builtin_code, op->version);
     kernel = kernel ? kernel : find_added(resolver, op);

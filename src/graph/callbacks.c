@@ -1,17 +1,21 @@
 #include "graph/callbacks.h"
 
+#include <string.h>
+
 #include "graph/builder.h"
 
 static TfLiteOpaqueContext *opaque(fl_graph *graph) {
     return (TfLiteOpaqueContext *)&graph->context;
 }
 
-void fl_registration_take_callbacks(TfLiteRegistration *to, const TfLiteRegistration *from) {
-    to->init = from->init;
-    to->free = from->free;
-    to->prepare = from->prepare;
-    to->invoke = from->invoke;
-    to->registration_external = from->invoke ? NULL : from->registration_external;
+// The older forms are less aligned than the newest on 32-bit machines, so they are read as bytes.
+void fl_registration_take_callbacks(TfLiteRegistration *to, const void *from) {
+    const size_t external = offsetof(TfLiteRegistration, registration_external);
+    memcpy(to, from, offsetof(TfLiteRegistration, profiling_string));
+    to->registration_external = NULL;
+    if (!to->invoke) {
+        memcpy((char *)to + external, (const char *)from + external, sizeof(void *));
+    }
 }
 
 // A kernel may add a few tensors while it holds pointers to the others. Without the memory for

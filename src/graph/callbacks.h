@@ -32,7 +32,7 @@ struct TfLiteOperator {
 };
 
 // Gives `to` the callbacks of `from`, and keeps its code, name and version.
-void fl_registration_take_callbacks(TfLiteRegistration *to, const TfLiteRegistration *from);
+void fl_registration_take_callbacks(TfLiteRegistration *to, const void *from);
 
 static inline bool fl_node_is_foreign(const fl_node *node) {
     return node->registration.invoke || node->registration.registration_external;

@@ -61,7 +61,7 @@ static void test_overrides_and_versions(void) {
     TfLiteInterpreterDelete(interpreter);
 
     TfLiteInterpreterOptionsAddCustomOp(options, NULL, &multiplier, 1, 1);
-    CHECK_REPORTS(new_chain("a", options), NULL, "failed to be added");
+    CHECK_REPORTS(new_chain("a", options), NULL, "the options lack an op");
 }
 
 static void *fail_to_start(TfLiteContext *context, const char *options, size_t bytes) {

@@ -209,7 +209,7 @@ static void test_delegates_in_the_options(void) {
                   "a delegate failed");
     CHECK(first.frees == first.inits && second.frees == second.inits);
     TfLiteInterpreterOptionsAddDelegate(options, NULL);
-    CHECK_REPORTS(new_chain("amas", options), NULL, "failed to be added");
+    CHECK_REPORTS(new_chain("amas", options), NULL, "the options lack an op");
 }
 
 static void test_falling_back_on_the_cpu(void) {
