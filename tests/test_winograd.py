@@ -107,6 +107,12 @@ def test_random_layers(seed, kind):
     layer.check(layer.image(1, 20, 26), layer.image(3, 21, 35))
 
 
+@pytest.mark.parametrize("depth", [64, 128, 250])
+def test_deep_layers_with_few_tiles(depth):
+    layer = Layer("float32", (45, 3, 3, depth))
+    layer.check(layer.image(1, 7, 8), layer.image(1, 12, 11), layer.image(1, 8, 20))
+
+
 @pytest.mark.parametrize(("kind", "taps"), [("int8", 3), ("int8", 4), ("uint8", 3)])
 def test_the_greatest_sums_are_exact(kind, taps):
     layer = Layer(kind, (16, taps, taps, 700))

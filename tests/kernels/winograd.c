@@ -12,6 +12,7 @@ typedef struct trial {
     size_t depth;
     size_t padded;   // The channels of a pixel.
     size_t repeats;  // Of the whole depth, as further chunks or as further passes.
+    bool is_fused;
     bool has_passes;
     fl_winograd_patch patches[FL_WINOGRAD_ROWS];
     fl_winograd_window window;
@@ -93,7 +94,11 @@ static const char *multiply(const trial *t) {
     };
     for (size_t i = 0; i < (t->has_passes ? 1 : t->repeats); i++) {
         product.adds = i > 0;
-        t->kernel.multiply(&product);
+        if (t->is_fused) {
+            t->kernel.multiply_window(&product, &t->window);
+        } else {
+            t->kernel.multiply(&product);
+        }
     }
     return product.sums;
 }
@@ -123,13 +128,15 @@ static void make_patches(trial *t, fl_winograd_source source) {
 
 // Half of the integer trials are as deep as is said to be exact.
 static void make_window(trial *t, bool floats) {
-    const size_t taps = random_int(0, 2) ? FL_WINOGRAD_LEAST_TAPS : t->kernel.wide_taps;
+    const size_t taps =
+        t->is_fused || random_int(0, 2) ? FL_WINOGRAD_LEAST_TAPS : t->kernel.wide_taps;
     const int32_t reach = taps == FL_WINOGRAD_LEAST_TAPS ? 127 : 17;
     const int32_t zero_point = floats || random_int(0, 1) ? 0 : random_int(-reach - 1, reach);
     const size_t group = t->kernel.depth_group;
     const size_t most = (floats ? 40 : fl_winograd_exact_depth(taps, zero_point)) /
                         (t->has_passes ? 1 : t->repeats);
     t->depth = (floats || random_int(0, 1) ? random_size(group, most) : most) / group * group;
+    t->depth = t->is_fused ? FL_WINOGRAD_FEW_DEPTH : t->depth;
     t->padded = fl_round_up(t->depth, t->kernel.channels);
     const size_t count = t->depth * t->kernel.columns;
     t->window = (fl_winograd_window){floats ? random_floats(taps * taps * count, -1, 1, false)
@@ -157,6 +164,8 @@ static void make_tile(trial *t, bool gives_floats) {
 static void check_tiles(const fl_winograd_kernel *kernel, fl_winograd_source source) {
     const bool floats = source == FL_WINOGRAD_FLOATS;
     trial t = {*kernel, random_size(1, FL_WINOGRAD_ROWS)};
+    t.is_fused =
+        kernel->multiply_window && t.tile_count <= FL_WINOGRAD_FEW_ROWS && random_int(0, 1);
     t.repeats = random_size(1, 2);
     t.has_passes = !floats && random_int(0, 1);
     begin_trial("winograd from %d: %zu tiles, %zu times", source, t.tile_count, t.repeats);

@@ -163,16 +163,14 @@ static char *weights_of(const fl_conv *conv, fl_winograd_space *space, size_t pa
     return scratch_at(space, plan->at.weights + slot * fl_winograd_chunk_bytes(conv));
 }
 
-static void transform_weights(const fl_conv *conv, const fl_gemm *panel, const chunk *part,
-                              void *to) {
+static fl_winograd_window window_of(const fl_conv *conv, const fl_gemm *panel, const chunk *part) {
     const size_t row_bytes = conv->winograd.kernel.columns * conv->panels.layout.element_size;
-    const fl_winograd_window window = {
+    return (fl_winograd_window){
         .data = (const char *)panel->panels + part->first * row_bytes,
         .tap_step = panel->segment_length * row_bytes,
         .taps = (size_t)conv->problem.x.size,
         .zero_point = panel->weight_zero_point,
     };
-    conv->winograd.kernel.transform_weights(to, &window, part->depth);
 }
 
 // A NaN or an infinity spreads through its whole tile, where it must reach only the outputs whose
@@ -277,10 +275,15 @@ static void compute_panel(const winograd_job *job, fl_winograd_space *space, siz
         channels > plan->chunk_depth ? POINTS * plan->kernel.columns * sizeof(uint32_t) : 0;
     for (chunk part = chunk_at(conv, 0); part.depth > 0; part = chunk_at(conv, part.index + 1)) {
         char *weights = weights_of(conv, space, index, &part);
+        const fl_winograd_window window = window_of(conv, &panel, &part);
+        const bool is_fused =
+            fl_winograd_has_few_tiles(conv) && part.depth == FL_WINOGRAD_FEW_DEPTH;
+        const size_t rows = is_fused ? FL_WINOGRAD_FEW_ROWS : FL_WINOGRAD_ROWS;
         if (!plan->keeps_weights) {
-            transform_weights(conv, &panel, &part, weights);
-            fetch = fetch_weights(conv, &panel, &part,
-                                  fl_divide_up(space->tile_count, FL_WINOGRAD_ROWS));
+            fetch = fetch_weights(conv, &panel, &part, fl_divide_up(space->tile_count, rows));
+        }
+        if (!plan->keeps_weights && !is_fused) {
+            plan->kernel.transform_weights(weights, &window, part.depth);
         }
         const size_t in_pass = part.first % plan->pass_depth;
         tile.is_first_pass = part.first == in_pass;
@@ -290,10 +293,14 @@ static void compute_panel(const winograd_job *job, fl_winograd_space *space, siz
         product.input_step = part.padded;
         product.adds = in_pass > 0;
         for (size_t first = 0; first < space->tile_count; first += product.tile_count) {
-            product.tile_count = fl_gemm_tile_rows(space->tile_count - first, FL_WINOGRAD_ROWS);
+            product.tile_count = fl_gemm_tile_rows(space->tile_count - first, rows);
             product.inputs = inputs_of(conv, space, &part, first);
             product.sums = scratch_at(space, plan->at.sums + first * sums_step);
-            plan->kernel.multiply(&product);
+            if (is_fused) {
+                plan->kernel.multiply_window(&product, &window);
+            } else {
+                plan->kernel.multiply(&product);
+            }
             if (tile.is_last_pass || in_pass + part.depth == plan->pass_depth) {
                 finish_tiles(job, space, first, &product, &panel, &tile);
             }
@@ -310,7 +317,9 @@ static void set_up_space(const winograd_job *job, fl_winograd_space *space) {
         const fl_gemm panel = fl_panels_gemm(conv, index, 1, index);
         for (chunk part = chunk_at(conv, 0); part.depth > 0;
              part = chunk_at(conv, part.index + 1)) {
-            transform_weights(conv, &panel, &part, weights_of(conv, space, index, &part));
+            const fl_winograd_window window = window_of(conv, &panel, &part);
+            plan->kernel.transform_weights(weights_of(conv, space, index, &part), &window,
+                                           part.depth);
         }
     }
 }

@@ -42,6 +42,14 @@ static inline size_t fl_winograd_chunk_bytes(const fl_conv *conv) {
            fl_winograd_point_step(plan->chunk_depth, plan->kernel.columns, fl_conv_left_size(conv));
 }
 
+// Whether the whole layer is better off with the kernel's multiply_window.
+static inline bool fl_winograd_has_few_tiles(const fl_conv *conv) {
+    enum { FEW_TILES = 3 * FL_WINOGRAD_FEW_ROWS };
+    const fl_winograd_plan *plan = &conv->winograd;
+    return plan->kernel.multiply_window && conv->problem.x.size == FL_WINOGRAD_LEAST_TAPS &&
+           conv->problem.batch * plan->tiles_down * plan->tiles_across <= FEW_TILES;
+}
+
 // About how long one panel of a block takes.
 size_t fl_winograd_item_cycles(const fl_conv *conv);
 

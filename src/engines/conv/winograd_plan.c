@@ -14,8 +14,9 @@ enum {
 
 enum {
     // Transformed weights up to this size stay in the second-level cache for the whole layer. Then
-    // a block is a single product, whose inputs and sums stay in the first.
-    KEPT_WEIGHT_BYTES = 320 << 10,
+    // a block is a single product, whose inputs and sums stay in the first. Machines with wider
+    // vectors have larger caches.
+    KEPT_BYTES_PER_COLUMN = 20 << 10,
     CHUNK_BYTES = 256,  // Of one point of one tile.
 };
 
@@ -50,6 +51,12 @@ static bool has_suitable_form(const fl_conv *conv, const fl_tensor *filter) {
            fl_tensor_constancy(filter) == FL_CONSTANT;
 }
 
+// With less than a vector of columns, the direct convolution has the slim kernels.
+static double direct_share(const fl_conv *conv, const fl_winograd_kernel *kernel) {
+    const double filled = (double)conv->problem.output_channels / (double)kernel->channels;
+    return conv->arithmetic == FL_ARITHMETIC_F32 && filled < 1 ? filled : 1;
+}
+
 bool fl_conv_suits_winograd(const fl_conv *conv, const fl_env *env, const fl_tensor *filter) {
     // Its products are of words, and dot products of bytes are twice as quick.
     if (!has_suitable_form(conv, filter) ||
@@ -70,7 +77,7 @@ bool fl_conv_suits_winograd(const fl_conv *conv, const fl_env *env, const fl_ten
     const double panels = (double)fl_divide_up(problem->output_channels, kernel.columns / 2) / 2;
     const double per_tile = words * MULTIPLY_TIME + spread * INPUT_TIME / panels + OUTPUT_TIME;
     const double direct = (double)problem->batch * problem->y.output * problem->x.output *
-                          (double)(taps * taps) * words;
+                          (double)(taps * taps) * words * direct_share(conv, &kernel);
     return (double)count_tiles(problem) * per_tile + words * WEIGHT_TIME < direct;
 }
 
@@ -84,16 +91,25 @@ static size_t even_part(size_t total, size_t most, size_t unit) {
     return fl_round_up(fl_divide_up(total, fl_divide_up(total, most)), unit);
 }
 
-static void plan_blocks(fl_conv *conv, size_t exact) {
+// Threads share the panels of a lone block, and otherwise take as many blocks each.
+static size_t choose_block(size_t tiles, size_t threads) {
+    const size_t blocks = fl_divide_up(tiles, FL_MOST_BLOCK_TILES);
+    if (blocks >= threads && threads > 1) {
+        return fl_divide_up(tiles, fl_round_up(blocks, threads));
+    }
+    return fl_min_size(even_part(tiles, FL_MOST_BLOCK_TILES, FL_WINOGRAD_ROWS), tiles);
+}
+
+static void plan_blocks(fl_conv *conv, size_t exact, size_t threads) {
     fl_winograd_plan *plan = &conv->winograd;
     const size_t channels = conv->problem.input_channels;
     const size_t size = fl_conv_left_size(conv);
     const size_t tiles = count_tiles(&conv->problem);
     const size_t tile_bytes = FL_WINOGRAD_POINTS * channels * size;
     const size_t weight_bytes = fl_size_mul(tile_bytes, conv->panels.count * plan->kernel.columns);
-    plan->keeps_weights = weight_bytes <= KEPT_WEIGHT_BYTES && tiles > FL_MOST_BLOCK_TILES / 2;
-    const size_t most_tiles = plan->keeps_weights ? FL_WINOGRAD_ROWS : FL_MOST_BLOCK_TILES;
-    plan->block_tiles = fl_min_size(even_part(tiles, most_tiles, FL_WINOGRAD_ROWS), tiles);
+    plan->keeps_weights = weight_bytes <= KEPT_BYTES_PER_COLUMN * plan->kernel.columns &&
+                          tiles > FL_MOST_BLOCK_TILES / 2;
+    plan->block_tiles = plan->keeps_weights ? FL_WINOGRAD_ROWS : choose_block(tiles, threads);
     plan->chunk_depth =
         even_part(channels, fl_min_size(CHUNK_BYTES / size, exact), plan->kernel.channels);
     plan->pass_depth = exact / plan->chunk_depth * plan->chunk_depth;
@@ -133,6 +149,7 @@ void fl_conv_plan_winograd(fl_conv *conv, const fl_env *env, const fl_conv_opera
         .tiles_across = fl_count_tiles(&problem->x, (size_t)problem->x.output),
     };
     conv->kernel_name = conv->winograd.kernel.name;
-    plan_blocks(conv, exact_depth(conv, &conv->winograd.kernel, operands->filter));
+    plan_blocks(conv, exact_depth(conv, &conv->winograd.kernel, operands->filter),
+                (size_t)fl_threads_count(env->threads));
     lay_out_scratch(conv);
 }

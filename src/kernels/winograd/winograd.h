@@ -19,7 +19,9 @@ enum {
     FL_WINOGRAD_MOST_TAPS = 5,
     FL_WINOGRAD_MOST_OUTPUTS = FL_WINOGRAD_SIDE + 1 - FL_WINOGRAD_LEAST_TAPS,
     FL_WINOGRAD_MOST_PIXELS = FL_WINOGRAD_MOST_OUTPUTS * FL_WINOGRAD_MOST_OUTPUTS,
-    FL_WINOGRAD_ROWS = 6,  // The most tiles in one product.
+    FL_WINOGRAD_ROWS = 6,      // The most tiles in one product.
+    FL_WINOGRAD_FEW_ROWS = 4,  // These two are for multiply_window.
+    FL_WINOGRAD_FEW_DEPTH = 64,
     // Integer sums wrap around, and come out 64 times too large. So they are exact below this.
     FL_WINOGRAD_SUM_LIMIT = 1 << 25,
 };
@@ -124,6 +126,11 @@ typedef struct fl_winograd_kernel {
     size_t columns;  // These two describe the panels.
     size_t depth_group;
     const char *name;
+
+    // Optional. For so few tiles that storing the transformed weights would take longer than using
+    // them, it transforms the least window in registers. The depth and the input step are
+    // FL_WINOGRAD_FEW_DEPTH, and what it fetches is the next window.
+    void (*multiply_window)(const fl_winograd_product *product, const fl_winograd_window *window);
 } fl_winograd_kernel;
 
 typedef struct fl_winograd_kernels {

@@ -106,6 +106,95 @@ static void transform_weights(void *to, const fl_winograd_window *window, size_t
     }
 }
 
+#if FL_LANES == 16
+
+// One vector of columns at one row of points. That row is `rows` rows of taps evaluated at `node`.
+FL_ALWAYS_INLINE void multiply_row(lanes *results, bool adds, const float *left, const char *top,
+                                   size_t tap_step, const char *next, size_t fetched, float node,
+                                   const size_t rows, const size_t tiles) {
+    enum { TAPS = FL_WINOGRAD_LEAST_TAPS, DEPTH = FL_WINOGRAD_FEW_DEPTH };
+    lanes sums[FL_WINOGRAD_FEW_ROWS * SIDE];
+    FL_UNROLL
+    for (size_t i = 0; i < tiles * SIDE; i++) {
+        sums[i] = adds ? results[i / SIDE * TILE_SUMS + i % SIDE * VECTORS] : (lanes){0};
+    }
+    lanes near = fl_splat(FL_WINOGRAD_NEAR);
+    lanes far = fl_splat(FL_WINOGRAD_FAR);
+    __asm__("" : "+v"(near), "+v"(far));  // Or their negatives become constants too.
+    ROLLED
+    for (size_t k = 0; k < DEPTH; k++) {
+        const size_t at = k * COLUMNS * sizeof(float);
+        fl_prefetch(next, fetched + at);
+        fl_prefetch(next, fetched + at + tap_step);
+        lanes line[TAPS];
+        FL_UNROLL
+        for (size_t i = 0; i < rows * TAPS; i++) {
+            const size_t x = i % TAPS;
+            const size_t y = rows - 1 - i / TAPS;
+            const lanes tap = *(const lanes *)(top + (y * TAPS + x) * tap_step + at);
+            line[x] = i < TAPS ? tap : add_times(tap, node, line[x]);
+        }
+        FL_UNROLL
+        for (size_t x = 0; x < SIDE; x++) {
+            // Unlike spread_taps, this needs no more constants than there are registers left.
+            const lanes size = x < 3 ? near : far;
+            const lanes inner = x % 2
+                                    ? fl_fma(size, fl_fma(size, line[2], line[1]), line[0])
+                                    : (lanes)_mm512_fnmadd_ps(
+                                          size, _mm512_fnmadd_ps(size, line[2], line[1]), line[0]);
+            const lanes point = x == 0 ? line[0] : x == SIDE - 1 ? line[2] : inner;
+            FL_UNROLL
+            for (size_t t = 0; t < tiles; t++) {
+                const float input = left[(t * FL_WINOGRAD_POINTS + x) * DEPTH + k];
+                sums[t * SIDE + x] = add_times(sums[t * SIDE + x], input, point);
+            }
+        }
+    }
+    FL_UNROLL
+    for (size_t i = 0; i < tiles * SIDE; i++) {
+        results[i / SIDE * TILE_SUMS + i % SIDE * VECTORS] = sums[i];
+    }
+}
+
+FL_ALWAYS_INLINE void multiply_rows(const fl_winograd_product *product,
+                                    const fl_winograd_window *window, const size_t tiles) {
+    enum { TAPS = FL_WINOGRAD_LEAST_TAPS };
+    static const float nodes[] = {FL_WINOGRAD_NEAR, -FL_WINOGRAD_NEAR, FL_WINOGRAD_FAR,
+                                  -FL_WINOGRAD_FAR};
+    const size_t tap_step = window->tap_step;
+    for (size_t v = 0; v * FL_LANES < product->column_count; v++) {
+        const char *top = window->data + v * sizeof(lanes);
+        ROLLED
+        for (size_t y = 0; y < SIDE; y++) {
+            lanes *sums = (lanes *)product->sums + y * SIDE * VECTORS + v;
+            const float *left = (const float *)product->inputs + y * SIDE * FL_WINOGRAD_FEW_DEPTH;
+            // Each row of points fetches two taps.
+            const char *ahead = product->fetch->data;
+            const size_t offset =
+                fl_min_size(2 * y, TAPS * TAPS - 2) * tap_step + v * sizeof(lanes);
+            if (y == 0 || y == SIDE - 1) {
+                multiply_row(sums, product->adds, left,
+                             top + (y ? (TAPS - 1) * TAPS * tap_step : 0), tap_step, ahead, offset,
+                             0, 1, tiles);
+            } else {
+                multiply_row(sums, product->adds, left, top, tap_step, ahead, offset, nodes[y - 1],
+                             TAPS, tiles);
+            }
+        }
+    }
+}
+
+static void multiply_window(const fl_winograd_product *product, const fl_winograd_window *window) {
+    FL_UNROLL
+    for (size_t tiles = FL_WINOGRAD_FEW_ROWS; tiles > 0; tiles--) {
+        if (product->tile_count == tiles) {
+            multiply_rows(product, window, tiles);
+        }
+    }
+}
+
+#endif
+
 // The divisors of the interpolation are all applied here.
 FL_ALWAYS_INLINE void gather_sums(lanes *to, const lanes *from, size_t step, const size_t outputs) {
     const double near = FL_WINOGRAD_NEAR;
@@ -153,8 +242,7 @@ FL_ALWAYS_INLINE lanes transform_vector(const fl_winograd_tile *tile, size_t col
             if (__builtin_expect(x < whole, 1)) {
                 fl_store(to + x * pixel_step, result);
             } else if (x < tile->width) {
-                fl_store_bytes(to + x * pixel_step, &result, count * sizeof(float),
-                               sizeof result / 2);
+                fl_store_part(to + x * pixel_step, result, count % FL_LANES);
             }
         }
     }
@@ -183,4 +271,7 @@ void FL_VECTOR_NAME(fl_winograd_init)(fl_winograd_kernels *kernels) {
     kernels->floats = (fl_winograd_kernel){
         transform_input, transform_weights, multiply, transform_output, WIDE_TAPS,
         FL_LANES,        COLUMNS,           1,        "winograd_f32"};
+#if FL_LANES == 16
+    kernels->floats.multiply_window = multiply_window;
+#endif
 }
