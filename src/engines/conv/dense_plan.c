@@ -107,8 +107,10 @@ static void plan_kernel(fl_conv *conv, const fl_env *env, const fl_conv_operands
 static size_t count_row_shares(const fl_conv *conv, size_t threads) {
     enum { ENOUGH_PIXELS = 64 };
     const size_t pixels = (size_t)conv->dense.y.output * (size_t)conv->dense.x.output;
-    const size_t enough = fl_max_size(
-        LEAST_BLOCK_PIXELS, fl_min_size(conv->problem.output_channels / 2, ENOUGH_PIXELS));
+    const size_t panels = conv->panels.count;
+    const bool are_uneven = fl_round_up(panels, threads) * 7 > panels * 8;
+    const size_t wanted = are_uneven ? 0 : conv->problem.output_channels / 2;
+    const size_t enough = fl_max_size(LEAST_BLOCK_PIXELS, fl_min_size(wanted, ENOUGH_PIXELS));
     return conv->dense.batch < threads && pixels / threads >= enough ? threads : 1;
 }
 
@@ -134,7 +136,9 @@ static void plan_blocks(fl_conv *conv, size_t threads) {
         dense->block_height = shared_part(height, pixels / width, shares);
     } else {
         const size_t part = shared_part(width, pixels, height == 1 ? shares : 1);
-        dense->block_width = fl_min_size(fl_round_up(part, tile), width);
+        // The float tiles share any number of rows evenly.
+        const size_t unit = conv->arithmetic == FL_ARITHMETIC_F32 && width < 2 * pixels ? 1 : tile;
+        dense->block_width = fl_min_size(fl_round_up(part, unit), width);
         dense->block_height = 1;
     }
     dense->blocks_down = fl_divide_up(height, dense->block_height);
