@@ -120,9 +120,18 @@ static void convolve_row(const fl_conv *conv, const fl_env *env, const fl_depthw
     }
 }
 
+// How far apart two rows are that the kernel can take at once, or 0.
+static size_t pair_distance(const fl_conv *conv) {
+    enum { MOST_DILATION = 4 };
+    const fl_depthwise_kernel *kernel = &conv->depthwise.kernel;
+    const fl_window *y = &conv->problem.y;
+    const bool pairs = kernel->takes_two_rows && (size_t)y->stride == kernel->stride &&
+                       y->dilation <= (y->stride == 1 ? MOST_DILATION : 1);
+    return pairs && !is_line(&conv->problem) ? (size_t)y->dilation : 0;
+}
+
 static void compute_rows(const fl_conv *conv, const fl_env *env, const fl_band *band,
                          fl_depthwise_row *row) {
-    const fl_depthwise_kernel *kernel = &conv->depthwise.kernel;
     const fl_window *y = &conv->problem.y;
     const size_t input_bytes = step_bytes(conv, conv->problem.x.input);
     const size_t output_bytes = step_bytes(conv, conv->problem.x.output);
@@ -136,12 +145,12 @@ static void compute_rows(const fl_conv *conv, const fl_env *env, const fl_band *
     row->input_width = (size_t)conv->problem.x.input;
     row->start = fl_window_start(&conv->problem.x, 0);
     row->output_width = (size_t)conv->problem.x.output;
-    const bool pairs =
-        kernel->takes_two_rows && (size_t)y->stride == kernel->stride && y->dilation == 1;
-    for (size_t i = 0; i < band->height; i += row->next_output ? 2 : 1) {
+    const size_t distance = pair_distance(conv);
+    for (size_t i = 0, paired = 0; i < band->height; i++) {
         row->output = (char *)band->output + i * output_bytes;
-        row->next_output =
-            pairs && i + 1 < band->height ? (char *)row->output + output_bytes : NULL;
+        row->next_output = distance > 0 && i + distance < band->height
+                               ? (char *)row->output + distance * output_bytes
+                               : NULL;
         const int32_t taps = row->next_output ? y->size + y->stride : y->size;
         int64_t at = fl_window_start(y, band->top + i);
         for (int32_t tap = 0; tap < taps; tap++, at += y->dilation) {
@@ -151,6 +160,10 @@ static void compute_rows(const fl_conv *conv, const fl_env *env, const fl_band *
                                     : padding;
         }
         convolve_row(conv, env, row);
+        if (++paired == distance) {
+            i += distance;
+            paired = 0;
+        }
     }
 }
 
@@ -180,46 +193,53 @@ typedef struct depthwise_job {
     char *scratch;
 } depthwise_job;
 
-// Steps are counted through the whole batch.
-static void compute_steps(void *context, size_t begin, size_t end, int thread) {
+// The steps along the shared axis that go together.
+static size_t steps_at_once(const fl_conv *conv) {
+    return fl_max_size(2 * pair_distance(conv), 1);
+}
+
+static size_t items_per_image(const fl_conv *conv) {
+    return fl_divide_up((size_t)shared_axis(&conv->problem)->output, steps_at_once(conv));
+}
+
+// Items are counted through the whole batch.
+static void compute_items(void *context, size_t begin, size_t end, int thread) {
     const depthwise_job *job = context;
     const fl_conv *conv = job->conv;
     const fl_window *axis = shared_axis(&conv->problem);
     const size_t image_bytes = (size_t)axis->input * step_bytes(conv, conv->problem.x.input);
-    while (begin < end) {
-        const size_t image = begin / (size_t)axis->output;
-        const size_t top = begin % (size_t)axis->output;
+    const size_t output_bytes = step_bytes(conv, conv->problem.x.output);
+    const size_t items = items_per_image(conv);
+    const size_t steps = steps_at_once(conv);
+    for (size_t image = begin / items; begin < end; begin = ++image * items) {
+        const size_t top = (begin - image * items) * steps;
         const fl_band band = {
             .top = top,
-            .height = fl_min_size(end - begin, (size_t)axis->output - top),
+            .height = fl_min_size((end - begin) * steps, (size_t)axis->output - top),
             .inputs = {(const char *)job->input->data + image * image_bytes},
-            .output = job->output + begin * step_bytes(conv, conv->problem.x.output),
+            .output = job->output + (image * (size_t)axis->output + top) * output_bytes,
             .scratch = job->scratch + (size_t)thread * conv->thread_scratch,
         };
         compute_band(conv, job->env, job->input->zero_point, &band);
-        begin += band.height;
     }
 }
 
 static void run(const fl_conv *conv, fl_env *env, const fl_conv_operands *operands,
                 const fl_conv_input *input, char *scratch) {
-    enum { MULTIPLY_ADDS_PER_CYCLE = 8, LEAST_ROWS = 2 };
+    enum { MULTIPLY_ADDS_PER_CYCLE = 16 };
     const fl_conv_problem *problem = &conv->problem;
     const fl_depthwise_shape *shape = &conv->depthwise.shape;
     depthwise_job job = {conv, env, input, operands->output->data, scratch};
-    const size_t work = fl_size_mul(is_line(problem) ? 1 : (size_t)problem->x.output,
-                                    shape->window_height * shape->window_width * shape->channels);
-    fl_parallel(env, problem->batch * (size_t)shared_axis(problem)->output,
-                fl_max_size(fl_grain(work / MULTIPLY_ADDS_PER_CYCLE), LEAST_ROWS), compute_steps,
-                &job);
+    const size_t pixels = is_line(problem) ? 1 : (size_t)problem->x.output * steps_at_once(conv);
+    const size_t work =
+        fl_size_mul(pixels, shape->window_height * shape->window_width * shape->channels);
+    fl_parallel(env, problem->batch * items_per_image(conv),
+                fl_grain(work / MULTIPLY_ADDS_PER_CYCLE), compute_items, &job);
 }
 
 static size_t least_band_rows(const fl_conv *conv) {
     enum { LEAST_LINE = 32 };
-    if (is_line(&conv->problem)) {
-        return LEAST_LINE;
-    }
-    return conv->depthwise.kernel.takes_two_rows ? 2 : 1;
+    return is_line(&conv->problem) ? LEAST_LINE : steps_at_once(conv);
 }
 
 static void run_band(const fl_conv *conv, const fl_conv_operands *operands,
