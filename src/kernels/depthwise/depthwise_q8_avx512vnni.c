@@ -387,7 +387,7 @@ FL_ALWAYS_INLINE void each_stretch(const fl_depthwise_row *shared_row,
 
 FL_ALWAYS_INLINE void each_variant(const fl_depthwise_row *row, const fl_depthwise_walk *walk,
                                    variant kind) {
-    if (row->shape.weight_zero_point != 0) {
+    if (row->shape.weight_zero_point != 0 && (kind.rows == 1 || kind.square < LARGEST_SQUARE)) {
         kind.has_zero_point = true;
         each_stretch(row, walk, kind);
     } else {
@@ -439,4 +439,8 @@ static const fl_depthwise_kernel wide[] = {WIDE_VARIANTS(DESCRIBE)};
 void fl_depthwise_init_q8_avx512vnni(fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape) {
     fl_depthwise_prefer(kernel, shape, narrow, FL_COUNT(narrow));
     fl_depthwise_prefer(kernel, shape, wide, FL_COUNT(wide));
+    // Such models are too rare for the room that the code would take.
+    if (shape->weight_zero_point != 0 && kernel->square == LARGEST_SQUARE) {
+        kernel->takes_two_rows = false;
+    }
 }
