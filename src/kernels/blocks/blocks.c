@@ -53,7 +53,7 @@ FL_ALWAYS_INLINE void move_rows(char *restrict to, const char *restrict from, fl
     }
 }
 
-// Filling and reversing get constant steps, with which the compiler vectorises them.
+// Filling, reversing and halving get constant steps, with which the compiler vectorises them.
 FL_ALWAYS_INLINE void move_cells(char *to, const char *from, const fl_plane *plane, size_t bytes) {
     const fl_loop columns = plane->columns;
     const ptrdiff_t step = (ptrdiff_t)bytes;
@@ -61,6 +61,8 @@ FL_ALWAYS_INLINE void move_cells(char *to, const char *from, const fl_plane *pla
         move_rows(to, from, plane->rows, (fl_loop){columns.count, step, 0}, bytes);
     } else if (columns.to_step == step && columns.from_step == -step) {
         move_rows(to, from, plane->rows, (fl_loop){columns.count, step, -step}, bytes);
+    } else if (columns.to_step == step && columns.from_step == 2 * step && bytes <= 4) {
+        move_rows(to, from, plane->rows, (fl_loop){columns.count, step, 2 * step}, bytes);
     } else {
         move_rows(to, from, plane->rows, columns, bytes);
     }

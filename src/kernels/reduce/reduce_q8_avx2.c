@@ -54,6 +54,9 @@ static void sum_columns(const fl_fold_args *args) {
     for (; first + BAND <= args->columns; first += BAND) {
         sum_band(args, first, BAND_VECTORS);
     }
+    for (; first + BAND / 2 <= args->columns; first += BAND / 2) {
+        sum_band(args, first, BAND_VECTORS / 2);
+    }
     for (; first < args->columns; first += WORDS) {
         sum_band(args, fl_min_size(first, args->columns - WORDS), 1);
     }
