@@ -29,13 +29,11 @@ set(avx2 -mavx2 -mfma -mf16c)
 set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-    # On armv7 GCC leaves float vectors to the scalar unit unless the mathematics may be unsafe,
-    # because NEON flushes denormals. So do we. The other liberties of that flag are taken back.
-    set(armv7_neon -march=armv7-a -mfpu=neon -funsafe-math-optimizations -fno-associative-math
-        -fno-reciprocal-math -fsigned-zeros -ftrapping-math)
     # Scheduling before the registers are allotted spills the sums of large tiles.
     set(neon -fno-schedule-insns)
-    list(APPEND armv7_neon ${neon})
+    # Here only intrinsics take floats to NEON. -funsafe-math-optimizations would take the operators
+    # too, but it changes results even when its named parts are turned off.
+    set(armv7_neon ${neon} -march=armv7-a -mfpu=neon)
     set(dot ${neon} -march=armv8.2-a+dotprod)
     set(i8mm ${dot}+i8mm)
 else()
