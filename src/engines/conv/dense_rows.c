@@ -137,8 +137,17 @@ static void point_at_windows(const fl_conv *conv, const fl_dense_block *block, c
     const size_t across = (size_t)dense->x.stride * pixel_bytes;
     const size_t width = block->width;
     for (size_t y = 0; y < block->height; y++) {
-        for (size_t x = 0; x < width; x++) {
-            *rows++ = origin + y * down + x * across;
+        const char *window = origin + y * down;
+        size_t x = 0;
+        // A shallow layer would notice a step of this loop for each pixel.
+        for (; x + 4 <= width; x += 4, rows += 4) {
+            rows[0] = window + x * across;
+            rows[1] = window + (x + 1) * across;
+            rows[2] = window + (x + 2) * across;
+            rows[3] = window + (x + 3) * across;
+        }
+        for (; x < width; x++) {
+            *rows++ = window + x * across;
         }
     }
 }

@@ -3,6 +3,7 @@
 
 #include "kernels/dot_x86.h"
 #include "kernels/gemm/dot.h"
+#include "kernels/gemm/unfold.h"
 
 #if defined(__AVX512F__)
 #include "kernels/gemm/tile_avx512.h"
@@ -250,9 +251,7 @@ FL_ALWAYS_INLINE fl_sums add_neighbours(fl_sums a, fl_sums b) {
 #endif
 }
 
-// Sums FL_LANES rows from `top` on. Past the last row, it takes that again.
-FL_ALWAYS_INLINE fl_sums sum_rows(const fl_gemm *gemm, size_t top) {
-    const size_t last = gemm->row_count - 1;
+FL_ALWAYS_INLINE fl_sums sum_rows(const fl_gemm *gemm, const void *const rows[FL_LANES]) {
     fl_sums sums[FL_LANES] = {0};
     for (size_t segment = 0; segment < gemm->segment_count; segment++) {
         const size_t end = gemm->segment_offsets[segment] + gemm->segment_length;
@@ -260,7 +259,7 @@ FL_ALWAYS_INLINE fl_sums sum_rows(const fl_gemm *gemm, size_t top) {
             const size_t groups = fl_min_size((end - k) / DEPTH_GROUP, FL_LANES);
             FL_UNROLL
             for (size_t r = 0; r < FL_LANES; r++) {
-                const void *left = (const char *)gemm->rows[fl_min_size(top + r, last)] + k;
+                const void *left = (const char *)rows[r] + k;
                 sums[r] = fl_add_products(sums[r], (fl_sums)fl_load_part(left, groups),
                                           splat(0x01010101));
             }
@@ -277,38 +276,21 @@ FL_ALWAYS_INLINE fl_sums sum_rows(const fl_gemm *gemm, size_t top) {
 __attribute__((noinline)) static const uint32_t *find_row_terms(const fl_gemm *gemm) {
     uint32_t *terms = gemm->scratch;
     for (size_t top = 0; top < gemm->row_count; top += FL_LANES) {
+        const void *const *rows = gemm->rows + top;
+        const void *last[FL_LANES];
+        if (top + FL_LANES > gemm->row_count) {
+            for (size_t r = 0; r < FL_LANES; r++) {
+                last[r] = rows[top + r < gemm->row_count ? r : 0];
+            }
+            rows = last;
+        }
         fl_store_bits(terms + top,
-                      (fl_bits)(sum_rows(gemm, top) * (uint32_t)-gemm->weight_zero_point));
+                      (fl_bits)(sum_rows(gemm, rows) * (uint32_t)-gemm->weight_zero_point));
     }
     return terms;
 }
 
 // ---- Panels.
-
-FL_ALWAYS_INLINE void unfold(int8_t *restrict to, const uint8_t *restrict from, size_t count,
-                             const size_t bits) {
-    const size_t bytes = (size_t)COLUMNS * DEPTH_GROUP * bits / 8;
-    const uint8_t sign = (uint8_t)(1 << (bits - 1));
-    for (const int8_t *end = to + count; to < end; from += bytes) {
-        FL_UNROLL
-        for (size_t shift = 0; shift < 8; shift += bits, to += bytes) {
-            for (size_t i = 0; i < bytes; i++) {
-                const uint8_t field = (uint8_t)(from[i] >> shift & (2 * sign - 1));
-                to[i] = (int8_t)((field ^ sign) - sign);
-            }
-        }
-    }
-}
-
-static const int8_t *unfold_panel(const fl_gemm *gemm, const uint8_t *panel, size_t count) {
-    int8_t *to = (int8_t *)gemm->scratch + FL_DOT_ROW_BYTES;
-    if (gemm->folded_bits == 4) {
-        unfold(to, panel, count, 4);
-    } else {
-        unfold(to, panel, count, 2);
-    }
-    return to;
-}
 
 static void multiply(const fl_gemm *gemm) {
     const size_t panel_bytes = gemm->segment_count * gemm->segment_length * COLUMNS;
@@ -322,8 +304,8 @@ static void multiply(const fl_gemm *gemm) {
     job.narrowing = fl_narrowing_for(gemm->epilogue.quant, gemm->epilogue.is_unsigned);
     for (job.column = 0; job.column < gemm->column_count; job.column += COLUMNS) {
         job.count = fl_min_size(gemm->column_count - job.column, COLUMNS);
-        job.weights =
-            gemm->folded_bits ? unfold_panel(gemm, panel, panel_bytes) : (const int8_t *)panel;
+        job.weights = fl_unfold((char *)gemm->scratch + FL_DOT_ROW_BYTES, panel, panel_bytes,
+                                gemm->folded_bits, (size_t)COLUMNS * DEPTH_GROUP);
         panel += gemm->folded_bits ? panel_bytes * gemm->folded_bits / 8 : panel_bytes;
         job.fetched = (uintptr_t)panel - (uintptr_t)job.weights;
         multiply_any_panel(&job);

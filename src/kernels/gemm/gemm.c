@@ -127,6 +127,9 @@ void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa) {
     if (FL_USES(isa, FL_ISA_AVX2)) {
         fl_gemm_init_q8_avx2(kernels);
     }
+    if (FL_USES(isa, FL_ISA_AVX512VNNI)) {
+        fl_gemm_init_q16_avx512vnni(kernels);
+    }
     if (FL_USES(isa, FL_ISA_NEON)) {
         fl_gemm_init_q8_neon(kernels);
     }

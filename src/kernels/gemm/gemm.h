@@ -64,6 +64,7 @@ typedef struct fl_gemm_kernels {
 void fl_gemm_init(fl_gemm_kernels *kernels, fl_isa isa);
 FL_DECLARE_VECTORS(fl_gemm_init, fl_gemm_kernels *kernels);
 void fl_gemm_init_q8_avx2(fl_gemm_kernels *kernels);
+void fl_gemm_init_q16_avx512vnni(fl_gemm_kernels *kernels);
 void fl_gemm_init_q8_neon(fl_gemm_kernels *kernels);
 
 // Weights as a model has them. The strides are in elements.
