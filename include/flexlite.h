@@ -88,9 +88,37 @@ typedef struct FlexliteInts {
     size_t count;
 } FlexliteInts;
 
+// ---- The nodes of a model. In this and the next two sections, later versions may add members at
+// the end of a struct. What a visitor is shown lasts for its call, during which the interpreter
+// must not be used.
+
+typedef enum FlexliteNodeSupport {
+    kFlexliteNodeRuns,           // flexlite has the op. It may still refuse the types or shapes.
+    kFlexliteNodeRunsElsewhere,  // In a delegate, or in a kernel that the host has registered.
+    kFlexliteNodeUnknown,
+    kFlexliteNodeVersionTooNew,
+} FlexliteNodeSupport;
+
+typedef struct FlexliteNodeInfo {
+    const char *op;  // "CONV_2D", the name of a custom op, or "" for an unknown builtin code.
+    int32_t subgraph;
+    int32_t node;
+    int32_t builtin_code;
+    int32_t version;
+    FlexliteInts inputs;  // Tensors of the subgraph. -1 stands for an optional one that is absent.
+    FlexliteInts outputs;
+    FlexliteNodeSupport support;
+    bool is_flex;  // It is a TensorFlow op.
+} FlexliteNodeInfo;
+
+typedef void FlexliteNodeVisitor(void *user_data, const FlexliteNodeInfo *node);
+
+// Visits the execution plan of each subgraph. The tensors need not be allocated.
+TFL_CAPI_EXPORT void FlexliteInterpreterVisitNodes(const TfLiteInterpreter *interpreter,
+                                                   FlexliteNodeVisitor *visit, void *user_data);
+
 // ---- The profile. A step is a node together with any that the optimiser has fused with it.
 
-// Later versions may add members at the end.
 typedef struct FlexliteStepProfile {
     const char *op;    // "CONV_2D", or the name of a custom op.
     const char *name;  // Nodes go by the name of their first output.
@@ -113,7 +141,6 @@ typedef struct FlexliteStepProfile {
 // clock. A change of delegates discards the profile.
 TFL_CAPI_EXPORT void FlexliteInterpreterSetProfiling(TfLiteInterpreter *interpreter, bool enable);
 
-// `step` lasts for the call, during which the interpreter must not be used.
 typedef void FlexliteProfileVisitor(void *user_data, const FlexliteStepProfile *step);
 
 // Visits the steps of every signature that have run, in their order. Those of a subgraph follow the
@@ -121,6 +148,32 @@ typedef void FlexliteProfileVisitor(void *user_data, const FlexliteStepProfile *
 TFL_CAPI_EXPORT void FlexliteInterpreterVisitProfile(const TfLiteInterpreter *interpreter,
                                                      FlexliteProfileVisitor *visit,
                                                      void *user_data);
+
+// ---- The memory plan. Each signature, and each call of a subgraph, has an arena for the tensors
+// between its steps. Inputs, outputs, constants and tensors whose size depends on data lie
+// elsewhere.
+
+// A tensor, together with any that are views or parts of it.
+typedef struct FlexliteMemoryBlock {
+    const char *name;
+    int32_t subgraph;
+    int32_t tensor;  // -1 for one that the optimiser has added.
+    int32_t arena;   // Numbered from 0, as they are visited.
+    TfLiteType type;
+    FlexliteInts shape;
+    size_t offset;
+    size_t bytes;
+    // Places in the order of the arena's steps. Two blocks share bytes only if one's last step is
+    // no later than the other's first.
+    int32_t first_step;
+    int32_t last_step;
+} FlexliteMemoryBlock;
+
+typedef void FlexliteMemoryVisitor(void *user_data, const FlexliteMemoryBlock *block);
+
+// Visits the blocks of every signature that is allocated, arena by arena.
+TFL_CAPI_EXPORT TfLiteStatus FlexliteInterpreterVisitMemoryPlan(
+    const TfLiteInterpreter *interpreter, FlexliteMemoryVisitor *visit, void *user_data);
 
 // ---- String tensors. Their elements are counted in row-major order, and may hold any bytes.
 

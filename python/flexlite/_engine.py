@@ -87,6 +87,7 @@ class Tensor(NamedTuple):
     blocks: tuple[int, int, int, int] | None  # Tensors of scales and zero points; axis; size.
     sparsity: Any
     is_planned: bool  # It has memory of its own, of a size that is known before the run.
+    constant: tuple[int, int] | None  # The address of its data, which others may share; the bytes.
 
     @property
     def name(self) -> str:

@@ -9,15 +9,16 @@ static void set_item(PyObject **tuple, int index, PyObject *item) {
     }
 }
 
-PyObject *tuple_of(const TfLiteIntArray *ints) {
-    if (!ints) {
-        return Py_NewRef(Py_None);
-    }
-    PyObject *tuple = PyTuple_New(ints->size);
-    for (int i = 0; tuple && i < ints->size; i++) {
-        set_item(&tuple, i, PyLong_FromLong(ints->data[i]));
+PyObject *tuple_of_ints(const int *ints, int count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int i = 0; tuple && i < count; i++) {
+        set_item(&tuple, i, PyLong_FromLong(ints[i]));
     }
     return tuple;
+}
+
+PyObject *tuple_of(const TfLiteIntArray *ints) {
+    return ints ? tuple_of_ints(ints->data, ints->size) : Py_NewRef(Py_None);
 }
 
 static PyObject *describe_graph(Engine *self, fl_graph *graph, PyObject *unused) {
@@ -72,17 +73,24 @@ static bool is_planned(const Engine *self, const fl_graph *graph, const TfLiteTe
            tensor->allocation_type == kTfLiteArenaRw;
 }
 
+static PyObject *describe_constant(const TfLiteTensor *tensor) {
+    return tensor->allocation_type == kTfLiteMmapRo
+               ? Py_BuildValue("Nn", PyLong_FromVoidPtr(tensor->data.data),
+                               (Py_ssize_t)tensor->bytes)
+               : Py_NewRef(Py_None);
+}
+
 static PyObject *describe_tensor(Engine *self, fl_graph *graph, PyObject *index) {
     const TfLiteTensor *tensor = find_tensor(graph, index);
     if (!tensor) {
         return NULL;
     }
     return Py_BuildValue(
-        "yiNN(fi)NNNN", tensor->name ? tensor->name : "", tensor->type, tuple_of(tensor->dims),
+        "yiNN(fi)NNNNN", tensor->name ? tensor->name : "", tensor->type, tuple_of(tensor->dims),
         tuple_of(TfLiteTensorGetDimsSignature(tensor)), tensor->params.scale,
         tensor->params.zero_point, describe_scales(&tensor->quantization),
         describe_blocks(&tensor->quantization), describe_sparsity(tensor->sparsity),
-        PyBool_FromLong(is_planned(self, graph, tensor)));
+        PyBool_FromLong(is_planned(self, graph, tensor)), describe_constant(tensor));
 }
 
 static PyObject *describe_node(Engine *self, fl_graph *graph, PyObject *object) {

@@ -43,6 +43,8 @@ TfLiteTensor *find_tensor(fl_graph *graph, PyObject *index);
 // Raises RuntimeError with what was reported since the last call, unless `status` is FL_OK.
 bool check_status(Engine *self, fl_status status);
 
+PyObject *tuple_of_ints(const int *ints, int count);
+
 // None for NULL.
 PyObject *tuple_of(const TfLiteIntArray *ints);
 
@@ -58,5 +60,9 @@ engine_method engine_write, engine_write_bytes, engine_read, engine_read_bytes, 
 // describe.c
 engine_method engine_graph, engine_tensor, engine_node, engine_signatures;
 engine_method engine_model_bytes, engine_has_weight_files;
+
+// figures.c
+engine_method engine_nodes, engine_metadata, engine_memory_plan, engine_peak_memory;
+engine_method engine_set_profiling, engine_profile, engine_instruction_set;
 
 #endif
