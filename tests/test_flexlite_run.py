@@ -100,6 +100,37 @@ def test_profile_counts_the_steps_of_a_loop_body():
     assert abs(shares - 100) <= 0.05 * len(lines)
 
 
+def test_the_flags_of_benchmark_model():
+    flags = "--num_threads=2", "--num_runs=7", "--warmup_runs=3", "--use_xnnpack=false"
+    result = tool(f"--graph={SAMPLE}", *flags, "--enable_op_profiling=false")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "of 7 runs" in result.stdout
+    assert re.search(r"First inference: \d+, .* Inference \(avg\): [\d.]+\n$", result.stdout)
+
+    result = tool("--graph", SAMPLE, *flags, "--enable_op_profiling", "--input_layer_shape=3,8,8")
+    assert "float32[3,10]" in result.stdout
+    assert "the mean of 7 invocations" in result.stdout
+
+
+def test_shapes_by_name_and_a_delegate(subtracter, tmp_path):
+    shapes = "--input_layer_shape=4,1:3"
+    assert tool(subtracter[0], shapes, "--input_layer=b,a").stdout.startswith("y float32[4,3]")
+    assert "shapes [3] and [2]" in tool(subtracter[0], "--input_layer_shape=3").stderr
+    assert "[2] and [3]" in tool(subtracter[0], "--input_layer_shape=3", "--input_layer=b").stderr
+
+    model = Model()
+    x = model.main.input([2])
+    model.main.builtin("ADD", [x, x], [model.main.output([2])])
+    (tmp_path / "add.tflite").write_bytes(bytes(model))
+    result = tool(
+        f"--graph={tmp_path / 'add.tflite'}",
+        "--num_runs=1",
+        f"--external_delegate_path={BUILD / 'libarithmetic_delegate.so'}",
+        "--external_delegate_options=verbose:1",
+    )
+    assert (result.returncode, result.stderr) == (0, "partition: nodes 0; inputs 0; outputs 1\n")
+
+
 def test_mistakes(subtracter, tmp_path):
     model, five, ramp = subtracter
     (tmp_path / "cut.tflite").write_bytes(SAMPLE.read_bytes()[:5000])
@@ -108,6 +139,12 @@ def test_mistakes(subtracter, tmp_path):
     for arguments, status, message in [
         ([], 2, "Usage: flexlite-run"),
         ([model, "--threads", "many"], 2, "--threads takes a number from 1 to 256, not 'many'"),
+        ([model, "--num_runs=0"], 2, "--num_runs takes a number from 1 to"),
+        ([model, "--enable_op_profiling=yes"], 2, "takes true or false, not 'yes'"),
+        ([model, "--input_layer_shape=1,,2"], 1, "'1,,2', but must be as in 1,8,8:1,4"),
+        ([model, "--input_layer_shape=2:2:2"], 1, "shape 3 of --input_layer_shape is for none"),
+        ([model, five, ramp, "--input_layer_shape=2"], 2, "files have shapes of their own"),
+        ([model, "--external_delegate_path=absent.so"], 1, "absent.so"),
         ([tmp_path / "absent"], 1, "No such file"),
         ([five], 1, f"flexlite: {five}: "),
         ([tmp_path / "cut.tflite"], 1, "truncated"),

@@ -16,6 +16,58 @@ static bool list_inputs(const session *self) {
     return false;
 }
 
+// Reads a shape as far as a colon or the end, and moves `*text` there.
+static bool parse_shape(const char **text, int dims[MOST_DIMS], int *rank) {
+    for (*rank = 0; *rank < MOST_DIMS; ++*text) {
+        char *end;
+        const long size = strtol(*text, &end, 10);
+        if (end == *text || size < 0 || size > INT32_MAX) {
+            return false;
+        }
+        dims[(*rank)++] = (int)size;
+        *text = end;
+        if (*end != ',') {
+            return *end == ':' || *end == '\0';
+        }
+    }
+    return false;
+}
+
+// Reads a name as far as a comma or the end, and moves `*text` past that. -1 if no input has it.
+static int take_input_name(const session *self, const char **text) {
+    const char *name = *text;
+    const size_t length = strcspn(name, ",");
+    *text += length + (name[length] == ',');
+    for (int i = 0; i < input_count(self); i++) {
+        const char *other = input_port(self, i).name;
+        if (strlen(other) == length && strncmp(other, name, length) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+bool set_input_shapes(session *self, const char *names, const char *shapes) {
+    const char *rest = shapes;
+    for (int place = 0; rest; place++) {
+        int dims[MOST_DIMS];
+        int rank;
+        if (!parse_shape(&rest, dims, &rank)) {
+            return complain("--input_layer_shape is '%s', but must be as in 1,8,8:1,4", shapes);
+        }
+        const int input = names ? take_input_name(self, &names) : place;
+        if (input < 0 || input >= input_count(self)) {
+            complain("shape %d of --input_layer_shape is for none of the inputs:", place + 1);
+            return list_inputs(self);
+        }
+        if (!resize_input(self, input, dims, rank)) {
+            return false;
+        }
+        rest = *rest == ':' ? rest + 1 : NULL;
+    }
+    return true;
+}
+
 // The input that NAME=FILE names, or -1. Then `*path` is the FILE.
 static int named_input(const session *self, const char *argument, const char **path) {
     for (int i = 0; i < input_count(self); i++) {

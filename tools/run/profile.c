@@ -4,9 +4,6 @@
 
 #include "run.h"
 
-enum { LEAST_RUNS = 3 };
-static const double seconds_to_spend = 0.5;
-
 typedef struct totals {
     double invocations;
     double nanoseconds;
@@ -45,11 +42,11 @@ static void print_step(void *context, const FlexliteStepProfile *step) {
     putchar('\n');
 }
 
-bool profile(session *self) {
+bool profile(session *self, const settings *chosen) {
     totals all = {0};
     FlexliteInterpreterSetProfiling(self->interpreter, true);
-    const double deadline = seconds_now() + seconds_to_spend;
-    for (; (int)all.invocations < LEAST_RUNS || seconds_now() < deadline; all.invocations++) {
+    const double deadline = seconds_now() + chosen->seconds;
+    for (; (int)all.invocations < chosen->runs || seconds_now() < deadline; all.invocations++) {
         if (!invoke(self)) {
             return false;
         }

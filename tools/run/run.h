@@ -9,7 +9,35 @@
 #include "flexlite.h"
 #include "tensorflow/lite/c/common.h"
 
-enum { MOST_DIMS = 32 };
+enum { MOST_DIMS = 32, MOST_RUNS = 1000000 };
+
+// options.c
+
+typedef struct settings {
+    const char *model;
+    char *const *files;
+    int file_count;
+    int threads;
+    const char *signature;
+    bool all;
+    bool bench;
+    bool profile;
+    int warmup_runs;
+    int runs;  // Timing goes on until both of these have passed.
+    double seconds;
+
+    // These come from the flags of benchmark_model, and are in its notation.
+    bool is_benchmark_model;
+    const char *input_names;
+    const char *input_shapes;
+    const char *delegate;
+    char *delegate_options;
+} settings;
+
+enum { EXIT_USAGE = 2, KEEP_GOING = -1 };
+
+// Returns an exit status, or KEEP_GOING.
+int parse_options(int argc, char **argv, settings *chosen);
 
 // print.c
 
@@ -47,6 +75,7 @@ typedef struct session {
     TfLiteModel *model;
     TfLiteInterpreter *interpreter;
     TfLiteSignatureRunner *runner;
+    TfLiteDelegate *delegate;
 } session;
 
 typedef struct port {
@@ -54,7 +83,7 @@ typedef struct port {
     TfLiteTensor *tensor;
 } port;
 
-bool open_session(session *self, const char *path, const char *signature, int threads);
+bool open_session(session *self, const settings *chosen);
 void close_session(session *self);
 int input_count(const session *self);
 int output_count(const session *self);
@@ -66,6 +95,9 @@ bool invoke(session *self);
 
 // inputs.c
 
+// `shapes` is as in "1,8,8:1,4", and `names` as in "a,b". Either may be NULL.
+bool set_input_shapes(session *self, const char *names, const char *shapes);
+
 // Allocates the tensors and fills the inputs. An argument is FILE.npy or NAME=FILE.npy. With no
 // arguments, the inputs get made-up values.
 bool feed_inputs(session *self, char *const *arguments, int count);
@@ -73,10 +105,12 @@ bool feed_inputs(session *self, char *const *arguments, int count);
 // bench.c
 
 double seconds_now(void);
-bool bench(session *self, double start_seconds);
+
+// After the first run, which counts as one of those that warm up.
+bool bench(session *self, const settings *chosen, double init_seconds, double first_seconds);
 
 // profile.c
 
-bool profile(session *self);
+bool profile(session *self, const settings *chosen);
 
 #endif

@@ -1,18 +1,42 @@
 // One interface over an interpreter and a signature runner.
 
-#include "run.h"
+#include <string.h>
 
-bool open_session(session *self, const char *path, const char *signature, int threads) {
-    *self = (session){.model = TfLiteModelCreateFromFile(path)};
-    if (!self->model) {
+#include "run.h"
+#include "tensorflow/lite/delegates/external/external_delegate.h"
+
+// Cuts up `pairs`, which is as in "key:value;key:value".
+static bool load_delegate(session *self, const char *path, char *pairs) {
+    TfLiteExternalDelegateOptions options = TfLiteExternalDelegateOptionsDefault(path);
+    for (char *key = pairs ? strtok(pairs, ";") : NULL; key; key = strtok(NULL, ";")) {
+        char *colon = strchr(key, ':');
+        if (!colon) {
+            return complain("--external_delegate_options has '%s', which is not KEY:VALUE", key);
+        }
+        *colon = '\0';
+        if (TfLiteExternalDelegateOptionsInsert(&options, key, colon + 1) != kTfLiteOk) {
+            return complain("--external_delegate_options has too many options");
+        }
+    }
+    self->delegate = TfLiteExternalDelegateCreate(&options);
+    return self->delegate != NULL;
+}
+
+bool open_session(session *self, const settings *chosen) {
+    *self = (session){.model = TfLiteModelCreateFromFile(chosen->model)};
+    if (!self->model ||
+        (chosen->delegate && !load_delegate(self, chosen->delegate, chosen->delegate_options))) {
         return false;
     }
     TfLiteInterpreterOptions *options = TfLiteInterpreterOptionsCreate();
-    TfLiteInterpreterOptionsSetNumThreads(options, threads);
+    TfLiteInterpreterOptionsSetNumThreads(options, chosen->threads);
+    if (self->delegate) {
+        TfLiteInterpreterOptionsAddDelegate(options, self->delegate);
+    }
     self->interpreter = TfLiteInterpreterCreate(self->model, options);
     TfLiteInterpreterOptionsDelete(options);
-    if (self->interpreter && signature) {
-        self->runner = TfLiteInterpreterGetSignatureRunner(self->interpreter, signature);
+    if (self->interpreter && chosen->signature) {
+        self->runner = TfLiteInterpreterGetSignatureRunner(self->interpreter, chosen->signature);
         return self->runner != NULL;
     }
     return self->interpreter != NULL;
@@ -21,6 +45,7 @@ bool open_session(session *self, const char *path, const char *signature, int th
 void close_session(session *self) {
     TfLiteSignatureRunnerDelete(self->runner);
     TfLiteInterpreterDelete(self->interpreter);
+    TfLiteExternalDelegateDelete(self->delegate);
     TfLiteModelDelete(self->model);
 }
 
