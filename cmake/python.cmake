@@ -22,7 +22,8 @@ endif()
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS python/flexlite/*.py)
-foreach(file IN LISTS modules ITEMS ${PROJECT_BINARY_DIR}/libflexlite_delegate.so)
+foreach(file IN LISTS modules ITEMS ${PROJECT_SOURCE_DIR}/python/flexlite/cli
+        ${PROJECT_BINARY_DIR}/libflexlite_delegate.so)
     get_filename_component(name ${file} NAME)
     file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
 endforeach()

@@ -36,17 +36,21 @@ static const struct {
     const char *start;
     const char *what;
 } lookalikes[] = {
-    {"PK\3\4", "a zip archive, such as a .task or .keras file"},
-    {"\x1f\x8b", "a gzip archive"},
-    {"\x89HDF", "an HDF5 file, such as a Keras model"},
-    {"LITERTLM", "a .litertlm bundle"},
-    {"version https://git-lfs", "a Git LFS pointer"},
+    {"GGUF", "a GGUF model"},           {"PK\3\4", "a zip archive, such as a .task or .keras file"},
+    {"\x1f\x8b", "a gzip archive"},     {"\x89HDF", "an HDF5 file, such as a Keras model"},
+    {"LITERTLM", "a .litertlm bundle"}, {"version https://git-lfs", "a Git LFS pointer"},
     {"<!DOCTYPE", "a web page"},
 };
 
 static bool has_text_at(fl_bytes file, size_t position, const char *text) {
     return fl_bytes_contain(file, position, strlen(text), 1) &&
            memcmp(file.data + position, text, strlen(text)) == 0;
+}
+
+// A protobuf message that starts with a small version, and then a producer, a graph or a domain.
+static bool looks_like_onnx(fl_bytes file) {
+    return file.data[0] == 0x08 && file.data[1] < 0x20 &&
+           (file.data[2] == 0x12 || file.data[2] == 0x3a || file.data[2] == 0x22);
 }
 
 static fl_status check_identifier(fl_error *error, fl_bytes file) {
@@ -63,6 +67,9 @@ static fl_status check_identifier(fl_error *error, fl_bytes file) {
         if (has_text_at(file, 0, lookalikes[i].start)) {
             fl_error_append(error, ", and looks like %s", lookalikes[i].what);
         }
+    }
+    if (looks_like_onnx(file)) {
+        fl_error_append(error, ", and looks like an ONNX model");
     }
     return FL_INVALID;
 }
