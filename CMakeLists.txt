@@ -16,6 +16,7 @@ option(FLEXLITE_PYTHON "Build the Python package" OFF)
 option(FLEXLITE_WERROR "Treat warnings as errors" OFF)
 option(FLEXLITE_FUZZ "Build the libFuzzer targets (Clang)" OFF)
 option(FLEXLITE_COVERAGE "Count the lines that run (Clang)" OFF)
+set(FLEXLITE_OPS "" CACHE FILEPATH "A list of ops from `flexlite trim`, to build only those")
 set(FLEXLITE_SANITIZE "" CACHE STRING "Sanitisers, such as address,undefined")
 
 include(cmake/flags.cmake)

@@ -52,7 +52,7 @@ cross = -DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/$(1)-linux.cmake
 ready = $(patsubst %/bin/python,%/ready,$(filter .venv-%/bin/python,$(1)))
 
 .PHONY: all demo test test-sanitize test-threads test-arm test-arm-quick test-tensorflow test-torch \
-	test-clients test-starve test-soak test-wheel fuzz coverage coverage-fuzz bench bench-report \
+	test-clients test-starve test-soak test-selective test-wheel fuzz coverage coverage-fuzz bench bench-report \
 	bench-torch lint format docs size dist clean
 
 all:
@@ -77,7 +77,7 @@ test-sanitize: build/cases/ready
 	FLEXLITE_REFERENCE=1 build-asan/replay --pending $(PENDING) build/cases
 	FLEXLITE_BUILD=build-asan ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(PYTEST) --ignore tests/test_cases.py --ignore tests/test_casekit.py --ignore tests/test_soak.py \
+		$(PYTEST) --ignore tests/docs --ignore tests/test_cases.py --ignore tests/test_casekit.py --ignore tests/test_soak.py \
 		--ignore tests/library/test_install.py --ignore tests/package/test_dropin.py
 
 test-threads: build/cases/ready
@@ -104,7 +104,7 @@ test-arm-quick: build/cases/ready
 	$(call emulate,build-armv7-quick,armv7,cortex-a8,neon)
 
 test-tensorflow: .venv/ready .venv-tensorflow/ready
-	$(call build,build,,flexlite flexlite_delegate flexlite-run replay)
+	$(call build,build,$(WITH_PYTHON),flexlite flexlite_python flexlite-run replay)
 	.venv-tensorflow/bin/pytest -q tests/tensorflow
 	FLEXLITE_TENSORFLOW=$$(echo $$PWD/.venv-tensorflow/lib/*/site-packages/tensorflow/libtensorflow_cc.so.2) \
 		$(VENV)/pytest -q tests/fallback
@@ -129,6 +129,10 @@ test-starve: build/cases/ready
 test-soak: .venv/ready
 	$(call build,build,,flexlite flexlite_delegate)
 	SOAK_INVOCATIONS=333334 $(VENV)/pytest -q -rP --numprocesses $(JOBS) tests/test_soak.py
+
+test-selective: .venv/ready
+	$(call build,build,$(WITH_PYTHON),flexlite_python)
+	$(VENV)/pytest -q -rPf --show-capture=stdout tests/selective
 
 test-wheel:
 	sh tests/package/install.sh $(PYTHON) $(OTHER_PYTHONS)

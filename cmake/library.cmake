@@ -11,6 +11,10 @@ set(plain_sources ${sources})
 list(FILTER plain_sources EXCLUDE REGEX "/src/(kernels|engines)/")
 set_source_files_properties(${plain_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
+if(FLEXLITE_OPS)
+    include(cmake/selective.cmake)
+endif()
+
 function(flexlite_add_objects target)
     add_library(${target} OBJECT ${ARGN})
     target_include_directories(${target} PRIVATE include src)

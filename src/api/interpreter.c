@@ -1,4 +1,5 @@
 #include "api/handles.h"
+#include "base/selection.h"
 #include "flexlite.h"
 #include "graph/callbacks.h"
 #include "graph/names.h"
@@ -24,6 +25,9 @@ static fl_status init(TfLiteInterpreter *interpreter, fl_settings settings) {
     }
     FL_TRY(fl_interpreter_init(&interpreter->core, &settings));
     interpreter->core.report = report_for_context;
+    if (FL_IS_SELECTIVE) {
+        return FL_OK;
+    }
     return fl_fallback_attach(&interpreter->core, interpreter->options.tensorflow_library,
                               &interpreter->fallback);
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/selection.h"
 #include "compiler/attrs.h"
 #include "graph/callbacks.h"
 #include "ops/foreign/foreign.h"
@@ -100,9 +101,10 @@ fl_status fl_check_missing_ops(const fl_graph *graph, bool suggests_fallback) {
     if (length == 1) {
         return FL_OK;
     }
-    fl_error_set(module->memory->error, "the model needs ops that flexlite does not have:%.*s",
-                 length - 2, search.names.text + 1);
-    if (search.lacks_flex_op && suggests_fallback) {
+    fl_error_set(module->memory->error, "the model needs ops that %s does not have:%.*s",
+                 FL_IS_SELECTIVE ? "this selective build of flexlite" : "flexlite", length - 2,
+                 search.names.text + 1);
+    if (search.lacks_flex_op && suggests_fallback && !FL_IS_SELECTIVE) {
         fl_error_append(module->memory->error,
                         ". To run Flex ops through TensorFlow, set "
                         "FLEXLITE_TENSORFLOW to the path of a libtensorflow");

@@ -1,9 +1,13 @@
+#include "base/selection.h"
 #include "engines/conv/winograd.h"
 #include "engines/elementwise/recode.h"
 
 static const fl_conv_driver *driver_of(const fl_conv *conv) {
     if (conv->is_compact || conv->is_thin) {
         return conv->is_compact ? &fl_compact_driver : &fl_thin_driver;
+    }
+    if (!FL_HAS_CONVOLUTIONS) {
+        return conv->problem.form == FL_CONV_MATRICES ? &fl_matrices_driver : &fl_dense_driver;
     }
     if (conv->uses_winograd) {
         return &fl_winograd_driver;
@@ -55,7 +59,7 @@ static fl_status reserve_scratch(fl_env *env, const fl_conv *conv, const driver_
 
 // A layer whose images are now large and now tiny packs its weights once for each algorithm.
 static void choose_algorithm(const fl_env *env, fl_conv *conv, const fl_tensor *filter) {
-    if (conv->uses_winograd != fl_conv_suits_winograd(conv, env, filter)) {
+    if (FL_HAS_CONVOLUTIONS && conv->uses_winograd != fl_conv_suits_winograd(conv, env, filter)) {
         conv->uses_winograd = !conv->uses_winograd;
         const fl_packed weights = conv->weights;
         conv->weights = conv->idle_weights;

@@ -1,10 +1,11 @@
 // The commonest float kernels. Each switch turns its function into a constant, once for a whole
 // call.
 
+#include "base/selection.h"
 #include "kernels/elementwise/lanes.h"
 
 // How many vectors a turn of the main loops handles, and how many floats that is.
-enum { UNROLL = 2, STRIDE = UNROLL * FL_LANES };
+enum { UNROLL = FL_IS_SELECTIVE ? 1 : 2, STRIDE = UNROLL * FL_LANES };
 
 typedef uint16_t halves __attribute__((vector_size(FL_LANES * sizeof(uint16_t))));
 
