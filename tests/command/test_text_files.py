@@ -49,6 +49,7 @@ def test_every_form_of_a_table_gives_the_same(flexlite, text):
         ("x,y,z\n1,n/a,-\n4,5,6", "line 2, value 2: 'n/a' is not a number"),
         ("x,y,z\nn/a,n/a,n/a\n4,5,6", "line 2, value 1: 'n/a' is not a number"),
         ("1,2,3\n4,5,6\nTotal,7,9", "line 3, value 1: 'Total' is not a number"),
+        ("1,2,3\n#DIV/0!,5,6", "line 2, value 1: '#DIV/0!' is not a number"),
         ("1,234;2;3", "'1,234' may have decimals or thousands"),
         ("1.234;2;3", "'1.234' may have decimals or thousands"),
         ("1,5;2.5;3", "'2.5' is not a number with the decimal mark ','"),
@@ -95,6 +96,7 @@ def labels_of(flexlite, model, *words):
         "0 cat\n1 tench, Tinca tinca\n2 10 cents\n",
         "1. cat\n2. tench, Tinca tinca\n3. 10 cents\n",
         "id;name\n2;10 cents\n0;cat\n1;tench, Tinca tinca\n",
+        "Name;Label;Note\n10 cents;2.0;\ncat;0.0;checked\ntench, Tinca tinca;1.0;\n",
         'index,mid,display_name\n0,/m/a,cat\n1,/m/b,"tench, Tinca tinca"\n2,/m/c,10 cents\n',
     ],
 )

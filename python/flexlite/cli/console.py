@@ -32,10 +32,15 @@ def require(module: str, package: str, purpose: str) -> Any:
         ) from None
 
 
+def _is_harmless(char: str) -> bool:
+    """Some scripts and emoji need the joiners."""
+    return char.isprintable() or char in "\u200c\u200d" or unicodedata.category(char) == "Zs"
+
+
 def safe(text: str) -> str:
     """With escapes in place of what could steer a terminal or reorder a line."""
     return "".join(
-        char if char.isprintable() else char.encode("unicode_escape").decode() for char in text
+        char if _is_harmless(char) else char.encode("unicode_escape").decode() for char in text
     )
 
 

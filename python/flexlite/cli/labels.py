@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import json
 import re
 
 from flexlite.cli.console import Failure, count, note
 
-_NUMBERED = re.compile(r'"?(\d{1,9})"?(?:\s*([,;\t|:=])\s*|[.)]?\s+)(\S.*)')
+_MOST_TITLES = 5
+_NUMBERED = re.compile(r'"?(\d{1,9})"?(?:\s*[,;\t|:=]\s*|[.)]?\s+)(\S.*)')
 _HEADING = re.compile(
     r"((class|label|category|display)[ _]?)?(names?|labels?|class(es)?|categor(y|ies))\W*", re.I
 )
@@ -34,8 +36,35 @@ def _from_json(source: str, text: str) -> dict[int, str]:
     raise Failure(f"{source} is neither a list of names nor an object from numbers to names")
 
 
+def _from_columns(columns: list[tuple[str, ...]]) -> dict[int, str] | None:
+    """Each starts with its heading. The names are under the likeliest, and not numbers."""
+    numeric = [it for it in columns if all(re.fullmatch(r"\d{1,9}(\.0)?", cell) for cell in it[1:])]
+    named = [it for it in columns if it not in numeric and _HEADING.fullmatch(it[0])]
+    if not named:
+        return None
+    names = max(named, key=lambda it: ("display" in it[0].lower(), "name" in it[0].lower()))[1:]
+    for column in numeric:
+        numbers = [int(float(cell)) for cell in column[1:]]
+        if len(set(numbers)) == len(numbers) and min(numbers) <= 1:
+            return dict(zip(numbers, names, strict=True))
+    return dict(enumerate(names))
+
+
+def _from_table(lines: list[str]) -> dict[int, str] | None:
+    """Several columns under a header, such as "index,mid,display_name"."""
+    for top, header in enumerate(lines[:_MOST_TITLES]):
+        delimiter = max(",;\t", key=header.count)
+        with contextlib.suppress(csv.Error):
+            rows = list(csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True))
+            cells = ([cell.strip() for cell in row] + [""] * len(rows[0]) for row in rows)
+            columns = list(zip(*cells, strict=False))[: len(rows[0])]
+            if sum(map(bool, rows[0])) > 1 and (names := _from_columns(columns)):
+                return names
+    return None
+
+
 def _from_numbered(lines: list[str]) -> dict[int, str] | None:
-    """Lines such as "7 cat" or "7,/m/01yrx,cat", under any titles and header."""
+    """Lines such as "7 cat" or "7,cat", under any titles."""
     matches = [_NUMBERED.fullmatch(line) for line in lines]
     top = max((index + 1 for index, match in enumerate(matches) if not match), default=0)
     rows = [match for match in matches[top:] if match]
@@ -43,13 +72,7 @@ def _from_numbered(lines: list[str]) -> dict[int, str] | None:
     # Names may start with a number, as "10 cents" does, but then they do not count from 0 or 1.
     if len(rows) < max(top, 2) or len(set(numbers)) < len(rows) or min(numbers) > 1:
         return None
-    delimiter = rows[0][2]
-    has_more_columns = top > 0 and delimiter and lines[top - 1].count(delimiter) > 1
-    if has_more_columns:
-        names = [next(csv.reader([row[3]], delimiter=delimiter))[-1].strip() for row in rows]
-    else:
-        names = [_unquote(row[3]) for row in rows]
-    return dict(zip(numbers, names, strict=True))
+    return {int(row[1]): _unquote(row[2]) for row in rows}
 
 
 def _from_lines(source: str, lines: list[str], classes: int | None) -> list[str]:
@@ -80,13 +103,16 @@ def _from_lines(source: str, lines: list[str], classes: int | None) -> list[str]
 
 def read(source: str, text: str, classes: int | None) -> dict[int, str]:
     """The name of each class that has one. `classes` is their number, if that is known."""
-    lines = [_unquote(line) for line in re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))]
+    written = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    lines = [_unquote(line) for line in written]
     while lines and not lines[-1]:
         lines.pop()
     if source.lower().endswith(".json"):
         names: dict[int, str] | None = _from_json(source, text)
     else:
-        names = _from_numbered([line for line in lines if line and not line.startswith("#")])
+        names = _from_table([line for line in written if _unquote(line)]) or _from_numbered(
+            [line for line in lines if line and not line.startswith("#")]
+        )
     if not names:
         return dict(enumerate(_from_lines(source, lines, classes)))
     if classes is not None and sorted(names) == list(range(1, classes + 1)):

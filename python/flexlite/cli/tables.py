@@ -129,6 +129,8 @@ def _pick_columns(path: str, rows: list[Row], wanted: str) -> list[Row]:
                 + ", ".join(widest.cells)
             )
         rows = rows[top + 1 :]
+        if not rows:
+            raise Failure(f"{path} has no rows under its header")
     columns: list[int] = []
     for part in parts:
         if part.casefold() in names:
@@ -217,7 +219,8 @@ def _parse(cell: str, mark: str) -> float | int | None:
 
 def read_numbers(path: str, text: str, arguments: argparse.Namespace) -> Array:
     """A matrix of float64, or of int64 if all are whole numbers of 0 or more."""
-    rows, delimiter = _read_rows(path, re.sub(r"(?m)^#.*", "", text), arguments)
+    without_comments = re.sub(r"(?m)^#( .*)?$", "", text)  # "#DIV/0!" is none.
+    rows, delimiter = _read_rows(path, without_comments, arguments)
     rows = _drop_empty_columns(_drop_headings(path, rows))
     marks = {"point": ".", "comma": ","}
     mark = marks.get(arguments.decimal) or _find_mark(path, rows, delimiter)
