@@ -1,6 +1,6 @@
 // Builds the graphs of a sketch, runs them, resizes their inputs and runs them again. Some are then
-// run once more, with other leftovers in fresh memory and other threads, and must give the same
-// bits. tests/fuzz/graph/ has the rest.
+// run once more, with other leftovers in fresh memory, a plain memory plan and other threads, and
+// must give the same bits. tests/fuzz/graph/ has the rest.
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +27,7 @@ typedef struct trial {
 } trial;
 
 static uint8_t leftovers;
+static bool reuses_memory = true;
 static size_t input_count;
 static size_t success_count;
 
@@ -41,6 +42,19 @@ int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes) {
         memset(*block, leftovers, bytes);
     }
     return error;
+}
+
+// And its plans for memory here. Whether values share their places must change no result.
+fl_status __real_fl_plan_memory(fl_program *program);
+fl_status __wrap_fl_plan_memory(fl_program *program);
+
+fl_status __wrap_fl_plan_memory(fl_program *program) {
+    fl_compile_options *options = (fl_compile_options *)program->options;
+    const bool optimizes = options->optimize;
+    options->optimize &= reuses_memory;
+    const fl_status status = __real_fl_plan_memory(program);
+    options->optimize = optimizes;
+    return status;
 }
 // NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 
@@ -179,6 +193,7 @@ static void run_trial(trial *self, const constants *data, fl_weight_cache *cache
     };
     fl_env *env = &self->interpreter.env;
     leftovers = is_repeat ? 0 : UINT8_MAX;
+    reuses_memory = !is_repeat;
     patience_start();
     if (succeeds(self, fl_interpreter_init(&self->interpreter, &settings)) &&
         succeeds(self, cache ? fl_weight_cache_join(cache, env) : FL_OK) &&
@@ -231,7 +246,9 @@ static void try_sketch(sketch *source, const constants *data, uint64_t dice) {
     trial first = {source, uses_files ? folder.path : NULL,
                    .is_verbose = getenv("FUZZ_VERBOSE") != NULL};
     run_trial(&first, data, cache, false);
-    if (first.has_run && (dice % 3 == 0 || source->run.extra_threads > 0) && !uses_files &&
+    const bool is_worth_repeating =
+        dice % 3 == 0 || source->run.extra_threads > 0 || source->graphs[0].node_count > 2;
+    if (first.has_run && is_worth_repeating && !uses_files && !uses_rows(source, "", "Timestamp") &&
         !uses_rows(source, "Random numbers", "Random")) {
         trial second = {source};
         run_trial(&second, data, cache, true);

@@ -32,7 +32,7 @@ static const struct {
     int weight;
 } mutations[] = {
     {change_dim_everywhere, 14},
-    {make_empty_and_huge, 5},
+    {make_empty_and_huge, 7},
     {change_rank, 4},
     {change_shape, 8},
     {change_type_everywhere, 8},
@@ -47,7 +47,7 @@ static const struct {
     {change_operands, 5},
     {remove_node, 2},
     {add_any_node, 5},
-    {add_layers, 3},
+    {add_layers, 6},
     {hide_shape, 2},
     {wrap_in_call, 2},
     {change_run, 10},

@@ -43,8 +43,25 @@ void change_dim_everywhere(const site *at) {
     replace_dim(at->sketch, any_dim_of(at->tensor), some_dim(), !one_in(3));
 }
 
+static void replace_shape(graph_sketch *graph, fl_shape from, const fl_shape *to) {
+    for (int i = 0; i < graph->tensor_count; i++) {
+        if (fl_shape_equal(&graph->tensors[i].shape, &from)) {
+            graph->tensors[i].shape = *to;
+        }
+    }
+}
+
 // Such a tensor takes no memory, but loops over its other axes take for ever.
 void make_empty_and_huge(const site *at) {
+    if (one_in(2)) {
+        fl_shape shape = at->tensor->shape;
+        shape.rank = (int32_t)fl_max_int(shape.rank, 2);
+        const int empty = below(shape.rank);
+        shape.dims[empty] = 0;
+        shape.dims[(empty + 1 + below(shape.rank - 1)) % shape.rank] = INT32_MAX;
+        replace_shape(at->graph, at->tensor->shape, &shape);
+        return;
+    }
     replace_dim(at->sketch, any_dim_of(at->tensor), 0, !one_in(3));
     for (int left = 1 + below(2); left > 0; left--) {
         const int32_t dim = any_dim_of(at->tensor);
@@ -88,10 +105,8 @@ void change_shape(const site *at) {
         const int32_t dims[] = {some_dim(), some_dim(), 1, 0, *dim - (*dim > 0), *dim | 1};
         *dim = ONE_OF(dims);
     }
-    for (int i = one_in(2) ? at->graph->tensor_count : 0; i < at->graph->tensor_count; i++) {
-        if (fl_shape_equal(&at->graph->tensors[i].shape, &old)) {
-            at->graph->tensors[i].shape = *shape;
-        }
+    if (one_in(2)) {
+        replace_shape(at->graph, old, shape);
     }
 }
 

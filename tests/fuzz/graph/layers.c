@@ -174,6 +174,24 @@ static int add_numbers(network *self, fl_shape shape) {
     return add_source(self->graph, some_tensor(self->next.type, &shape), !one_in(6));
 }
 
+// A leading part, which the memory plan may leave inside the whole, meets the whole again.
+static void combine_with_part(network *self) {
+    const int axis = below(RANK);
+    const int whole = self->last;
+    double sizes[RANK];
+    for (int i = 0; i < RANK; i++) {
+        sizes[i] = i <= axis ? 1 : -1;
+    }
+    const fl_shape list = {1, {RANK}};
+    const int begin = add_int_constant(self->graph, list, (double[RANK]){0});
+    const int size = add_int_constant(self->graph, list, sizes);
+    add_layer(self, kTfLiteBuiltinSlice, (indices){3, {whole, begin, size}}, NULL);
+    if (one_in(2)) {
+        activate(self);
+    }
+    apply(self, one_in(2) ? kTfLiteBuiltinSub : kTfLiteBuiltinMul, whole, self->last);
+}
+
 static int average(network *self, int input, int axes) {
     add_layer(self, kTfLiteBuiltinMean, (indices){2, {input, axes}}, &(TfLiteReducerParams){true});
     return self->last;
@@ -244,7 +262,7 @@ void add_layers(const site *at) {
         convolve,      convolve,  convolve,    convolve,  convolve_depthwise, convolve_depthwise,
         connect_fully, pool,      pad,         activate,  activate,           combine,
         combine,       combine,   concatenate, transpose, requantize,         enlarge,
-        normalize,     normalize, attend,      attend,
+        normalize,     normalize, attend,      attend,    combine_with_part,
     };
     graph_sketch *graph = at->sketch->graphs;
     if (graph->outputs.count == 0 || !is_image(&graph->tensors[graph->outputs.at[0]])) {
