@@ -4,12 +4,13 @@
 #include "kernels/dot_x86.h"
 
 enum {
-    ROWS = FL_LANES == 16 ? 6 : 4,
+    ROWS = FL_LANES == 16 ? 8 : 4,
     VECTORS = 2,
     COLUMNS = VECTORS * FL_LANES,
     STEP = 4,  // The products that one instruction makes for each column.
     STREAMS = FL_COMPACT_STREAMS,
-    FETCHED_PER_STEP = 2 * FL_CACHE_LINE / FL_COMPACT_RUN,
+    FETCHED_LINES = FL_LANES == 16 ? 5 : 2,  // In each run of a tile.
+    FETCHED_PER_STEP = FETCHED_LINES * FL_CACHE_LINE / FL_COMPACT_RUN,
 };
 
 static int16_t narrow(uint8_t *to, const int16_t *from, const fl_compact_format *format) {
@@ -59,6 +60,8 @@ FL_ALWAYS_INLINE fl_bits load_step(const float *words, size_t step, size_t vecto
 
 #if defined(FL_DOT_PRODUCT)
 
+enum { SPAN = 1 << 12 };  // The steps whose products a sum holds, and a float then has exactly.
+
 FL_ALWAYS_INLINE fl_sums add_step(fl_sums sums, fl_sums left, fl_bits weights) {
     return fl_add_products(sums, left, (fl_sums)weights);
 }
@@ -70,6 +73,8 @@ FL_ALWAYS_INLINE fl_floats total_of(fl_sums sums) {
 #else
 
 // The weights are too small to saturate vpmaddubsw, or to overflow 16 bits within a run.
+enum { SPAN = FL_COMPACT_RUN };
+
 FL_ALWAYS_INLINE fl_sums add_step(fl_sums sums, fl_sums left, fl_bits weights) {
     fl_bits sum = _mm256_add_epi16((fl_bits)sums, _mm256_maddubs_epi16((fl_bits)left, weights));
     __asm__("" : "+x"(sum));  // Or the compiler puts off the additions, and spills.
@@ -90,12 +95,11 @@ typedef struct tile {
     fl_floats totals[ROWS][VECTORS];
 } tile;
 
-// The run starts at step `k` of the rows. `words` and `scales` are places in the blocks.
-FL_ALWAYS_INLINE void add_run(tile *part, size_t k, size_t words, size_t scales,
+// The run starts at step `k` of the rows. `words` is a place in the blocks.
+FL_ALWAYS_INLINE void add_run(const tile *part, fl_sums sums[ROWS][VECTORS], size_t k, size_t words,
                               const size_t bits) {
     const bool is_lone = bits < 8;
     const size_t lines = is_lone ? STREAMS : ROWS;
-    fl_sums sums[ROWS][VECTORS];
     FL_UNROLL
     for (size_t step = 0; step < FL_COMPACT_RUN / STEP; step++) {
         FL_UNROLL
@@ -105,10 +109,15 @@ FL_ALWAYS_INLINE void add_run(tile *part, size_t k, size_t words, size_t scales,
             for (size_t v = 0; v < VECTORS; v++) {
                 const fl_bits weights =
                     load_step(part->blocks[is_lone ? line : 0] + words, step, v, bits);
-                sums[line][v] = add_step(step > 0 ? sums[line][v] : (fl_sums){0}, left, weights);
+                sums[line][v] = add_step(sums[line][v], left, weights);
             }
         }
     }
+}
+
+FL_ALWAYS_INLINE void add_to_totals(tile *part, fl_sums sums[ROWS][VECTORS], size_t scales,
+                                    const bool is_lone) {
+    const size_t lines = is_lone ? STREAMS : ROWS;
     FL_UNROLL
     for (size_t line = 0; line < lines; line++) {
         FL_UNROLL
@@ -120,20 +129,33 @@ FL_ALWAYS_INLINE void add_run(tile *part, size_t k, size_t words, size_t scales,
     }
 }
 
-// A tile of several rows meanwhile fetches two cache lines for each run, from `fetched` bytes past
-// the start of the panel on.
+FL_ALWAYS_INLINE void fetch_lines(const void *panel, size_t offset) {
+    FL_UNROLL
+    for (size_t line = 0; line < FETCHED_LINES; line++) {
+        fl_prefetch(panel, offset + line * FL_CACHE_LINE);
+    }
+}
+
+// A tile of several rows meanwhile fetches what lies from `fetched` bytes past the start of the
+// panel on. A lone row starts new sums for each run, since it has too few to wait for.
 FL_ALWAYS_INLINE void add_blocks(const fl_compact_product *product, tile *part, size_t fetched,
                                  const size_t bits) {
     const fl_compact_format format = product->format;
     for (size_t k = 0, at = 0; k < format.depth;) {
         const size_t scales = at;
         const size_t end = fl_min_size(k + format.block_length, format.depth);
-        for (at += COLUMNS; k < end; k += FL_COMPACT_RUN, at += bits * COLUMNS) {
-            if (bits == 8) {
-                fl_prefetch(product->panel, fetched + k * FETCHED_PER_STEP);
-                fl_prefetch(product->panel, fetched + k * FETCHED_PER_STEP + FL_CACHE_LINE);
-            }
-            add_run(part, k, at, scales, bits);
+        for (at += COLUMNS; k < end;) {
+            const size_t stop = fl_min_size(k + SPAN, end);
+            fl_sums sums[ROWS][VECTORS] = {{{0}}};
+            do {
+                if (bits == 8) {
+                    fetch_lines(product->panel, fetched + k * FETCHED_PER_STEP);
+                }
+                add_run(part, sums, k, at, bits);
+                k += FL_COMPACT_RUN;
+                at += bits * COLUMNS;
+            } while (bits == 8 && (size_t)SPAN > FL_COMPACT_RUN && k < stop);
+            add_to_totals(part, sums, scales, bits < 8);
         }
     }
 }
