@@ -8,7 +8,6 @@
 #include "engines/attention.h"
 
 #include "base/scratch.h"
-#include "kernels/blocks/blocks.h"
 
 enum { MOST_THIN_ROWS = 6, MOST_COLUMNS = 128, WIDEST_VECTOR = 16, MULTIPLY_ADDS_PER_CYCLE = 12 };
 
@@ -67,7 +66,9 @@ fl_status fl_attention_plan(fl_env *env, fl_attention *attention,
     fl_thin_kernels thin;
     fl_reduce_kernels reduce;
     fl_elementwise_kernels elementwise;
+    fl_gemm_weights packing;
     fl_gemm_init(&gemms, env->isa);
+    fl_gemm_init_packing(&packing, env->isa);
     fl_thin_init(&thin, env->isa);
     fl_reduce_init(&reduce, env->isa);
     fl_elementwise_init(&elementwise, env->isa);
@@ -77,6 +78,7 @@ fl_status fl_attention_plan(fl_env *env, fl_attention *attention,
         .key_count = (size_t)last_axis(&problem->inputs[FL_KEYS])[-1].length,
         .value_depth = (size_t)last_axis(&problem->inputs[FL_VALUES])->length,
         .gemm = gemms.by_arithmetic[FL_ARITHMETIC_F32],
+        .transpose = packing.transpose_words ? packing.transpose_words : fl_transpose_plane,
         .thin = thin.multiply,
         .softmax = reduce.softmax,
         .column_softmax = reduce.column_softmax,
@@ -133,7 +135,8 @@ static size_t run_from(const fl_view *view, size_t top) {
     return length - top % length;
 }
 
-static void copy_floats(float *to, const float *from, fl_loop one, fl_loop other) {
+static void copy_floats(const fl_attention *attention, float *to, const float *from, fl_loop one,
+                        fl_loop other) {
     const fl_loop inner = other.to_step == sizeof(float) ? other : one;
     const fl_loop outer = other.to_step == sizeof(float) ? one : other;
     const bool is_dense = inner.to_step == sizeof(float);
@@ -141,14 +144,14 @@ static void copy_floats(float *to, const float *from, fl_loop one, fl_loop other
         fl_move_plane((char *)to, (const char *)from,
                       &(fl_plane){inner.count * sizeof(float), outer, {.count = 1}});
     } else {
-        (is_dense && outer.from_step == sizeof(float) ? fl_transpose_plane : fl_move_plane)(
+        (is_dense && outer.from_step == sizeof(float) ? attention->transpose : fl_move_plane)(
             (char *)to, (const char *)from, &(fl_plane){sizeof(float), inner, outer});
     }
 }
 
 // Between the block's rows of `view` and one of its arrays, which is `to` if it `gathers`.
-static void move_rows(const block *area, const fl_view *view, size_t length, float *to,
-                      const float *from, bool gathers) {
+static void move_rows(const attention_job *job, const block *area, const fl_view *view,
+                      size_t length, float *to, const float *from, bool gathers) {
     const size_t row_step = area->element_step == 1 ? length : 1;
     const ptrdiff_t size = sizeof(float);
     const ptrdiff_t near[] = {(ptrdiff_t)row_step * size, (ptrdiff_t)area->element_step * size};
@@ -159,7 +162,7 @@ static void move_rows(const block *area, const fl_view *view, size_t length, flo
     for (size_t row = 0; row < area->rows;) {
         const size_t count = fl_min_size(area->rows - row, run_from(view, area->top + row));
         const size_t offset = offset_of(view, view->rank - 1, area->top + row);
-        copy_floats(to + (gathers ? row * row_step : offset),
+        copy_floats(job->attention, to + (gathers ? row * row_step : offset),
                     from + (gathers ? offset : row * row_step),
                     (fl_loop){count, to_steps[0], from_steps[0]},
                     (fl_loop){length, to_steps[1], from_steps[1]});
@@ -225,7 +228,7 @@ static void weigh_rows(const attention_job *job, const block *area, float scale)
     combine(job, area, FL_BINARY_MUL, &scale, 0);
     if (view->rank > 0) {
         const size_t skipped = area->first_key * (size_t)last_axis(view)->stride;
-        move_rows(area, view, area->keys, area->mask, job->inputs[FL_MASK] + skipped, true);
+        move_rows(job, area, view, area->keys, area->mask, job->inputs[FL_MASK] + skipped, true);
         combine(job, area, FL_BINARY_ADD, area->mask, sizeof(float));
     }
     for (size_t row = 0; row < area->rows; row++) {
@@ -248,7 +251,7 @@ static void weigh_columns(const attention_job *job, const block *area, float sca
         columns.row_terms = job->inputs[FL_MASK] + offset_of(view, view->rank - 1, area->top);
         columns.row_term_stride = (size_t)last_axis(view)->stride;
     } else if (view->rank > 0) {
-        move_rows(area, view, area->keys, area->mask, job->inputs[FL_MASK], true);
+        move_rows(job, area, view, area->keys, area->mask, job->inputs[FL_MASK], true);
         columns.terms = area->mask;
     }
     job->attention->column_softmax(&columns);
@@ -275,15 +278,15 @@ static size_t count_visible(const attention_job *job, size_t top, size_t rows) {
         return all;
     }
     const size_t stride = (size_t)last_axis(view)->stride;
-    const float *previous = NULL;
+    size_t previous = SIZE_MAX;
     size_t visible = 0;
     for (size_t row = top; row < top + rows && visible < all; row++) {
-        const float *terms = job->inputs[FL_MASK] + offset_of(view, view->rank - 1, row);
-        if (terms != previous) {
-            const size_t count = count_shown(job->attention, terms, stride);
+        const size_t start = offset_of(view, view->rank - 1, row);
+        if (start != previous) {
+            const size_t count = count_shown(job->attention, job->inputs[FL_MASK] + start, stride);
             visible = fl_max_size(visible, count > 0 ? count : all);
         }
-        previous = terms;
+        previous = start;
     }
     return visible;
 }
@@ -294,7 +297,7 @@ static void attend(const attention_job *job, const block *area, float *results) 
     if (area->rows < attention->block_rows) {
         memset(area->vectors, 0, attention->depth * attention->block_rows * sizeof(float));
     }
-    move_rows(area, &problem->inputs[FL_QUERIES], attention->depth, area->vectors,
+    move_rows(job, area, &problem->inputs[FL_QUERIES], attention->depth, area->vectors,
               job->inputs[FL_QUERIES], true);
     multiply(job, area, FL_KEYS, area->vectors, area->scores);
     if (problem->cap != 0) {
@@ -309,8 +312,8 @@ static void attend(const attention_job *job, const block *area, float *results) 
 
 static void put_results(const attention_job *job, const block *area) {
     const fl_attention *attention = job->attention;
-    move_rows(area, &attention->problem.output, attention->value_depth, job->output, area->vectors,
-              false);
+    move_rows(job, area, &attention->problem.output, attention->value_depth, job->output,
+              area->vectors, false);
 }
 
 // Blocks are counted through all the heads.

@@ -31,6 +31,7 @@ typedef struct fl_attention {
     size_t key_count;
     size_t value_depth;
     fl_gemm_kernel gemm;
+    void (*transpose)(char *to, const char *from, const fl_plane *plane);
     fl_thin_kernel *thin;
     fl_softmax_kernel *softmax;
     fl_column_softmax_kernel *column_softmax;

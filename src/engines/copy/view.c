@@ -109,8 +109,8 @@ static fl_view_axis take_piece(fl_view_axis *rest, const fl_view *inner, int64_t
         step /= inner->axes[axis].length;
     }
     const fl_view_axis along = inner->axes[axis];
-    const int64_t length =
-        (rest->length - 1) * step < along.length ? rest->length : along.length / step;
+    const bool fits = step == 0 || (rest->length - 1) * step < along.length;
+    const int64_t length = fits ? rest->length : along.length / step;
     if (step < 0 || along.stride < 0 || length < fl_min_int(rest->length, 2) ||
         rest->length % length != 0) {
         return (fl_view_axis){0};

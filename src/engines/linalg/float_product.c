@@ -89,6 +89,7 @@ size_t fl_plan_float_product(const fl_env *env, fl_float_product *product) {
     fl_gemm_kernels kernels;
     fl_gemm_init(&kernels, env->isa);
     product->kernel = kernels.by_arithmetic[FL_ARITHMETIC_F32];
+    fl_gemm_init_packing(&product->packing, env->isa);
     const size_t rows = merge_axes(&product->row_view);
     const size_t depth = merge_axes(&product->depth_view);
     const size_t run = (size_t)product->depth_view.axes[product->depth_view.rank - 1].length;
@@ -229,6 +230,7 @@ static void pack_block(const fl_float_product *product, const float *from, size_
         .depth_stride = is_transposed ? 1 : product->column_count,
         .segment_count = 1,
         .segment_length = depth,
+        .transpose_words = product->packing.transpose_words,
     };
     // Whole panels go together, so that each row is read in order.
     const size_t together = is_transposed ? 0 : columns / width;

@@ -31,6 +31,7 @@ typedef struct fl_float_product {
     // The plan's own. The depth is runs along the last axis of its view, and a block of it is
     // several runs or a piece of one.
     fl_gemm_kernel kernel;
+    fl_gemm_weights packing;  // Only its kernel is set.
     fl_cut rows;
     fl_cut columns;
     fl_cut runs;
