@@ -8,6 +8,7 @@ enum {
     // Fewer elements than this go straight to the kernel.
     FEW = 512,
     JOINED_ROW_BYTES = 4096,
+    TINY_ROW_BYTES = 16,
 };
 
 static void spread(fl_env *env, size_t count, size_t cost, fl_range_task *task, void *job) {
@@ -117,7 +118,10 @@ static void run_tile(const fl_broadcast *broadcast, fl_tile tile) {
     while ((joined * tile.columns & (whole - 1)) != 0) {
         joined *= 2;
     }
-    if (single < 0 || joined == 1 || tile.rows < 4 * joined ||
+    // Copying a row is worth it if the copies are used again, or if it is a fraction of a vector.
+    const bool is_tiny = tile.columns * broadcast->output_size <= TINY_ROW_BYTES;
+    joined = is_tiny ? fl_min_size(joined, tile.rows) : joined;
+    if (single < 0 || joined == 1 || tile.rows < 4 * (is_tiny ? 1 : joined) ||
         joined * tile.columns * tile.inputs[single].step > JOINED_ROW_BYTES) {
         broadcast->kernel(&tile, broadcast->params);
         return;
@@ -204,7 +208,11 @@ void fl_broadcast_run(fl_env *env, const fl_broadcast *broadcast, const void *co
                       void *output) {
     if (broadcast->count < FEW && broadcast->rank == 2) {
         const fl_tile tile = first_tile(broadcast, inputs, output);
-        broadcast->kernel(&tile, broadcast->params);
+        if (tile.rows == 1) {
+            broadcast->kernel(&tile, broadcast->params);
+        } else {
+            run_tile(broadcast, tile);
+        }
     } else {
         spread(env, broadcast->count, broadcast->cost, broadcast_groups,
                &(broadcast_job){broadcast, inputs, output});
