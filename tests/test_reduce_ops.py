@@ -142,7 +142,7 @@ def test_integer_pooling_equals_litert(op, dtype):
 
 @pytest.mark.parametrize("op", ["AVERAGE_POOL_2D", "MAX_POOL_2D"])
 @pytest.mark.parametrize("dtype", ["float32", "int8"])
-@pytest.mark.parametrize("shape", [(2, 13, 11, 20), (2, 41, 1, 20)])
+@pytest.mark.parametrize("shape", [(2, 13, 11, 20), (2, 41, 1, 20), (2, 41, 2, 20)])
 def test_pooling_by_large_windows_and_down_a_column(op, dtype, shape):
     x = np.random.default_rng(5).integers(-128, 128, shape).astype(dtype)
     for window, stride in ((5, 5), (1, 1)), ((9, 4), (2, 1)), ((4, 9), (1, 2)):

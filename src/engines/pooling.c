@@ -175,26 +175,35 @@ static void pool_windows(const void *context, const fl_pooling_args *args) {
     }
 }
 
-// A column of pixels lies in memory as a row would, so one call can take it all.
-static void turn_column(fl_pooling_args *args, const fl_window *vertical, const fl_band *band) {
+// A window that takes whole rows is one run of pixels, so one call can take all such windows.
+static void join_rows(fl_pooling_args *args, const fl_window *vertical, const fl_band *band) {
     const int64_t start = fl_window_start(vertical, band->top);
+    const size_t width = args->width;
     args->rows = 1;
-    args->width = (size_t)(vertical->input - fl_max_int(start, 0));
+    args->width = (size_t)(vertical->input - fl_max_int(start, 0)) * width;
     args->output_width = band->height;
-    args->window = (size_t)vertical->size;
-    args->stride = (size_t)vertical->stride;
-    args->padding = (size_t)fl_max_int(-start, 0);
+    args->window = (size_t)vertical->size * width;
+    args->stride = (size_t)vertical->stride * width;
+    args->padding = (size_t)fl_max_int(-start, 0) * width;
+}
+
+// A huge window or stride is left alone, as its product could overflow.
+static bool takes_whole_rows(const fl_pooling *pooling) {
+    const fl_pooling_args *args = &pooling->args;
+    const fl_window *vertical = &pooling->vertical;
+    return args->output_width == 1 && fl_pooling_columns(args, 0).count == args->width &&
+           vertical->size <= vertical->input && vertical->stride <= vertical->input;
 }
 
 void fl_pooling_run_band(const fl_env *env, const fl_pooling *pooling, TfLiteType type,
                          const fl_band *band) {
     const size_t size = fl_type_size(type);
     fl_pooling_args args = pooling->args;
-    const bool is_column = args.width == 1 && args.output_width == 1;
+    const bool is_column = takes_whole_rows(pooling);
     for (size_t row = 0; row < (is_column ? 1 : band->height); row++) {
         aim_at_row(&args, pooling, band, pooling->channels * size, row);
         if (is_column) {
-            turn_column(&args, &pooling->vertical, band);
+            join_rows(&args, &pooling->vertical, band);
         }
         fl_pool_row(env, &args, size, pool_windows, &(pooler){pooling, type});
     }

@@ -5,7 +5,7 @@ enum { MOST_VECTORS = 4 };
 
 FL_ALWAYS_INLINE fl_floats fold(fl_pooling_function function, fl_floats result, fl_floats value) {
     if (function == FL_POOLING_MAX) {
-        return fl_greater(result, value);
+        return fl_at_least(result, value);
     }
     return result + (function == FL_POOLING_L2 ? value * value : value);
 }
@@ -13,13 +13,23 @@ FL_ALWAYS_INLINE fl_floats fold(fl_pooling_function function, fl_floats result, 
 FL_ALWAYS_INLINE void fold_taps(const fl_pooling_args *args, fl_pooling_function function,
                                 fl_floats *results, const float *corner, size_t rows,
                                 size_t columns, size_t vectors, size_t lanes) {
+    // Kept apart, NaN does not lengthen the chain from one tap to the next.
+    fl_int32s nans[MOST_VECTORS] = {{0}};
     for (size_t row = 0; row < rows; row++) {
         for (size_t column = 0; column < columns; column++) {
             const float *input = corner + (row * args->width + column) * args->channels;
             FL_UNROLL
             for (size_t k = 0; k < vectors; k++) {
-                results[k] = fold(function, results[k], fl_load_lanes(input + k * FL_LANES, lanes));
+                const fl_floats values = fl_load_lanes(input + k * FL_LANES, lanes);
+                results[k] = fold(function, results[k], values);
+                nans[k] |= fl_is_nan(values);
             }
+        }
+    }
+    FL_UNROLL
+    for (size_t k = 0; k < vectors; k++) {
+        if (function == FL_POOLING_MAX) {
+            results[k] = (fl_floats)((fl_int32s)results[k] | nans[k]);
         }
     }
 }
