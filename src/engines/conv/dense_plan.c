@@ -1,7 +1,10 @@
 // How the GEMM driver chooses its kernel, and cuts its output into blocks.
 
 #include "engines/conv/dense.h"
+#include "kernels/gemm/dot.h"
 #include "kernels/gemm/slim.h"
+
+_Static_assert((int)FL_MOST_BLOCK_PIXELS <= FL_DOT_MOST_ROWS, "a block is one product");
 
 enum {
     LEAST_BLOCK_PIXELS = 24,

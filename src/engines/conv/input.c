@@ -184,7 +184,8 @@ fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tens
         return fl_conv_plain_input(input, input->data);
     }
     fl_conv_input result = fl_conv_plain_input(input, input->data);
-    if (conv->rounds_inputs && conv->problem.rounding == FL_ROUND_TO_8_BITS) {
+    const bool quantizes = conv->rounds_inputs && conv->problem.rounding == FL_ROUND_TO_8_BITS;
+    if (quantizes) {
         result = quantize(env, conv, input, scratch);
     }
     if (!needs_expanding(conv)) {
@@ -192,7 +193,7 @@ fl_conv_input fl_conv_read_input(fl_env *env, const fl_conv *conv, const fl_tens
     }
     void *expanded = (char *)scratch + quantized_size(conv, input);
     const size_t count = fl_tensor_count(input);
-    if (result.scales) {
+    if (quantizes) {
         dequantize(conv, &result, count, expanded);
     } else if (conv->rounds_inputs) {
         round_to_4_bits(conv, input->data, count, expanded);

@@ -148,11 +148,11 @@ static void quantize_bytes(uint8_t *to, const float *from, size_t count, float i
 }
 
 #if FL_LANES == 16
-#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
+#define EVERY_OTHER(i) (i), (i) + 2, (i) + 4, (i) + 6, (i) + 8, (i) + 10, (i) + 12, (i) + 14
 #elif FL_LANES == 8
-#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6
+#define EVERY_OTHER(i) (i), (i) + 2, (i) + 4, (i) + 6
 #else
-#define EVERY_OTHER(i) i, i + 2
+#define EVERY_OTHER(i) (i), (i) + 2
 #endif
 
 // The least lane of each vector. Each two make one, which takes the next free place in the queue.
