@@ -76,11 +76,28 @@ FL_ALWAYS_INLINE lanes zero_points(const fl_stretch *part, int count) {
 
 // ---- Gathering.
 
-// What padding holds, and what turns an input into uint8. Both in every byte.
 typedef struct reader {
     fl_bits padding;
-    fl_bits flip;
+    fl_bits flip;  // It turns an input into uint8.
+    __mmask64 slots[QUAD];
+    __mmask64 upper_half;
 } reader;
+
+// Clang turns a shuffle whose mask it knows into several slower ones.
+FL_ALWAYS_INLINE __mmask64 disguised(__mmask64 mask) {
+    __asm__("" : "+k"(mask));
+    return mask;
+}
+
+FL_ALWAYS_INLINE reader reader_for(const fl_depthwise_row *row) {
+    const __mmask64 first = 0x1111111111111111;
+    return (reader){
+        .padding = _mm512_set1_epi8((char)row->input_zero_point),
+        .flip = _mm512_set1_epi8(row->epilogue.is_unsigned ? 0 : INT8_MIN),
+        .slots = {first, disguised(first << 1), disguised(first << 2), disguised(first << 3)},
+        .upper_half = disguised(0xffffffff00000000),
+    };
+}
 
 // The channels of one tap, repeated to fill a vector.
 FL_ALWAYS_INLINE fl_bits load_tap(const uint8_t *from, const variant kind) {
@@ -89,26 +106,26 @@ FL_ALWAYS_INLINE fl_bits load_tap(const uint8_t *from, const variant kind) {
                : _mm512_broadcast_i64x4(_mm256_loadu_si256((const __m256i *)from));
 }
 
-FL_ALWAYS_INLINE fl_bits gather_narrow(const fl_bits *taps, const int count) {
+FL_ALWAYS_INLINE fl_bits gather_narrow(const fl_bits *taps, const reader *read, const int count) {
     const fl_sums channels = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const fl_bits picks = (fl_bits)(channels * 0x01010101);
     fl_bits quads = _mm512_shuffle_epi8(taps[0], picks);
     FL_UNROLL
     for (int slot = 1; slot < QUAD; slot++) {
         if (slot < count) {
-            quads = _mm512_mask_shuffle_epi8(quads, 0x1111111111111111U << slot, taps[slot], picks);
+            quads = _mm512_mask_shuffle_epi8(quads, read->slots[slot], taps[slot], picks);
         }
     }
     return quads;
 }
 
 // Interleaves two taps of a wide block, or doubles one.
-FL_ALWAYS_INLINE fl_bits gather_pair(const fl_bits *taps, const int count) {
+FL_ALWAYS_INLINE fl_bits gather_pair(const fl_bits *taps, const reader *read, const int count) {
     if (count == 1) {
         const fl_sums picks = {0, 2, 4, 6, 0, 2, 4, 6, 8, 10, 12, 14, 8, 10, 12, 14};
         return _mm512_shuffle_epi8(taps[0], (fl_bits)(picks * 0x01010101 + 0x01010000));
     }
-    return _mm512_mask_unpackhi_epi8(_mm512_unpacklo_epi8(taps[0], taps[1]), 0xffffffff00000000U,
+    return _mm512_mask_unpackhi_epi8(_mm512_unpacklo_epi8(taps[0], taps[1]), read->upper_half,
                                      taps[0], taps[1]);
 }
 
@@ -116,12 +133,12 @@ FL_ALWAYS_INLINE fl_bits gather_pair(const fl_bits *taps, const int count) {
 FL_ALWAYS_INLINE lanes gather(const fl_bits *taps, const reader *read, const int count,
                               const variant kind) {
     if (kind.channels == NARROW) {
-        return (lanes){(fl_sums)(gather_narrow(taps, count) ^ read->flip)};
+        return (lanes){(fl_sums)(gather_narrow(taps, read, count) ^ read->flip)};
     }
-    const fl_bits first = gather_pair(taps, count) ^ read->flip;
+    const fl_bits first = gather_pair(taps, read, count) ^ read->flip;
     fl_bits second = first;
     if (count > 2) {
-        second = gather_pair(taps + 2, count - 2) ^ read->flip;
+        second = gather_pair(taps + 2, read, count - 2) ^ read->flip;
     }
     return (lanes){(fl_sums)_mm512_unpacklo_epi16(first, second),
                    (fl_sums)_mm512_unpackhi_epi16(first, second)};
@@ -252,13 +269,15 @@ FL_ALWAYS_INLINE void slide(const fl_stretch *part, const reader *read, fl_sums 
 FL_ALWAYS_INLINE void add_taps(const fl_stretch *part, const reader *read, fl_tap_cursor *cursor,
                                size_t quad, fl_sums *results, const int count, const variant kind) {
     const size_t first = fl_depthwise_place(part->walk, part->first, 0) + part->channel;
-    const uint8_t *inputs[QUAD];
-    size_t places[QUAD];
+    const uint8_t *inputs[QUAD] = {0};
+    size_t places[QUAD] = {0};
     FL_UNROLL
-    for (int slot = 0; slot < count; slot++) {
-        inputs[slot] = *cursor->input;
-        places[slot] = cursor->place;
-        *cursor = fl_next_tap(part, *cursor, first);
+    for (int slot = 0; slot < QUAD; slot++) {
+        if (slot < count) {
+            inputs[slot] = *cursor->input;
+            places[slot] = cursor->place;
+            *cursor = fl_next_tap(part, *cursor, first);
+        }
     }
     const lanes weights = load_lanes(part->block, WEIGHTS + quad, kind);
     const lanes offsets = zero_points(part, count);
@@ -266,9 +285,11 @@ FL_ALWAYS_INLINE void add_taps(const fl_stretch *part, const reader *read, fl_ta
     for (size_t x = 0; x < part->count; x++) {
         fl_bits taps[QUAD];
         FL_UNROLL
-        for (int slot = 0; slot < count; slot++) {
-            const bool is_inside = __builtin_expect(places[slot] < part->walk->input_length, 1);
-            taps[slot] = is_inside ? load_tap(inputs[slot] + places[slot], kind) : read->padding;
+        for (int slot = 0; slot < QUAD; slot++) {
+            taps[slot] = read->padding;
+            if (slot < count && __builtin_expect(places[slot] < part->walk->input_length, 1)) {
+                taps[slot] = load_tap(inputs[slot] + places[slot], kind);
+            }
             places[slot] += part->walk->input_step;
         }
         const lanes quads = gather(taps, read, count, kind);
@@ -363,8 +384,7 @@ FL_ALWAYS_INLINE void each_stretch(const fl_depthwise_row *shared_row,
     const fl_depthwise_row row = *shared_row;
     const fl_depthwise_walk walk = *shared_walk;
     const fl_narrowing narrowing = fl_narrowing_for(row.epilogue.quant, row.epilogue.is_unsigned);
-    const reader read = {_mm512_set1_epi8((char)row.input_zero_point),
-                         _mm512_set1_epi8(row.epilogue.is_unsigned ? 0 : INT8_MIN)};
+    const reader read = reader_for(&row);
     const size_t channels = (size_t)kind.channels;
     fl_sums results[FL_LONGEST_STRETCH * 2];
     const size_t longest = FL_COUNT(results) * FL_LANES / channels / (size_t)kind.rows;
