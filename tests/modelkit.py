@@ -73,9 +73,18 @@ def _field(number: int, value: int | bytes) -> bytes:
 def _attr_value(value: Any) -> bytes:
     match value:
         case list() | tuple():
-            return _field(1, b"".join(_attr_value(item) for item in value))
+            # In a list, a function has another field number.
+            items = (
+                _field(9, _field(1, item.name.encode()))
+                if isinstance(item, Function)
+                else _attr_value(item)
+                for item in value
+            )
+            return _field(1, b"".join(items))
         case str():
             return _field(2, value.encode())
+        case bytes():
+            return _field(2, value)
         case bool():
             return _field(5, value)
         case int():

@@ -47,6 +47,35 @@ static void print_item(const fl_binding *rows, spelling wanted) {
     }
 }
 
+static const char left_out[] =
+    "\n"
+    "## Left to the TensorFlow fallback\n"
+    "\n"
+    "TensorFlow's own Flex library also has these. Nearly all belong to TensorFlow 1's sessions, "
+    "and the\n"
+    "converter does not write them for a TensorFlow 2 function.\n"
+    "\n"
+    "| Kind | Ops |\n"
+    "|---|---|\n"
+    "| Dataflow control | `Switch`, `Merge`, `Enter`, `Exit`, `LoopCond`, `NextIteration`, their "
+    "`Ref` forms, `ControlTrigger`, `Abort`, `Placeholder`, `PlaceholderV2`, `SymbolicGradient`, "
+    "`RemoteCall` |\n"
+    "| Reference variables | `Variable`, `VariableV2`, the temporary ones, `Assign`, `AssignAdd`, "
+    "`AssignSub`, `IsVariableInitialized`, `StridedSliceAssign`, and the `Apply...`, "
+    "`SparseApply...` and `ScatterNd...` that take one |\n"
+    "| Handles that are strings | Tables and stacks before V2, TensorArrays before V3, session "
+    "tensors |\n"
+    "| Queues | `FIFOQueue`, `PaddingFIFOQueue`, `FakeQueue` and `Queue...` |\n"
+    "| Arithmetic on `qint` types | `Quantized...`, `QuantizeDownAndShrinkRange`, `Requantize`, "
+    "`RequantizationRange` |\n"
+    "| Superseded | `AdjustContrast`, `BatchCholesky`, `BatchMatrix...`, "
+    "`BatchNormWithGlobalNormalization` and its gradient, `Conv3DBackpropFilter`, "
+    "`Conv3DBackpropInput`, `RandomPoisson`, `TileGrad`, `TopK` |\n"
+    "| Internal | `Send`, `Recv`, `FusedPadConv2D`, `FusedResizeAndPadConv2D`, `ImmutableConst`, "
+    "`ParallelConcat`, `DebugGradient...`, and names that begin with `_` |\n"
+    "| Others | Summaries, `TensorArrayGradV3`, `TensorArrayGradWithShape`, "
+    "`InitializeTableFromDataset`, `WrapDatasetVariant`, `UnwrapDatasetVariant` |\n";
+
 int main(void) {
     int counts[SPELLING_COUNT] = {0};
     for (const fl_family *family = fl_families; family->rows; family++) {
@@ -70,5 +99,6 @@ int main(void) {
             print_item(family->rows, each);
         }
     }
+    fputs(left_out, stdout);
     return 0;
 }

@@ -20,8 +20,11 @@ static const struct {
     [FL_ATTR_CHOICE] = {FL_ATTR_VALUE_STRING, "a string", sizeof(int32_t)},
     [FL_ATTR_INTS] = {FL_ATTR_VALUE_LIST, "a list", sizeof(fl_shape)},
     [FL_ATTR_SHAPE] = {FL_ATTR_VALUE_SHAPE, "a shape", sizeof(fl_shape)},
+    [FL_ATTR_TENSOR] = {FL_ATTR_VALUE_TENSOR, "a tensor", sizeof(fl_string)},
     [FL_ATTR_POINTER] = {.size = sizeof(void *)},
 };
+
+enum { MOST_FUNCTIONS = TFLITE_STABLEHLO_CASE_PARAMS_MAX_BRANCHES_COUNT };
 
 struct fl_attr_block {
     fl_attr_block *previous;
@@ -108,6 +111,7 @@ static void read_fallback(const fl_attr *attr, void *param) {
         *(int64_t *)param = (int64_t)attr->fallback;
         break;
     case FL_ATTR_TEXT:
+    case FL_ATTR_TENSOR:
         *(fl_string *)param = string_of(attr->fallback_text);
         break;
     case FL_ATTR_POINTER:
@@ -189,6 +193,7 @@ static fl_status read_node_def_value(fl_error *error, const fl_attr_value *value
         *(float *)param = value->real;
         return FL_OK;
     case FL_ATTR_TEXT:
+    case FL_ATTR_TENSOR:
         *(fl_string *)param = (fl_string){(const char *)value->bytes.data, value->bytes.size};
         return FL_OK;
     case FL_ATTR_TYPE:
@@ -343,9 +348,29 @@ void fl_attr_free_blocks(fl_memory *memory, fl_attr_block *blocks) {
     }
 }
 
+// An attribute with a count in the options is a list in a NodeDef.
+static fl_attr_value function_at(const fl_node_def *node, const fl_attr *attr, int position) {
+    fl_attr_value value = fl_node_def_attr(node, attr->name);
+    if (attr->option_count && value.kind == FL_ATTR_VALUE_LIST) {
+        fl_attr_items functions = fl_attr_items_of(&value, FL_ATTR_VALUE_FUNCTION);
+        for (int i = 0; i <= position; i++) {
+            if (!fl_attr_next_item(&functions, &value)) {
+                return (fl_attr_value){FL_ATTR_VALUE_NONE};
+            }
+        }
+        return value;
+    }
+    return position == 0 ? value : (fl_attr_value){FL_ATTR_VALUE_NONE};
+}
+
 int fl_attr_subgraph_count(const fl_attr_source *source, const fl_attr *attr) {
+    int count = 1;
+    while (source->kind == FL_FROM_NODE_DEF && count <= MOST_FUNCTIONS &&
+           function_at(&source->node_def, attr, count).kind == FL_ATTR_VALUE_FUNCTION) {
+        count++;
+    }
     return source->options && attr->option_count ? option_int(source->options, attr->option_count)
-                                                 : 1;
+                                                 : count;
 }
 
 fl_status fl_attr_subgraph(fl_error *error, const fl_module *module, const fl_attr_source *source,
@@ -360,7 +385,11 @@ fl_status fl_attr_subgraph(fl_error *error, const fl_module *module, const fl_at
                        "as a custom op it has lost the function that it calls; convert the model "
                        "with this op in `target_spec.experimental_select_user_tf_ops`");
     }
-    const fl_attr_value function = fl_node_def_attr(&source->node_def, attr->name);
+    if (position >= MOST_FUNCTIONS) {
+        return located(error, attr,
+                       FL_FAIL(error, "it has more than %d functions", MOST_FUNCTIONS));
+    }
+    const fl_attr_value function = function_at(&source->node_def, attr, position);
     if (function.kind != FL_ATTR_VALUE_FUNCTION) {
         return located(error, attr, FL_FAIL(error, "the NodeDef must have it as a function"));
     }

@@ -44,7 +44,7 @@ fl_status fl_text_repeat(fl_text *text, char byte, size_t count) {
     return FL_OK;
 }
 
-fl_status fl_text_append_character(fl_text *text, fl_encoding encoding, uint32_t code) {
+fl_status fl_text_append_character(fl_text *text, fl_text_encoding encoding, uint32_t code) {
     char *place;
     FL_TRY(fl_text_extend(text, FL_MAX_CHARACTER_BYTES, &place));
     text->length -= FL_MAX_CHARACTER_BYTES - fl_write_character(encoding, code, place);

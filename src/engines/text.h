@@ -13,7 +13,7 @@ fl_status fl_text_extend(fl_text *text, size_t count, char **place);
 
 fl_status fl_text_append(fl_text *text, fl_string piece);
 fl_status fl_text_repeat(fl_text *text, char byte, size_t count);
-fl_status fl_text_append_character(fl_text *text, fl_encoding encoding, uint32_t code);
+fl_status fl_text_append_character(fl_text *text, fl_text_encoding encoding, uint32_t code);
 
 // Appends the pieces of string `index`. The strings are written in order.
 typedef fl_status fl_text_writer(void *context, size_t index, fl_text *text);

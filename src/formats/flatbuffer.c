@@ -174,3 +174,12 @@ fl_flat_vector fl_flat_scalars(fl_flat_table table, int field, size_t width) {
 fl_flat_table fl_flat_table_at(fl_flat_vector vector, size_t index) {
     return table_behind(vector.buffer, vector.data + index * OFFSET_SIZE);
 }
+
+fl_bytes fl_flat_string_at(fl_flat_vector vector, size_t index) {
+    const uint64_t position = (uint64_t)(vector.data - vector.buffer->bytes.data) +
+                              index * OFFSET_SIZE + fl_flat_unsigned_at(vector, index);
+    const fl_bytes length = fl_flatbuffer_range(vector.buffer, position, OFFSET_SIZE);
+    return length.data ? fl_flatbuffer_range(vector.buffer, position + OFFSET_SIZE,
+                                             fl_read_unsigned(length.data, OFFSET_SIZE))
+                       : length;
+}

@@ -74,6 +74,7 @@ static inline fl_flat_vector fl_flat_tables(fl_flat_table table, int field) {
 
 // These take an index below vector.count.
 fl_flat_table fl_flat_table_at(fl_flat_vector vector, size_t index);
+fl_bytes fl_flat_string_at(fl_flat_vector vector, size_t index);
 
 static inline uint64_t fl_flat_unsigned_at(fl_flat_vector vector, size_t index) {
     return fl_read_unsigned(vector.data + index * vector.width, vector.width);

@@ -18,6 +18,7 @@ typedef enum fl_attr_kind {
     FL_ATTR_CHOICE,     // int32_t, or an enum: the place of the text among `choices`
     FL_ATTR_INTS,       // fl_shape, as a list of any integers; its rank is unknown if there is none
     FL_ATTR_SHAPE,      // fl_shape, where the rank may be unknown and a dimension -1
+    FL_ATTR_TENSOR,     // fl_string: a TensorProto message
     FL_ATTR_POINTER,    // const void *: an array that a builtin's options hold. Not in a NodeDef.
     FL_ATTR_SUBGRAPH,   // fl_callee *. Options give its index, and a NodeDef its name.
     FL_ATTR_VARIABLES,  // uint64_t: a bit for each of the first operands that is a variable tensor

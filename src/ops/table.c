@@ -20,6 +20,7 @@ const fl_family fl_families[] = {
     {"Linear algebra", fl_linalg_bindings},
     {"Random numbers", fl_random_bindings},
     {"Text", fl_text_bindings},
+    {"Tokenisers of TensorFlow Text", fl_tokenize_bindings},
     {"Tables", fl_lookup_bindings},
     {"Ragged tensors", fl_ragged_bindings},
     {"Sparse tensors", fl_sparse_bindings},

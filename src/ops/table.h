@@ -33,6 +33,7 @@ extern const fl_binding fl_sparse_bindings[];
 extern const fl_binding fl_stablehlo_bindings[];
 extern const fl_binding fl_state_bindings[];
 extern const fl_binding fl_text_bindings[];
+extern const fl_binding fl_tokenize_bindings[];
 
 typedef struct fl_family {
     const char *title;

@@ -20,10 +20,10 @@ static bool spells(const char *name, size_t length, const char *plain) {
 }
 
 fl_status fl_find_encoding(fl_error *error, const char *name, size_t length,
-                           fl_encoding *encoding) {
+                           fl_text_encoding *encoding) {
     static const struct {
         const char *name;
-        fl_encoding encoding;
+        fl_text_encoding encoding;
     } known[] = {
         {"utf8", FL_UTF8},         {"utf16", FL_UTF16_MARKED},   {"utf32", FL_UTF32_MARKED},
         {"utf16be", FL_UTF16_BIG}, {"utf16le", FL_UTF16_LITTLE}, {"iso88591", FL_LATIN1},
@@ -48,7 +48,7 @@ static uint32_t read_unit(const char *text, size_t size, bool is_big) {
     return unit;
 }
 
-size_t fl_read_byte_order(fl_encoding *encoding, const char *text, size_t length) {
+size_t fl_read_byte_order(fl_text_encoding *encoding, const char *text, size_t length) {
     if (*encoding != FL_UTF16_MARKED && *encoding != FL_UTF32_MARKED) {
         return 0;
     }
@@ -89,7 +89,7 @@ static fl_character read_utf32(const char *text, size_t length, bool is_big) {
                           4};
 }
 
-fl_character fl_read_character(fl_encoding encoding, const char *text, size_t length) {
+fl_character fl_read_character(fl_text_encoding encoding, const char *text, size_t length) {
     const uint8_t byte = (uint8_t)text[0];
     switch (encoding) {
     case FL_UTF8:
@@ -113,7 +113,8 @@ static size_t write_unit(uint32_t unit, size_t size, char *to) {
     return size;
 }
 
-size_t fl_write_character(fl_encoding encoding, uint32_t code, char to[FL_MAX_CHARACTER_BYTES]) {
+size_t fl_write_character(fl_text_encoding encoding, uint32_t code,
+                          char to[FL_MAX_CHARACTER_BYTES]) {
     if (encoding == FL_UTF8) {
         return fl_utf8_write(fl_is_surrogate(code) ? FL_REPLACEMENT_CHARACTER : code, to);
     }

@@ -39,6 +39,13 @@ fl_key fl_key_of_integer(uint64_t integer) {
     return (fl_key){.hash = hash ^ hash >> 32};
 }
 
+// The factors are the inverses of those above, modulo 2^64.
+uint64_t fl_integer_of_key(const fl_key *key) {
+    uint64_t hash = (key->hash ^ key->hash >> 32) * UINT64_C(0x319642B2D24D8EC3);
+    hash = ((hash ^ hash >> 29 ^ hash >> 58) - secret[1]) * UINT64_C(0x96DE1B173F119089);
+    return hash ^ hash >> 32 ^ secret[0];
+}
+
 fl_key fl_key_of_text(fl_string text) {
     return (fl_key){fl_siphash(secret, text.data, text.length), text};
 }
@@ -67,4 +74,22 @@ size_t fl_key_set_add(fl_key_set *set, const fl_key *key) {
         *slot = (uint32_t)set->count;
     }
     return *slot - 1;
+}
+
+// The keys that had to step over its slot move back.
+void fl_key_set_remove(fl_key_set *set, size_t number) {
+    const size_t mask = set->slot_mask;
+    size_t hole = (size_t)(probe(set, &set->keys[number]) - set->slots);
+    for (size_t slot = (hole + 1) & mask; set->slots[slot] != 0; slot = (slot + 1) & mask) {
+        const size_t home = (size_t)set->keys[set->slots[slot] - 1].hash;
+        if (((slot - home) & mask) >= ((slot - hole) & mask)) {
+            set->slots[hole] = set->slots[slot];
+            hole = slot;
+        }
+    }
+    set->slots[hole] = 0;
+    if (number != --set->count) {
+        *probe(set, &set->keys[set->count]) = (uint32_t)number + 1;
+        set->keys[number] = set->keys[set->count];
+    }
 }

@@ -28,6 +28,7 @@ void fl_key_set_init(fl_key_set *set, void *memory, size_t capacity);
 // Keys serve for any set, but can be made only after the first fl_key_set_init.
 fl_key fl_key_of_integer(uint64_t integer);
 fl_key fl_key_of_text(fl_string text);
+uint64_t fl_integer_of_key(const fl_key *key);
 
 // Starts to load what a search for `key` will read first.
 static inline void fl_key_set_prefetch(const fl_key_set *set, const fl_key *key) {
@@ -39,6 +40,9 @@ size_t fl_key_set_find(const fl_key_set *set, const fl_key *key);
 
 // The number of `key`, which is added if it is new. There must be room for it.
 size_t fl_key_set_add(fl_key_set *set, const fl_key *key);
+
+// Removes the key with this number, which the last key then takes.
+void fl_key_set_remove(fl_key_set *set, size_t number);
 
 // Takes up a number for something that equals nothing, such as NaN.
 static inline size_t fl_key_set_skip(fl_key_set *set) {

@@ -160,6 +160,57 @@ void fl_table_find(const fl_table *table, const fl_tensor *keys, const fl_tensor
     }
 }
 
+bool fl_table_has(const fl_table *table, const fl_tensor *keys, size_t index) {
+    const fl_key key = key_at(keys, index);
+    return table->set.count > 0 && fl_key_set_find(&table->set, &key) != FL_NO_KEY;
+}
+
+int64_t fl_table_find_number(const fl_table *table, fl_string key, int64_t absent) {
+    const fl_key hashed = fl_key_of_text(key);
+    const size_t number = table->set.count > 0 ? fl_key_set_find(&table->set, &hashed) : FL_NO_KEY;
+    return number == FL_NO_KEY ? absent : (int64_t)table->values[number].bits;
+}
+
+static void remove_key(fl_table *table, fl_key key) {
+    const size_t number = table->set.count > 0 ? fl_key_set_find(&table->set, &key) : FL_NO_KEY;
+    if (number != FL_NO_KEY) {
+        const fl_string held = table->set.keys[number].text;
+        fl_key_set_remove(&table->set, number);
+        disown(table, table->key_type, &held);
+        disown(table, table->value_type, &table->values[number].text);
+        table->values[number] = table->values[table->set.count];
+    }
+}
+
+void fl_table_remove(fl_table *table, const fl_tensor *keys) {
+    for (size_t i = 0, count = fl_tensor_count(keys); i < count && table->set.count > 0; i++) {
+        remove_key(table, key_at(keys, i));
+    }
+}
+
+void fl_table_subtract(fl_table *table, const fl_table *other) {
+    for (size_t i = 0; i < other->set.count; i++) {
+        remove_key(table, other->set.keys[i]);
+    }
+}
+
+void fl_table_list_keys(const fl_table *table, void *cells) {
+    const size_t size = fl_cell_size(table->key_type);
+    for (size_t i = 0; i < table->set.count; i++) {
+        const uint64_t integer = fl_integer_of_key(&table->set.keys[i]);
+        const void *cell =
+            table->key_type == kTfLiteString ? (const void *)&table->set.keys[i].text : &integer;
+        memcpy((char *)cells + i * size, cell, size);
+    }
+}
+
+void fl_table_list_values(const fl_table *table, void *cells) {
+    const size_t size = fl_cell_size(table->value_type);
+    for (size_t i = 0; i < table->set.count; i++) {
+        memcpy((char *)cells + i * size, &table->values[i], size);
+    }
+}
+
 void fl_table_clear(fl_table *table) {
     for (size_t i = 0; i < table->set.count; i++) {
         disown(table, table->key_type, &table->set.keys[i].text);

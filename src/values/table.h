@@ -36,6 +36,19 @@ fl_status fl_table_insert(fl_table *table, const fl_tensor *keys, const fl_tenso
 void fl_table_find(const fl_table *table, const fl_tensor *keys, const fl_tensor *defaults,
                    size_t default_step, void *cells);
 
+bool fl_table_has(const fl_table *table, const fl_tensor *keys, size_t index);
+
+// For a table from strings to int64. Gives `absent` if it lacks the key.
+int64_t fl_table_find_number(const fl_table *table, fl_string key, int64_t absent);
+
+// Keys that it lacks are no error. The second removes those of another table.
+void fl_table_remove(fl_table *table, const fl_tensor *keys);
+void fl_table_subtract(fl_table *table, const fl_table *other);
+
+// Writes all the keys, or all the values, as fl_table_find writes cells.
+void fl_table_list_keys(const fl_table *table, void *cells);
+void fl_table_list_values(const fl_table *table, void *cells);
+
 // Removes every entry, and frees all memory.
 void fl_table_clear(fl_table *table);
 

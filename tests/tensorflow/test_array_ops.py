@@ -4,44 +4,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.modelkit import Shape, run
-from tests.test_ragged_ops import flex_model, longs
+from tests.tensorflow.eager import check
+from tests.test_ragged_ops import longs
 
 TRIALS = 8
-
-
-def constant(array):
-    return tf.constant(array, tf.string if array.dtype == object else None)
-
-
-def attribute(value):
-    if isinstance(value, list):
-        return [attribute(item) for item in value]
-    return (
-        Shape([-1 if n is None else n for n in value])
-        if isinstance(value, tf.TensorShape)
-        else value
-    )
-
-
-def check(name, inputs, **attrs):
-    """`inputs` are arrays or lists of them, by name. Types and counts are left to the outputs."""
-    want = tf.nest.flatten(
-        getattr(tf.raw_ops, name)(**tf.nest.map_structure(constant, inputs), **attrs)
-    )
-    arrays = [np.asarray(x) for x in tf.nest.flatten(list(inputs.values()))]
-    stated = {
-        key: attribute(value)
-        for key, value in attrs.items()
-        if not isinstance(next(iter(tf.nest.flatten(value)), None), tf.DType)
-    }
-    got = run(flex_model(name, arrays, [y.dtype.name for y in want], **stated), *arrays)
-    for ours, theirs in zip(got, want, strict=True):
-        assert ours.shape == tuple(theirs.shape)
-        if theirs.dtype.is_floating or theirs.dtype.is_complex:
-            np.testing.assert_allclose(ours, theirs.numpy(), rtol=1e-5, atol=1e-6)
-        else:
-            np.testing.assert_array_equal(ours, theirs.numpy())
 
 
 @pytest.fixture(params=range(TRIALS))

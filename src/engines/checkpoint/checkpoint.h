@@ -13,6 +13,16 @@ typedef enum fl_checkpoint_format { FL_SINGLE_FILE, FL_BUNDLE } fl_checkpoint_fo
 fl_status fl_checkpoint_save(fl_env *env, fl_checkpoint_format format, const fl_path *path,
                              fl_piece *pieces, size_t count);
 
+typedef struct fl_merging {
+    const fl_tensor *prefixes;  // Strings.
+    bool skips_missing;
+    bool removes_folders;  // Those of the prefixes, if that leaves them empty.
+} fl_merging;
+
+// Saves the tensors of several bundles as one, and only then removes those.
+fl_status fl_checkpoint_merge(fl_env *env, fl_pool *pool, const fl_merging *merging,
+                              const fl_path *path);
+
 // A checkpoint that is open for reading. Starts zeroed.
 typedef struct fl_checkpoint {
     fl_env *env;

@@ -128,6 +128,16 @@ fl_status fl_pieces_sort(fl_error *error, fl_piece *pieces, size_t count) {
     return FL_OK;
 }
 
+const fl_tensor_field fl_tensor_fields[kTfLiteBFloat16 + 1] = {
+    [kTfLiteFloat32] = {5, FL_WIRE_FIXED32},   [kTfLiteFloat64] = {6, FL_WIRE_FIXED64},
+    [kTfLiteInt32] = {7, FL_WIRE_VARINT},      [kTfLiteInt16] = {7, FL_WIRE_VARINT},
+    [kTfLiteInt8] = {7, FL_WIRE_VARINT},       [kTfLiteUInt16] = {7, FL_WIRE_VARINT},
+    [kTfLiteUInt8] = {7, FL_WIRE_VARINT},      [kTfLiteString] = {8, FL_WIRE_BYTES},
+    [kTfLiteComplex64] = {9, FL_WIRE_FIXED32}, [kTfLiteInt64] = {10, FL_WIRE_VARINT},
+    [kTfLiteBool] = {11, FL_WIRE_VARINT},      [kTfLiteComplex128] = {12, FL_WIRE_FIXED64},
+    [kTfLiteFloat16] = {13, FL_WIRE_VARINT},
+};
+
 fl_status fl_piece_decode_whole(fl_error *error, uint64_t type, fl_bytes shape, fl_piece *piece) {
     // A checkpoint may also hold what no model of ours asks for, such as the state of an iterator.
     if (fl_type_from_tensorflow(error, (int64_t)type, &piece->type) != FL_OK ||
@@ -164,7 +174,9 @@ void fl_encode_shape(fl_proto_writer *writer, uint32_t number, const fl_shape *s
     const size_t message = writer->size;
     for (int axis = 0; axis < shape->rank; axis++) {
         const size_t dim = writer->size;
-        fl_proto_write_int(writer, DIM_SIZE, (uint64_t)shape->dims[axis]);
+        if (shape->dims[axis] != 0) {
+            fl_proto_write_int(writer, DIM_SIZE, (uint64_t)shape->dims[axis]);
+        }
         fl_proto_wrap(writer, dim, SHAPE_DIM);
     }
     fl_proto_wrap(writer, message, number);

@@ -53,6 +53,15 @@ void fl_encode_slice(fl_proto_writer *writer, uint32_t number, const fl_piece *p
 void fl_encode_version(fl_proto_writer *writer, uint32_t number);
 fl_status fl_check_version(fl_error *error, fl_bytes version);
 
+// The field of a TensorProto for each type that checkpoints have there, or zeros. A complex element
+// is two items.
+typedef struct fl_tensor_field {
+    uint32_t number;
+    fl_wire_type wire;
+} fl_tensor_field;
+
+extern const fl_tensor_field fl_tensor_fields[kTfLiteBFloat16 + 1];
+
 // The keys of a table: the empty one of its header, and that of a slice.
 fl_proto_encoder fl_encode_header_key;
 fl_proto_encoder fl_encode_slice_key;

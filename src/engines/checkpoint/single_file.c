@@ -10,20 +10,6 @@ enum { HEADER_TENSOR = 1, HEADER_VERSION = 2 };
 enum { TENSOR_NAME = 1, TENSOR_SHAPE = 2, TENSOR_TYPE = 3, TENSOR_SLICE = 4 };
 enum { SLICE_NAME = 1, SLICE_RANGES = 2, SLICE_ELEMENTS = 3 };
 
-// The field of a TensorProto for each type that this format has. A complex element is two items.
-static const struct {
-    uint32_t number;
-    fl_wire_type wire;
-} fields[kTfLiteBFloat16 + 1] = {
-    [kTfLiteFloat32] = {5, FL_WIRE_FIXED32},   [kTfLiteFloat64] = {6, FL_WIRE_FIXED64},
-    [kTfLiteInt32] = {7, FL_WIRE_VARINT},      [kTfLiteInt16] = {7, FL_WIRE_VARINT},
-    [kTfLiteInt8] = {7, FL_WIRE_VARINT},       [kTfLiteUInt16] = {7, FL_WIRE_VARINT},
-    [kTfLiteUInt8] = {7, FL_WIRE_VARINT},      [kTfLiteString] = {8, FL_WIRE_BYTES},
-    [kTfLiteComplex64] = {9, FL_WIRE_FIXED32}, [kTfLiteInt64] = {10, FL_WIRE_VARINT},
-    [kTfLiteBool] = {11, FL_WIRE_VARINT},      [kTfLiteComplex128] = {12, FL_WIRE_FIXED64},
-    [kTfLiteFloat16] = {13, FL_WIRE_VARINT},
-};
-
 // `*unlisted` counts the values that no slice has claimed yet, which bounds the work.
 static fl_status load_tensor(fl_checkpoint *checkpoint, const fl_sorted_table *table,
                              fl_bytes tensor, size_t *unlisted) {
@@ -69,7 +55,8 @@ static bool decode_strings(const fl_piece *piece, fl_string *cells) {
     fl_proto_reader reader = {.rest = piece->stored};
     size_t found = 0;
     for (fl_proto_field item;
-         fl_proto_seek(&reader, fields[kTfLiteString].number, FL_WIRE_BYTES, &item); found++) {
+         fl_proto_seek(&reader, fl_tensor_fields[kTfLiteString].number, FL_WIRE_BYTES, &item);
+         found++) {
         if (found < count) {
             cells[found] = (fl_string){(const char *)item.bytes.data, item.bytes.size};
         }
@@ -81,8 +68,8 @@ bool fl_single_file_decode(const fl_piece *piece, void *cells) {
     if (piece->type == kTfLiteString) {
         return decode_strings(piece, cells);
     }
-    const uint32_t number = fields[piece->type].number;
-    const fl_wire_type wire = fields[piece->type].wire;
+    const uint32_t number = fl_tensor_fields[piece->type].number;
+    const fl_wire_type wire = fl_tensor_fields[piece->type].wire;
     const size_t size = fl_type_size(piece->type);
     const size_t bytes = fl_piece_count(piece) * size;
     const fl_bytes packed = fl_proto_bytes(piece->stored, number);
@@ -103,14 +90,14 @@ bool fl_single_file_decode(const fl_piece *piece, void *cells) {
 }
 
 static void encode_elements(fl_proto_writer *writer, const fl_tensor *tensor) {
-    const uint32_t number = fields[tensor->type].number;
+    const uint32_t number = fl_tensor_fields[tensor->type].number;
     const size_t count = fl_tensor_count(tensor);
     if (tensor->type == kTfLiteString) {
         for (size_t i = 0; i < count; i++) {
             const fl_string item = fl_strings_get(tensor, i);
             fl_proto_write_bytes(writer, number, item.data, item.length);
         }
-    } else if (fields[tensor->type].wire != FL_WIRE_VARINT) {
+    } else if (fl_tensor_fields[tensor->type].wire != FL_WIRE_VARINT) {
         fl_proto_write_bytes(writer, number, tensor->data, tensor->bytes);
     } else {
         const size_t start = writer->size;
@@ -163,7 +150,7 @@ static fl_status write_file(fl_env *env, const fl_path *target, struct contents 
                             fl_table_row *rows, fl_staged_file *file) {
     for (size_t i = 0; i < contents.count; i++) {
         const fl_piece *piece = &contents.pieces[i];
-        if (fields[piece->type].number == 0) {
+        if (fl_tensor_fields[piece->type].number == 0) {
             return FL_FAIL(&env->error, "%s is %s, which only SaveV2 can store",
                            fl_piece_text(piece).text, fl_type_name(piece->type));
         }

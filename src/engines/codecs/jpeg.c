@@ -23,13 +23,7 @@ static const fl_symbol symbols[] = {
 
 _Static_assert(FL_COUNT(symbols) * sizeof(void *) == sizeof(fl_libjpeg), "one for each member");
 
-static const fl_library library = {
-    "libjpeg-turbo",
-    symbols,
-    FL_COUNT(symbols),
-    {"libjpeg.so.62", "libjpeg.so.8"},
-    "libjpeg62-turbo (Debian), libjpeg-turbo8 (Ubuntu) or libjpeg-turbo (Fedora)",
-};
+static const fl_library library = FL_LIBJPEG(symbols);
 
 typedef struct jpeg_job {
     fl_decoding *decoding;

@@ -7,6 +7,13 @@
 
 #include "base/common.h"
 
+// The fl_library with these symbols.
+#define FL_LIBJPEG(symbols)                                                               \
+    {                                                                                     \
+        "libjpeg-turbo", symbols, FL_COUNT(symbols), {"libjpeg.so.62", "libjpeg.so.8"},   \
+            "libjpeg62-turbo (Debian), libjpeg-turbo8 (Ubuntu) or libjpeg-turbo (Fedora)" \
+    }
+
 typedef struct fl_jpeg fl_jpeg;
 
 enum { FL_JPEG_MESSAGE_BYTES = 200 };

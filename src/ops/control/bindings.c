@@ -42,5 +42,8 @@ const fl_binding fl_control_bindings[] = {
     {FL_BUILTIN(StablehloCase, 1, &fl_op_case), .attrs = case_attrs},
     {FL_BUILTIN(StablehloComposite, 1, &fl_op_call), .attrs = composite_attrs},
     {FL_BUILTIN(CallOnce, 1, &fl_op_call_once), .attrs = call_once_attrs},
+    {FL_TENSORFLOW("Case", &fl_op_case), .attrs = case_attrs},
+    {FL_TENSORFLOW("NoOp", &fl_op_nothing)},
+    {FL_TENSORFLOW("Timestamp", &fl_op_timestamp)},
     {0},
 };

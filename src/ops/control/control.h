@@ -40,6 +40,8 @@ extern const fl_op fl_op_if;
 extern const fl_op fl_op_case;
 extern const fl_op fl_op_call;
 extern const fl_op fl_op_call_once;
+extern const fl_op fl_op_nothing;
+extern const fl_op fl_op_timestamp;
 
 // The optimiser's own. Their function is the axis of the weights that the rows run along.
 extern const fl_op fl_op_window_around;

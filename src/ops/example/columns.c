@@ -9,6 +9,26 @@ typedef struct rows {
     size_t width;
 } rows;
 
+fl_status fl_measure_column(fl_error *error, TfLiteType type, fl_column *column) {
+    static const TfLiteType types[] = {[FL_FEATURE_BYTES] = kTfLiteString,
+                                       [FL_FEATURE_FLOATS] = kTfLiteFloat32,
+                                       [FL_FEATURE_INTS] = kTfLiteInt64};
+    fl_found_feature *found = column->found;
+    for (size_t row = 0; row < column->rows; row++) {
+        const fl_feature *feature = &found[row].feature;
+        if (feature->kind != FL_FEATURE_NONE && types[feature->kind] != type) {
+            return FL_FAIL(error, "example %zu has it as %s, but it must be %s", row,
+                           fl_type_name(types[feature->kind]), fl_type_name(type));
+        }
+        if (!fl_feature_count(feature, &found[row].count)) {
+            return FL_FAIL(error, "its list in example %zu is malformed", row);
+        }
+        column->total += found[row].count;
+        column->longest = fl_max_size(column->longest, found[row].count);
+    }
+    return FL_OK;
+}
+
 static void write_items(char *to, const fl_feature *feature) {
     fl_feature_items items = fl_feature_items_of(feature);
     for (fl_proto_field item; fl_feature_next(&items, &item);) {
@@ -68,6 +88,11 @@ static fl_status write_values(fl_call *call, int index, const fl_shape *shape, c
     return status;
 }
 
+fl_status fl_write_column_values(fl_call *call, const fl_column *column, const fl_shape *shape,
+                                 const fl_tensor *fallback, size_t width, int values) {
+    return write_values(call, values, shape, &(rows){column, fallback, width});
+}
+
 // A string tensor has fewer than 2^31 bytes, so its examples have fewer items.
 static fl_shape flat_shape(const fl_column *column) {
     return (fl_shape){1, {(int32_t)column->total}};
@@ -92,8 +117,7 @@ fl_status fl_write_sparse_column(fl_call *call, const fl_column *column, int poi
     return write_values(call, values, &flat, &(rows){column});
 }
 
-fl_status fl_write_ragged_column(fl_call *call, const fl_column *column, int values, int splits) {
-    const fl_shape flat = flat_shape(column);
+fl_status fl_write_splits(fl_call *call, const fl_column *column, int splits) {
     // As in TensorFlow, a single example has no splits.
     const size_t count = column->is_batch ? column->rows + 1 : 0;
     FL_TRY(fl_call_allocate(call, splits, &(fl_shape){1, {(int32_t)count}}));
@@ -102,6 +126,12 @@ fl_status fl_write_ragged_column(fl_call *call, const fl_column *column, int val
         start += row > 0 ? (int64_t)column->found[row - 1].count : 0;
         FL_TRY(fl_tensor_set_index(call->error, call->outputs[splits], row, start));
     }
+    return FL_OK;
+}
+
+fl_status fl_write_ragged_column(fl_call *call, const fl_column *column, int values, int splits) {
+    const fl_shape flat = flat_shape(column);
+    FL_TRY(fl_write_splits(call, column, splits));
     return write_values(call, values, &flat, &(rows){column});
 }
 

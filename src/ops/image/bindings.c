@@ -86,6 +86,30 @@ static fl_status adapt_decode(fl_call *call) {
     return FL_OK;
 }
 
+static const fl_attr encode_attrs[] = {
+    {"format", FL_ATTR_CHOICE, FL_PARAM(fl_encode_params, format), .choices = "''|grayscale|rgb"},
+    {"quality", FL_ATTR_INT, FL_PARAM(fl_encode_params, jpeg.quality), .fallback = 95},
+    {"progressive", FL_ATTR_BOOL, FL_PARAM(fl_encode_params, jpeg.is_progressive)},
+    {"optimize_size", FL_ATTR_BOOL, FL_PARAM(fl_encode_params, jpeg.optimizes_codes)},
+    {"chroma_downsampling", FL_ATTR_BOOL, FL_PARAM(fl_encode_params, jpeg.halves_chroma),
+     .fallback = true},
+    {"density_unit", FL_ATTR_CHOICE, FL_PARAM(fl_encode_params, jpeg.counts_per_centimetre),
+     .choices = "in|cm"},
+    {"x_density", FL_ATTR_INT, FL_PARAM(fl_encode_params, jpeg.densities[0]), .fallback = 300},
+    {"y_density", FL_ATTR_INT, FL_PARAM(fl_encode_params, jpeg.densities[1]), .fallback = 300},
+    {"xmp_metadata", FL_ATTR_TEXT, FL_PARAM(fl_encode_params, jpeg.xmp)},
+    {"compression", FL_ATTR_INT, FL_PARAM(fl_encode_params, level), .fallback = -1},
+    {0},
+};
+
+static const fl_attr project_attrs[] = {
+    {"interpolation", FL_ATTR_CHOICE, FL_PARAM(fl_project_params, method),
+     .choices = "BILINEAR|NEAREST", .required = true},
+    {"fill_mode", FL_ATTR_CHOICE, FL_PARAM(fl_project_params, fill),
+     .choices = "CONSTANT|REFLECT|WRAP|NEAREST"},
+    {0},
+};
+
 const fl_binding fl_image_bindings[] = {
     {FL_BUILTIN(L2Normalization, 2, &fl_op_l2_norm), .attrs = l2_norm_attrs},
     {FL_BUILTIN(LocalResponseNormalization, 1, &fl_op_response_norm), .attrs = response_norm_attrs},
@@ -114,5 +138,25 @@ const fl_binding fl_image_bindings[] = {
      .attrs = decode_attrs, .adapt = adapt_decode},
     {FL_TENSORFLOW("DecodeImage", &fl_op_decode_image), .function = FL_DECODE_ANY,
      .attrs = decode_attrs, .adapt = adapt_decode},
+    {FL_TENSORFLOW("EncodeJpeg", &fl_op_encode_jpeg), .attrs = encode_attrs},
+    {FL_TENSORFLOW("EncodeJpegVariableQuality", &fl_op_encode_jpeg), .attrs = encode_attrs},
+    {FL_TENSORFLOW("EncodePng", &fl_op_encode_png), .attrs = encode_attrs},
+    {FL_TENSORFLOW("RGBToHSV", &fl_op_convert_colours), .function = FL_RGB_TO_HSV},
+    {FL_TENSORFLOW("HSVToRGB", &fl_op_convert_colours), .function = FL_HSV_TO_RGB},
+    {FL_TENSORFLOW("AdjustHue", &fl_op_adjust_colours), .function = FL_ADJUST_HUE},
+    {FL_TENSORFLOW("AdjustSaturation", &fl_op_adjust_colours), .function = FL_ADJUST_SATURATION},
+    {FL_TENSORFLOW("AdjustContrastv2", &fl_op_adjust_colours), .function = FL_ADJUST_CONTRAST},
+    {FL_TENSORFLOW("ImageProjectiveTransformV2", &fl_op_project), .attrs = project_attrs},
+    {FL_TENSORFLOW("ImageProjectiveTransformV3", &fl_op_project), .attrs = project_attrs},
+    {FL_TENSORFLOW("ResizeBilinearGrad", &fl_op_resize_gradient),
+     .function = FL_GRADIENT_OF_BILINEAR, .attrs = bilinear_attrs},
+    {FL_TENSORFLOW("ResizeBicubicGrad", &fl_op_resize_gradient), .function = FL_GRADIENT_OF_BICUBIC,
+     .attrs = bilinear_attrs},
+    {FL_TENSORFLOW("ResizeNearestNeighborGrad", &fl_op_nearest_gradient),
+     .function = FL_GRADIENT_OF_NEAREST, .attrs = nearest_attrs},
+    {FL_TENSORFLOW("CropAndResizeGradImage", &fl_op_crop_images_gradient),
+     .function = FL_GRADIENT_OF_CROP, .attrs = crop_attrs,
+     .sources = {FL_NEXT_INPUT, FL_LAST_INPUT}},
+    {FL_TENSORFLOW("CropAndResizeGradBoxes", &fl_op_crop_boxes_gradient)},
     {0},
 };

@@ -51,19 +51,22 @@ static fl_status crop_plan(fl_call *call) {
     return fl_env_reserve_scratch(call->env, fl_size_mul(threads, state->thread_bytes));
 }
 
-// Returns whether the output lies within the image. A box runs from 0 at the centre of the first
-// pixel to 1 at that of the last.
+float fl_crop_place(float begin, float end, int32_t inputs, int32_t outputs, size_t output) {
+    const float last = (float)(inputs - 1);
+    float place = 0.5F * (begin + end) * last;
+    if (outputs > 1) {
+        place = begin * last + (float)output * ((end - begin) * last / (float)(outputs - 1));
+    }
+    return place >= 0 && place <= (double)inputs - 1 ? place : -1;
+}
+
+// Returns whether the output lies within the image.
 static bool find_tap(const fl_call *call, size_t box, int axis, size_t output, fl_resize_tap *tap) {
     const float *corners = (const float *)call->inputs[BOXES]->data + box * CORNERS;
-    const float begin = corners[axis - 1];
-    const float end = corners[axis + 1];
-    const int32_t last = call->inputs[IMAGES]->shape.dims[axis] - 1;
-    const int32_t gaps = call->outputs[0]->shape.dims[axis] - 1;
-    float place = 0.5F * (begin + end) * (float)last;
-    if (gaps > 0) {
-        place = begin * (float)last + (float)output * ((end - begin) * (float)last / (float)gaps);
-    }
-    if (!(place >= 0 && place <= (double)last)) {
+    float place =
+        fl_crop_place(corners[axis - 1], corners[axis + 1], call->inputs[IMAGES]->shape.dims[axis],
+                      call->outputs[0]->shape.dims[axis], output);
+    if (place < 0) {
         return false;
     }
     if (((const fl_crop_params *)call->params)->method == FL_CROP_NEAREST) {

@@ -1,9 +1,10 @@
-// Ops that decode, resize, cut up or normalise images, which are NHWC.
+// Ops that decode, encode, resize, cut up, recolour or normalise images, which are NHWC.
 
 #ifndef FL_OPS_IMAGE_IMAGE_H
 #define FL_OPS_IMAGE_IMAGE_H
 
 #include "engines/codecs/codecs.h"
+#include "engines/codecs/encoders.h"
 #include "graph/op.h"
 #include "ops/image/filters.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
@@ -60,6 +61,39 @@ typedef struct fl_response_norm_params {
     float beta;
 } fl_response_norm_params;
 
+typedef struct fl_encode_params {
+    fl_jpeg_settings jpeg;
+    int32_t format;  // Of a JPEG file: any, grey or RGB.
+    int32_t level;   // Of a PNG file's compression.
+} fl_encode_params;
+
+typedef enum fl_colour_function {
+    FL_RGB_TO_HSV,
+    FL_HSV_TO_RGB,
+    FL_ADJUST_HUE,
+    FL_ADJUST_SATURATION,
+    FL_ADJUST_CONTRAST
+} fl_colour_function;
+
+typedef enum fl_fill_mode {
+    FL_FILL_CONSTANT,
+    FL_FILL_REFLECT,
+    FL_FILL_WRAP,
+    FL_FILL_NEAREST
+} fl_fill_mode;
+
+typedef struct fl_project_params {
+    fl_crop_method method;
+    fl_fill_mode fill;
+} fl_project_params;
+
+typedef enum fl_image_gradient {
+    FL_GRADIENT_OF_NEAREST,
+    FL_GRADIENT_OF_BILINEAR,
+    FL_GRADIENT_OF_BICUBIC,
+    FL_GRADIENT_OF_CROP
+} fl_image_gradient;
+
 extern const fl_op fl_op_l2_norm;
 extern const fl_op fl_op_response_norm;
 extern const fl_op fl_op_resize_bilinear;
@@ -69,6 +103,19 @@ extern const fl_op fl_op_scale_and_translate;
 extern const fl_op fl_op_crop_and_resize;
 extern const fl_op fl_op_extract_patches;
 extern const fl_op fl_op_decode_image;
+extern const fl_op fl_op_encode_jpeg;
+extern const fl_op fl_op_encode_png;
+extern const fl_op fl_op_project;
+extern const fl_op fl_op_crop_boxes_gradient;
+
+// The function of these two is an fl_colour_function.
+extern const fl_op fl_op_convert_colours;
+extern const fl_op fl_op_adjust_colours;
+
+// The function of these three is an fl_image_gradient.
+extern const fl_op fl_op_resize_gradient;
+extern const fl_op fl_op_nearest_gradient;
+extern const fl_op fl_op_crop_images_gradient;
 
 // Gives the output the shape of the images, with the height and width in `size`.
 fl_status fl_resized_shape(fl_call *call, const fl_tensor *size);
@@ -78,5 +125,9 @@ fl_status fl_resize_shape(fl_call *call);
 
 // The distance in the input between two outputs along `axis`.
 float fl_resize_step(const fl_call *call, int axis);
+
+// Where along an axis an output of a crop lies, or -1 if it is outside the image. A box runs from 0
+// at the centre of the first pixel to 1 at that of the last.
+float fl_crop_place(float begin, float end, int32_t inputs, int32_t outputs, size_t output);
 
 #endif

@@ -1,4 +1,7 @@
+#include <stdio.h>
+
 #include "engines/checkpoint/checkpoint.h"
+#include "engines/text.h"
 #include "ops/io/io.h"
 
 enum { PATH, NAMES, SLICES };
@@ -130,6 +133,34 @@ static fl_status restore_run(fl_call *call) {
     return status;
 }
 
+static fl_status merge_run(fl_call *call) {
+    enum { PREFIXES = 1 };
+    fl_merging merging = *(const fl_merging *)call->params;
+    merging.prefixes = call->inputs[PREFIXES];
+    fl_path path;
+    FL_TRY(fl_read_path(call, &path));
+    return fl_checkpoint_merge(call->env, call->pool, &merging, &path);
+}
+
+// Without the number of a shard, it is a pattern for all of them.
+static fl_status write_shard_name(void *context, size_t index, fl_text *text) {
+    enum { BASE, SHARDS, SHARD };
+    const fl_call *call = context;
+    char shard[sizeof "-2147483648"] = "?????";
+    char suffix[sizeof "--2147483648-of--2147483648"];
+    if (call->inputs[SHARD]) {
+        snprintf(shard, sizeof shard, "%05d", (int)fl_tensor_int(call->inputs[SHARD], 0));
+    }
+    const int length = snprintf(suffix, sizeof suffix, "-%s-of-%05d", shard,
+                                (int)fl_tensor_int(call->inputs[SHARDS], 0));
+    FL_TRY(fl_text_append(text, fl_strings_get(call->inputs[BASE], index)));
+    return fl_text_append(text, (fl_string){suffix, (size_t)length});
+}
+
+static fl_status shard_name_run(fl_call *call) {
+    return fl_write_strings(call->pool, call->outputs[0], write_shard_name, call);
+}
+
 const fl_op fl_op_save = {
     .inputs = FL_OPERANDS({"filename", FL_TYPE(String)}, {"tensor_names", FL_TYPE(String)},
                           {"data", FL_TYPES_SAVED, FL_VARIADIC}),
@@ -160,4 +191,21 @@ const fl_op fl_op_restore_slices = {
     .flags = FL_OP_STATEFUL | FL_OP_PROVIDES_OUTPUTS,
     .state_size = sizeof(uint64_t),
     .run = restore_run,
+};
+
+const fl_op fl_op_merge_checkpoints = {
+    .inputs = FL_OPERANDS({"destination_prefix", FL_TYPE(String), 0, FL_RANK(0)},
+                          {"checkpoint_prefixes", FL_TYPE(String), 0, FL_RANK(1)}),
+    .flags = FL_OP_STATEFUL,
+    .params_size = sizeof(fl_merging),
+    .run = merge_run,
+};
+
+const fl_op fl_op_shard_name = {
+    .inputs = FL_OPERANDS({"basename", FL_TYPE(String), 0, FL_RANK(0)},
+                          {"num_shards", FL_TYPE(Int32), 0, FL_RANK(0)},
+                          {"shard", FL_TYPE(Int32), FL_OPTIONAL, FL_RANK(0)}),
+    .outputs = FL_OPERANDS({"filename", FL_TYPE(String)}),
+    .shape = fl_shape_scalar,
+    .run = shard_name_run,
 };

@@ -1,223 +1,177 @@
-// Lookup tables as resources.
+// Reading and changing the entries of a table.
 
-#include "ops/lookup/lookup.h"
-#include "values/table.h"
+#include "engines/elements.h"
+#include "ops/lookup/resource.h"
 
 enum { HANDLE, KEYS, VALUES, DEFAULTS = VALUES };
 
-typedef struct table_resource {
-    fl_table entries;
-    fl_table_sort sort;
-    bool is_filled;
-} table_resource;
+// `keys` and `values` are the inputs as the table stores them. There may be no values.
+typedef fl_status table_task(fl_call *call, fl_table_resource *table, const fl_tensor *keys,
+                             const fl_tensor *values);
 
-static void release_table(void *state) {
-    table_resource *table = state;
-    fl_table_clear(&table->entries);
+static fl_status with_entries(fl_call *call, table_task *task) {
+    const fl_tensor *given = call->input_count > VALUES ? call->inputs[VALUES] : NULL;
+    fl_table_resource *table;
+    FL_TRY(fl_open_table(call, HANDLE, &table));
+    FL_TRY(fl_check_table_types(call->error, table, call->inputs[KEYS]->type,
+                                given ? given->type : table->values.type));
+    fl_tensor keys;
+    fl_tensor values = {0};
+    fl_status status = fl_store_side(call, &table->keys, call->inputs[KEYS], &keys);
+    if (status == FL_OK && given) {
+        status = fl_store_side(call, &table->values, given, &values);
+    }
+    status = status == FL_OK ? task(call, table, &keys, &values) : status;
+    fl_tensor_release(&keys);
+    fl_tensor_release(&values);
+    return status;
 }
 
-static const fl_resource_kind table_kind = {"table", sizeof(table_resource), release_table};
+static fl_status check_unreserved(fl_call *call, const fl_table_resource *table,
+                                  const fl_tensor *keys) {
+    for (size_t i = 0; table->reserved.set.count > 0 && i < fl_tensor_count(keys); i++) {
+        if (fl_table_has(&table->reserved, keys, i)) {
+            return FL_FAIL(call->error, "key %zu is the table's empty_key or deleted_key", i);
+        }
+    }
+    return FL_OK;
+}
 
-static fl_status single_shape(fl_call *call) {
+static fl_status check_mutable(fl_call *call, const fl_table_resource *table,
+                               const fl_tensor *keys) {
+    if (table->sort != FL_TABLE_MUTABLE) {
+        return FL_FAIL(call->error, "the table is not mutable");
+    }
+    return check_unreserved(call, table, keys);
+}
+
+static fl_status check_readable(fl_call *call, const fl_table_resource *table) {
+    if (table->sort != FL_TABLE_MUTABLE && !table->is_filled) {
+        return FL_FAIL(call->error, "the table is read before it was initialised");
+    }
+    return FL_OK;
+}
+
+// Only the table knows whether its keys or its values are vectors, but a scalar default rules out
+// the latter. The former is so rare that the model must say so, by declaring an axis less.
+static fl_status find_shape(fl_call *call) {
+    const fl_shape *keys = &call->inputs[KEYS]->shape;
+    const bool drops_axis =
+        keys->rank == 2 && ((const fl_table_find_params *)call->params)->declared_rank == 1;
+    if (call->function == FL_TABLE_BUILTIN ||
+        (call->inputs[DEFAULTS]->shape.rank == 0 && !drops_axis)) {
+        call->outputs[0]->shape = *keys;
+    }
+    return FL_OK;
+}
+
+// TFLite takes the first of any number of defaults.
+static fl_status find_entries(fl_call *call, fl_table_resource *table, const fl_tensor *keys,
+                              const fl_tensor *defaults) {
+    const bool takes_first = call->function == FL_TABLE_BUILTIN && fl_tensor_count(defaults) > 0;
+    const bool has_many = fl_shape_equal(&defaults->shape, &keys->shape);
+    if (!takes_first && defaults->shape.rank > 0 && !has_many) {
+        return FL_FAIL(call->error, "the default has shape %s, but must be a scalar or %s",
+                       fl_shape_text(&defaults->shape).text, fl_shape_text(&keys->shape).text);
+    }
+    FL_TRY(check_readable(call, table));
+    FL_TRY(check_unreserved(call, table, keys));
+    void *cells = fl_zeroed_scratch(call->env, fl_tensor_count(keys), fl_cell_size(defaults->type));
+    if (!cells) {
+        return FL_NO_MEMORY;
+    }
+    fl_table_find(&table->entries, keys, defaults, has_many && table->sort == FL_TABLE_MUTABLE,
+                  cells);
+    return fl_give_side(call, 0, &table->values, keys->shape, cells);
+}
+
+static fl_status check_pairs(fl_call *call, const fl_tensor *keys, const fl_tensor *values) {
+    if (!fl_shape_equal(&keys->shape, &values->shape)) {
+        return FL_FAIL(call->error, "the keys have shape %s, but the values %s",
+                       fl_shape_text(&keys->shape).text, fl_shape_text(&values->shape).text);
+    }
+    return FL_OK;
+}
+
+// TensorFlow's dense tables are saved with their empty buckets, and each scalar in a row.
+static fl_status import_entries(fl_call *call, fl_table_resource *table, const fl_tensor *keys,
+                                const fl_tensor *values) {
+    const bool is_dense = table->reserved.set.count > 0;
+    FL_TRY(is_dense && fl_tensor_count(keys) == fl_tensor_count(values)
+               ? FL_OK
+               : check_pairs(call, keys, values));
+    FL_TRY(fl_fill_table(call->error, table, keys, values));
+    fl_table_subtract(&table->entries, &table->reserved);
+    return FL_OK;
+}
+
+static fl_status insert_entries(fl_call *call, fl_table_resource *table, const fl_tensor *keys,
+                                const fl_tensor *values) {
+    FL_TRY(check_pairs(call, keys, values));
+    FL_TRY(check_mutable(call, table, keys));
+    return fl_table_insert(&table->entries, keys, values, FL_KEEP_LAST_VALUE);
+}
+
+static fl_status remove_entries(fl_call *call, fl_table_resource *table, const fl_tensor *keys,
+                                const fl_tensor *values) {
+    (void)values;
+    FL_TRY(check_mutable(call, table, keys));
+    fl_table_remove(&table->entries, keys);
+    return FL_OK;
+}
+
+static fl_status find_run(fl_call *call) {
+    return with_entries(call, find_entries);
+}
+
+static fl_status import_run(fl_call *call) {
+    return with_entries(call, import_entries);
+}
+
+static fl_status insert_run(fl_call *call) {
+    return with_entries(call, insert_entries);
+}
+
+static fl_status remove_run(fl_call *call) {
+    return with_entries(call, remove_entries);
+}
+
+static fl_status export_run(fl_call *call) {
+    fl_table_resource *table;
+    FL_TRY(fl_open_table(call, HANDLE, &table));
+    FL_TRY(
+        fl_check_table_types(call->error, table, call->outputs[0]->type, call->outputs[1]->type));
+    FL_TRY(check_readable(call, table));
+    const fl_shape shape = {1, {(int32_t)table->entries.set.count}};
+    void *cells = fl_zeroed_scratch(call->env, table->entries.set.count,
+                                    fl_max_size(sizeof(fl_string), sizeof(int64_t)));
+    if (!cells) {
+        return FL_NO_MEMORY;
+    }
+    fl_table_list_keys(&table->entries, cells);
+    FL_TRY(fl_give_side(call, 0, &table->keys, shape, cells));
+    fl_table_list_values(&table->entries, cells);
+    return fl_give_side(call, 1, &table->values, shape, cells);
+}
+
+static fl_status size_shape(fl_call *call) {
     call->outputs[0]->shape = (fl_shape){call->function == FL_TABLE_BUILTIN, {1}};
     return FL_OK;
 }
 
-static fl_status table_shape(fl_call *call) {
-    const fl_table_params *params = call->params;
-    if (!fl_type_in(params->key_type, FL_TYPES_TABLE_KEY) ||
-        !fl_type_in(params->value_type, FL_TYPES_TABLE_VALUE)) {
-        return FL_FAIL(call->error, "a table cannot map %s to %s", fl_type_name(params->key_type),
-                       fl_type_name(params->value_type));
-    }
-    if (params->name.length > 0 && params->name.data[0] == '_') {
-        return FL_FAIL(call->error, "`shared_name` must not start with '_'");
-    }
-    return single_shape(call);
-}
-
-static fl_string text_of(const char *literal) {
-    return (fl_string){literal, strlen(literal)};
-}
-
-// The Flex delegate names each node after its op. A table with no name at all gets one in the
-// empty container, which no model can name.
-static fl_status open_table(fl_call *call, int32_t *id) {
-    const fl_table_params *params = call->params;
-    const int64_t own[] = {call->function, call->function == FL_TABLE_BUILTIN
-                                               ? params->number
-                                               : (int64_t)call->resources->count};
-    fl_string name = params->name;
-    if (name.length == 0 && params->shares_node_name) {
-        name = text_of(call->function == FL_TABLE_FIXED ? "HashTableV2" : "MutableHashTableV2");
-    }
-    const fl_string container =
-        params->container.length > 0 ? params->container : text_of("localhost");
-    return name.length > 0 ? fl_resources_open(call->resources, &table_kind, container, name, id)
-                           : fl_resources_open(call->resources, &table_kind, (fl_string){0},
-                                               (fl_string){(const char *)own, sizeof own}, id);
-}
-
-static fl_status get_table(fl_call *call, int64_t id, table_resource **table) {
-    void *state;
-    FL_TRY(fl_resources_get(call->resources, &table_kind, id, &state));
-    *table = state;
-    return FL_OK;
-}
-
-static fl_status check_types(fl_call *call, const table_resource *table, TfLiteType key_type,
-                             TfLiteType value_type) {
-    const fl_table *entries = &table->entries;
-    if (key_type != entries->key_type || value_type != entries->value_type) {
-        return FL_FAIL(call->error, "the table maps %s to %s, not %s to %s",
-                       fl_type_name(entries->key_type), fl_type_name(entries->value_type),
-                       fl_type_name(key_type), fl_type_name(value_type));
-    }
-    return FL_OK;
-}
-
-static fl_status table_plan(fl_call *call) {
-    const fl_table_params *params = call->params;
-    int32_t *id = call->state;
-    FL_TRY(*id ? FL_OK : open_table(call, id));
-    table_resource *table;
-    FL_TRY(get_table(call, *id, &table));
-    if (!table->entries.memory) {
-        table->entries = (fl_table){call->resources->memory, params->key_type, params->value_type};
-        table->sort = (fl_table_sort)call->function;
-    }
-    return check_types(call, table, params->key_type, params->value_type);
-}
-
-static fl_status table_run(fl_call *call) {
-    memcpy(call->outputs[0]->data, call->state, sizeof(int32_t));
-    return FL_OK;
-}
-
-static fl_status find_table(fl_call *call, table_resource **table) {
-    int64_t id;
-    FL_TRY(fl_tensor_scalar(call->error, call->inputs[HANDLE], &id));
-    FL_TRY(get_table(call, id, table));
-    if (call->input_count == 1) {
-        return FL_OK;
-    }
-    return check_types(call, *table, call->inputs[KEYS]->type, call->inputs[VALUES]->type);
-}
-
-// TFLite takes the first of any number of defaults.
-static fl_status find_shape(fl_call *call) {
-    const fl_shape *keys = &call->inputs[KEYS]->shape;
-    const fl_shape *defaults = &call->inputs[DEFAULTS]->shape;
-    const bool takes_first = call->function == FL_TABLE_BUILTIN && fl_shape_count(defaults) > 0;
-    if (!takes_first && defaults->rank > 0 && !fl_shape_equal(defaults, keys)) {
-        return FL_FAIL(call->error, "the default has shape %s, but must be a scalar or %s",
-                       fl_shape_text(defaults).text, fl_shape_text(keys).text);
-    }
-    call->outputs[0]->shape = *keys;
-    return FL_OK;
-}
-
-static fl_status find_plan(fl_call *call) {
-    const fl_tensor *output = call->outputs[0];
-    const size_t cells = output->type == kTfLiteString ? fl_tensor_count(output) : 0;
-    return fl_env_reserve_scratch(call->env, fl_size_mul(cells, sizeof(fl_string)));
-}
-
-static fl_status find_run(fl_call *call) {
-    const fl_tensor *keys = call->inputs[KEYS];
-    const fl_tensor *defaults = call->inputs[DEFAULTS];
-    fl_tensor *output = call->outputs[0];
-    table_resource *table;
-    FL_TRY(find_table(call, &table));
-    if (table->sort != FL_TABLE_MUTABLE && !table->is_filled) {
-        return FL_FAIL(call->error, "the table is read before it was initialised");
-    }
-    const bool has_many_defaults =
-        table->sort == FL_TABLE_MUTABLE && fl_shape_equal(&defaults->shape, &keys->shape);
-    const bool is_text = output->type == kTfLiteString;
-    void *cells = is_text ? call->env->scratch : output->data;
-    fl_table_find(&table->entries, keys, defaults, has_many_defaults, cells);
-    return is_text ? fl_strings_pack(call->pool, output, cells) : FL_OK;
-}
-
-static fl_status entries_shape(fl_call *call) {
-    const fl_shape *keys = &call->inputs[KEYS]->shape;
-    const fl_shape *values = &call->inputs[VALUES]->shape;
-    if (!fl_shape_equal(keys, values)) {
-        return FL_FAIL(call->error, "the keys have shape %s, but the values %s",
-                       fl_shape_text(keys).text, fl_shape_text(values).text);
-    }
-    return FL_OK;
-}
-
-// TensorFlow takes a second import of the same size to be the same.
-static fl_status check_fixed_import(fl_call *call, const table_resource *table) {
-    const size_t count = fl_tensor_count(call->inputs[KEYS]);
-    if (count == 0) {
-        return FL_FAIL(call->error, "the keys are empty");
-    }
-    if (table->is_filled && count != table->entries.set.count) {
-        return FL_FAIL(call->error, "the table is already initialised, with %zu keys and not %zu",
-                       table->entries.set.count, count);
-    }
-    return FL_OK;
-}
-
-static fl_status import_run(fl_call *call) {
-    static const fl_repeated_key rules[] = {
-        [FL_TABLE_FIXED] = FL_REFUSE_OTHER_VALUE,
-        [FL_TABLE_MUTABLE] = FL_KEEP_LAST_VALUE,
-        [FL_TABLE_BUILTIN] = FL_KEEP_FIRST_VALUE,
-    };
-    table_resource *table;
-    FL_TRY(find_table(call, &table));
-    FL_TRY(table->sort == FL_TABLE_FIXED ? check_fixed_import(call, table) : FL_OK);
-    if (table->is_filled && table->sort != FL_TABLE_MUTABLE) {
-        return FL_OK;
-    }
-    fl_table_clear(&table->entries);
-    const fl_status status = fl_table_insert(&table->entries, call->inputs[KEYS],
-                                             call->inputs[VALUES], rules[table->sort]);
-    table->is_filled = status == FL_OK;
-    if (!table->is_filled) {
-        fl_table_clear(&table->entries);
-    }
-    return status;
-}
-
-static fl_status insert_run(fl_call *call) {
-    table_resource *table;
-    FL_TRY(find_table(call, &table));
-    if (table->sort != FL_TABLE_MUTABLE) {
-        return FL_FAIL(call->error, "the table is not mutable");
-    }
-    return fl_table_insert(&table->entries, call->inputs[KEYS], call->inputs[VALUES],
-                           FL_KEEP_LAST_VALUE);
-}
-
 static fl_status size_run(fl_call *call) {
-    table_resource *table;
-    FL_TRY(find_table(call, &table));
+    fl_table_resource *table;
+    FL_TRY(fl_open_table(call, HANDLE, &table));
     return fl_tensor_set_index(call->error, call->outputs[0], 0, (int64_t)table->entries.set.count);
 }
-
-const fl_op fl_op_table = {
-    .outputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}),
-    .flags = FL_OP_STATEFUL,
-    .params_size = sizeof(fl_table_params),
-    .state_size = sizeof(int32_t),
-    .shape = table_shape,
-    .plan = table_plan,
-    .run = table_run,
-};
 
 const fl_op fl_op_table_find = {
     .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}, {"keys", FL_TYPES_TABLE_KEY},
                           {"default", FL_TYPES_TABLE_VALUE, FL_SAME_TYPE}),
     .outputs = FL_OPERANDS({"values", FL_TYPES_TABLE_VALUE, FL_SAME_TYPE}),
-    .flags = FL_OP_STATEFUL,
+    .flags = FL_OP_STATEFUL | FL_OP_PROVIDES_OUTPUTS,
+    .params_size = sizeof(fl_table_find_params),
     .shape = find_shape,
-    .plan = find_plan,
     .run = find_run,
 };
 
@@ -231,21 +185,32 @@ static const fl_operand entry_inputs[] = {
 const fl_op fl_op_table_import = {
     .inputs = entry_inputs,
     .flags = FL_OP_STATEFUL,
-    .shape = entries_shape,
     .run = import_run,
 };
 
 const fl_op fl_op_table_insert = {
     .inputs = entry_inputs,
     .flags = FL_OP_STATEFUL,
-    .shape = entries_shape,
     .run = insert_run,
+};
+
+const fl_op fl_op_table_remove = {
+    .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}, {"keys", FL_TYPES_TABLE_KEY}),
+    .flags = FL_OP_STATEFUL,
+    .run = remove_run,
+};
+
+const fl_op fl_op_table_export = {
+    .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}),
+    .outputs = FL_OPERANDS({"keys", FL_TYPES_TABLE_KEY}, {"values", FL_TYPES_TABLE_VALUE}),
+    .flags = FL_OP_STATEFUL | FL_OP_PROVIDES_OUTPUTS,
+    .run = export_run,
 };
 
 const fl_op fl_op_table_size = {
     .inputs = FL_OPERANDS({"handle", FL_TYPE(Resource)}),
     .outputs = FL_OPERANDS({"size", FL_TYPE(Int64)}),
     .flags = FL_OP_STATEFUL,
-    .shape = single_shape,
+    .shape = size_shape,
     .run = size_run,
 };

@@ -118,6 +118,11 @@ static fl_status adapt_fake_quant(fl_call *call) {
     return set_clamp(call, (least - zero) * params->step, (most - zero) * params->step);
 }
 
+static const fl_attr check_numerics_attrs[] = {
+    {"message", FL_ATTR_TEXT, FL_PARAM(fl_check_numerics_params, message)},
+    {0},
+};
+
 const fl_binding fl_math_bindings[] = {
     {FL_BUILTIN(Add, 6, &fl_op_binary), .function = FL_BINARY_ADD, .attrs = add_attrs},
     {FL_TENSORFLOW("Add", &fl_op_binary), .function = FL_BINARY_ADD},
@@ -286,5 +291,8 @@ const fl_binding fl_math_bindings[] = {
     {FL_TENSORFLOW("Cast", &fl_op_cast), .attrs = cast_attrs},
     {FL_BUILTIN(Quantize, 6, &fl_op_quantize)},
     {FL_BUILTIN(Dequantize, 10, &fl_op_dequantize)},
+    {FL_TENSORFLOW("PopulationCount", &fl_op_count_bits)},
+    {FL_TENSORFLOW("CheckNumerics", &fl_op_check_numerics), .attrs = check_numerics_attrs},
+    {FL_TENSORFLOW("CheckNumericsV2", &fl_op_check_numerics), .attrs = check_numerics_attrs},
     {0},
 };

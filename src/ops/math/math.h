@@ -47,6 +47,10 @@ typedef enum fl_complex_part {
     FL_COMPLEX_ANGLE,
 } fl_complex_part;
 
+typedef struct fl_check_numerics_params {
+    fl_string message;
+} fl_check_numerics_params;
+
 // The `function` of these four is an fl_binary_function. Of bools, the minimum is their "and"
 // and the maximum their "or".
 extern const fl_op fl_op_binary;
@@ -76,6 +80,8 @@ extern const fl_op fl_op_cast;
 extern const fl_op fl_op_quantize;
 extern const fl_op fl_op_dequantize;
 extern const fl_op fl_op_byte_map;
+extern const fl_op fl_op_count_bits;
+extern const fl_op fl_op_check_numerics;
 
 // Whether `call` only clamps real values, as the RELU family does. It may also requantise them.
 bool fl_unary_as_clamp(const fl_call *call, fl_clamp *clamp);

@@ -37,6 +37,12 @@ static fl_status adapt_custom_mfcc(fl_call *call) {
     return FL_OK;
 }
 
+static const fl_attr wav_attrs[] = {
+    {"desired_channels", FL_ATTR_INT, FL_PARAM(fl_wav_params, channels), .fallback = -1},
+    {"desired_samples", FL_ATTR_INT, FL_PARAM(fl_wav_params, samples), .fallback = -1},
+    {0},
+};
+
 const fl_binding fl_signal_bindings[] = {
     {FL_TENSORFLOW("FFT", &fl_op_fft), .function = 1},
     {FL_TENSORFLOW("FFT2D", &fl_op_fft), .function = 2},
@@ -56,5 +62,7 @@ const fl_binding fl_signal_bindings[] = {
     {FL_TENSORFLOW("AudioSpectrogram", &fl_op_spectrogram), .attrs = spectrogram_attrs},
     {FL_CUSTOM("Mfcc", &fl_op_mfcc), .attrs = mfcc_attrs, .adapt = adapt_custom_mfcc},
     {FL_TENSORFLOW("Mfcc", &fl_op_mfcc), .attrs = mfcc_attrs},
+    {FL_TENSORFLOW("DecodeWav", &fl_op_decode_wav), .attrs = wav_attrs},
+    {FL_TENSORFLOW("EncodeWav", &fl_op_encode_wav)},
     {0},
 };

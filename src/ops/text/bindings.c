@@ -101,6 +101,33 @@ static const fl_attr static_match_attrs[] = {
     {0},
 };
 
+static const fl_attr format_attrs[] = {
+    {"template", FL_ATTR_TEXT, FL_PARAM(fl_format_params, text), .fallback_text = "%s"},
+    {"placeholder", FL_ATTR_TEXT, FL_PARAM(fl_format_params, placeholder), .fallback_text = "%s"},
+    {"summarize", FL_ATTR_INT64, FL_PARAM(fl_format_params, edge), .fallback = 3},
+    {0},
+};
+
+static const fl_attr report_attrs[] = {
+    {"message", FL_ATTR_TEXT, FL_PARAM(fl_format_params, text)},
+    {"first_n", FL_ATTR_INT64, FL_PARAM(fl_format_params, most_times), .fallback = -1},
+    {"summarize", FL_ATTR_INT64, FL_PARAM(fl_format_params, edge), .fallback = 3},
+    {0},
+};
+
+static const fl_attr print_attrs[] = {
+    {"output_stream", FL_ATTR_CHOICE, FL_PARAM(fl_print_params, stream),
+     .choices = "stderr|stdout|log(info)|log(warning)|log(error)"},
+    {"end", FL_ATTR_TEXT, FL_PARAM(fl_print_params, end), .fallback_text = "\n"},
+    {0},
+};
+
+static const fl_attr bytes_attrs[] = {
+    {"pad", FL_ATTR_BOOL, FL_PARAM(fl_bytes_params, pads)},
+    {"little_endian", FL_ATTR_BOOL, FL_PARAM(fl_bytes_params, is_little_endian), .fallback = true},
+    {0},
+};
+
 static fl_status require_all_inputs(fl_call *call) {
     for (int i = 0; i < call->input_count; i++) {
         if (!call->inputs[i]) {
@@ -159,5 +186,17 @@ const fl_binding fl_text_bindings[] = {
      .adapt = require_all_inputs},
     {FL_TENSORFLOW("StaticRegexFullMatch", &fl_op_regex_match), .attrs = static_match_attrs},
     {FL_TENSORFLOW("RegexFullMatch", &fl_op_regex_match), .adapt = require_all_inputs},
+    {FL_TENSORFLOW("StringToNumber", &fl_op_to_number)},
+    {FL_TENSORFLOW("StringFormat", &fl_op_format), .attrs = format_attrs},
+    {FL_TENSORFLOW("Assert", &fl_op_assert), .attrs = report_attrs},
+    {FL_TENSORFLOW("Print", &fl_op_print_through), .attrs = report_attrs},
+    {FL_TENSORFLOW("PrintV2", &fl_op_print), .attrs = print_attrs},
+    {FL_TENSORFLOW("EncodeBase64", &fl_op_base64), .function = FL_ENCODE, .attrs = bytes_attrs},
+    {FL_TENSORFLOW("DecodeBase64", &fl_op_base64), .function = FL_DECODE},
+    {FL_TENSORFLOW("DecodeRaw", &fl_op_decode_raw), .attrs = bytes_attrs},
+    {FL_TENSORFLOW("DecodePaddedRaw", &fl_op_decode_raw), .attrs = bytes_attrs,
+     .adapt = require_all_inputs},
+    {FL_TENSORFLOW("Fingerprint", &fl_op_fingerprint)},
+    {FL_TENSORFLOW("UnsortedSegmentJoin", &fl_op_segment_join), .attrs = reduce_join_attrs},
     {0},
 };

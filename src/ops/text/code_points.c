@@ -29,7 +29,7 @@ typedef struct string_reader {
     const fl_call *call;
     size_t index;
     fl_string string;
-    fl_encoding encoding;
+    fl_text_encoding encoding;
     size_t offset;
 } string_reader;
 

@@ -1,9 +1,10 @@
-// Matching and rewriting with regular expressions. The pattern and the rewrite are inputs where
-// the node has such, and attributes otherwise.
+// Matching, rewriting and splitting with regular expressions. The pattern and the rewrite are
+// inputs where the node has such, and attributes otherwise.
 
 #include "base/cancellation.h"
 #include "engines/text.h"
 #include "ops/text/text.h"
+#include "ops/tokenize/tokenize.h"
 #include "text/regex/regex.h"
 
 enum { INPUT, PATTERN, REWRITE };
@@ -25,27 +26,34 @@ static fl_string read_setting(const fl_call *call, int input, fl_string attribut
     return call->inputs[input] ? fl_strings_get(call->inputs[input], 0) : attribute;
 }
 
-static void regex_release(fl_call *call) {
-    regex_state *state = call->state;
+static void forget_regex(fl_call *call, regex_state *state) {
     fl_regex_free(state->regex);
     fl_free(&call->env->memory, (void *)state->pattern.data);
     *state = (regex_state){0};
 }
 
-static fl_status update_regex(fl_call *call) {
-    const fl_regex_params *params = call->params;
-    regex_state *state = call->state;
-    const fl_string pattern = read_setting(call, PATTERN, params->pattern);
+static void regex_release(fl_call *call) {
+    for (size_t i = 0; i < call->op->state_size / sizeof(regex_state); i++) {
+        forget_regex(call, (regex_state *)call->state + i);
+    }
+}
+
+static fl_status compile_if_new(fl_call *call, regex_state *state, fl_string pattern) {
     if (state->regex && fl_string_equal(pattern, state->pattern)) {
         return FL_OK;
     }
-    regex_release(call);
+    forget_regex(call, state);
     state->pattern.data = fl_copy_text(&call->env->memory, pattern.data, pattern.length);
     if (!state->pattern.data) {
         return FL_NO_MEMORY;
     }
     state->pattern.length = pattern.length;
     return fl_regex_compile(call->env, state->pattern.data, pattern.length, &state->regex);
+}
+
+static fl_status update_regex(fl_call *call) {
+    const fl_regex_params *params = call->params;
+    return compile_if_new(call, call->state, read_setting(call, PATTERN, params->pattern));
 }
 
 // TensorFlow reports no faulty rewrite. With one that names a missing group it replaces nothing.
@@ -134,6 +142,44 @@ static fl_status match_run(fl_call *call) {
     return FL_OK;
 }
 
+static fl_status add_span(fl_tokens *tokens, fl_string string, size_t begin, size_t end) {
+    return end > begin ? fl_tokens_add(tokens, 0, begin, end, fl_substring(string, begin, end))
+                       : FL_OK;
+}
+
+// The first group of the first pattern is the delimiter. It is a token too if it matches the
+// second.
+static fl_status split_string(void *context, fl_string string, fl_tokens *tokens) {
+    const regex_state *states = context;
+    size_t taken = 0;
+    const bool has_group = fl_regex_group_count(states[0].regex) > 1;
+    fl_regex_start(states[0].regex, &(fl_regex_query){string.data, string.length, 1 + has_group});
+    for (const fl_span *spans; has_group;) {
+        FL_TRY(fl_regex_next(states[0].regex, &spans));
+        if (!spans) {
+            break;
+        }
+        const fl_span delimiter = spans[1];
+        bool is_kept = false;
+        if (states[1].pattern.length > 0) {
+            FL_TRY(fl_regex_matches_whole(states[1].regex, string.data + delimiter.begin,
+                                          delimiter.end - delimiter.begin, &is_kept));
+        }
+        FL_TRY(add_span(tokens, string, taken, delimiter.begin));
+        FL_TRY(is_kept ? add_span(tokens, string, delimiter.begin, delimiter.end) : FL_OK);
+        taken = spans[0].end;
+    }
+    return add_span(tokens, string, taken, string.length);
+}
+
+static fl_status split_run(fl_call *call) {
+    regex_state *states = call->state;
+    for (int i = 0; i < 2; i++) {
+        FL_TRY(compile_if_new(call, &states[i], fl_strings_get(call->inputs[PATTERN + i], 0)));
+    }
+    return fl_tokenize(call, call->inputs[INPUT], "tbes", split_string, states);
+}
+
 const fl_op fl_op_regex_replace = {
     .inputs = FL_OPERANDS({"input", FL_TYPE(String)},
                           {"pattern", FL_TYPE(String), FL_OPTIONAL, FL_RANK(0)},
@@ -154,5 +200,17 @@ const fl_op fl_op_regex_match = {
     .state_size = sizeof(regex_state),
     .shape = fl_shape_like_input,
     .run = match_run,
+    .release = regex_release,
+};
+
+const fl_op fl_op_regex_split = {
+    .inputs = FL_OPERANDS({"input", FL_TYPE(String)},
+                          {"delim_regex_pattern", FL_TYPE(String), 0, FL_RANK(0)},
+                          {"keep_delim_regex_pattern", FL_TYPE(String), 0, FL_RANK(0)}),
+    .outputs = FL_OPERANDS({"tokens", FL_TYPE(String)}, {"begin_offsets", FL_TYPES_INDEX},
+                           {"end_offsets", FL_TYPES_INDEX}, {"row_splits", FL_TYPES_INDEX}),
+    .flags = FL_OP_PROVIDES_OUTPUTS,
+    .state_size = 2 * sizeof(regex_state),
+    .run = split_run,
     .release = regex_release,
 };

@@ -87,8 +87,8 @@ typedef enum fl_error_policy {
 
 typedef struct fl_unicode_params {
     fl_string from_name;
-    fl_encoding from;
-    fl_encoding to;
+    fl_text_encoding from;
+    fl_text_encoding to;
     fl_error_policy policy;
     int32_t replacement;
     bool replaces_controls;  // Or ignores them, under FL_IGNORE_ERRORS.
@@ -101,6 +101,25 @@ typedef struct fl_regex_params {
     bool replaces_all;
 } fl_regex_params;
 
+typedef struct fl_format_params {
+    fl_string text;  // The template, or what comes before the tensors.
+    fl_string placeholder;
+    int64_t edge;        // How many items to show from both ends of an axis. Negative for all.
+    int64_t most_times;  // That a node prints. Negative if there is no limit.
+} fl_format_params;
+
+typedef struct fl_print_params {
+    enum { FL_STANDARD_ERROR, FL_STANDARD_OUTPUT } stream;  // Or a log, after these.
+    fl_string end;
+} fl_print_params;
+
+typedef enum fl_direction { FL_ENCODE, FL_DECODE } fl_direction;
+
+typedef struct fl_bytes_params {
+    bool pads;
+    bool is_little_endian;
+} fl_bytes_params;
+
 extern const fl_op fl_op_as_string;
 extern const fl_op fl_op_change_case;
 extern const fl_op fl_op_decode_text;
@@ -112,6 +131,7 @@ extern const fl_op fl_op_projection;
 extern const fl_op fl_op_reduce_join;
 extern const fl_op fl_op_regex_match;
 extern const fl_op fl_op_regex_replace;
+extern const fl_op fl_op_regex_split;
 extern const fl_op fl_op_skip_gram;
 extern const fl_op fl_op_split_text;
 extern const fl_op fl_op_string_join;
@@ -119,5 +139,14 @@ extern const fl_op fl_op_string_length;
 extern const fl_op fl_op_string_strip;
 extern const fl_op fl_op_substring;
 extern const fl_op fl_op_transcode_text;
+extern const fl_op fl_op_assert;
+extern const fl_op fl_op_base64;  // Its function is an fl_direction.
+extern const fl_op fl_op_decode_raw;
+extern const fl_op fl_op_fingerprint;
+extern const fl_op fl_op_format;
+extern const fl_op fl_op_print;
+extern const fl_op fl_op_print_through;
+extern const fl_op fl_op_segment_join;
+extern const fl_op fl_op_to_number;
 
 #endif

@@ -38,3 +38,11 @@ size_t fl_map_case(const fl_case_map *map, uint32_t code, uint32_t to[FL_MAX_CAS
     }
     return fl_max_size(count, 1);
 }
+
+bool fl_is_white_space(uint32_t code) {
+    if (code <= FL_MAX_ASCII) {
+        return fl_is_space((char)code);
+    }
+    return code == 0x85 || (code <= FL_MAX_CODE_POINT &&
+                            fl_categories.names[fl_property_of(&fl_categories, code)][0] == 'Z');
+}

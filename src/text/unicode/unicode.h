@@ -55,4 +55,7 @@ extern const fl_case_map fl_folded_case;  // The simple folding, which has no ex
 // Returns how many code points `code` becomes.
 size_t fl_map_case(const fl_case_map *map, uint32_t code, uint32_t to[FL_MAX_CASE_EXPANSION]);
 
+// The property White_Space.
+bool fl_is_white_space(uint32_t code);
+
 #endif

@@ -1,0 +1,26 @@
+// Doing nothing, and telling the time.
+
+#include <time.h>
+
+#include "ops/control/control.h"
+
+static fl_status nothing_run(fl_call *call) {
+    (void)call;
+    return FL_OK;
+}
+
+static fl_status timestamp_run(fl_call *call) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    *(double *)call->outputs[0]->data = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return FL_OK;
+}
+
+const fl_op fl_op_nothing = {.run = nothing_run};
+
+const fl_op fl_op_timestamp = {
+    .outputs = FL_OPERANDS({"ts", FL_TYPE(Float64)}),
+    .flags = FL_OP_STATEFUL,
+    .shape = fl_shape_scalar,
+    .run = timestamp_run,
+};
