@@ -11,6 +11,19 @@ set(plain_sources ${sources})
 list(FILTER plain_sources EXCLUDE REGEX "/src/(kernels|engines)/")
 set_source_files_properties(${plain_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
+# These wait for files, or serve ops that few models have and none spends its time in.
+set(cold_sources
+    engines/checkpoint/* engines/codecs/*_encoder engines/numerals engines/points
+    delegates/tensorflow/* ops/array/layouts ops/example/sequences ops/image/encode
+    ops/image/gradients ops/io/* ops/lists/maps ops/lists/stacks ops/lookup/text_file
+    ops/order/places ops/quantized/ranges ops/ragged/to_sparse ops/ragged/variants ops/random/crop
+    ops/random/parametric ops/reduce/dilation ops/reduce/rare_gradients ops/reduce/running
+    ops/reduce/walk ops/signal/wav ops/sparse/* ops/state/relay ops/text/bytes ops/text/format
+    ops/text/segment_join)
+list(TRANSFORM cold_sources REPLACE "(.+)" "src/\\1.c")
+file(GLOB cold_sources ${cold_sources})
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 if(FLEXLITE_OPS)
     include(cmake/selective.cmake)
 endif()

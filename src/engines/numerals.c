@@ -132,5 +132,6 @@ static fl_status append_part(fl_text *text, const fl_tensor *tensor, int64_t edg
 }
 
 fl_status fl_append_summary(fl_text *text, const fl_tensor *tensor, int64_t edge) {
-    return append_part(text, tensor, edge < 0 ? (int64_t)fl_tensor_count(tensor) : edge, 0, 0);
+    const int64_t count = (int64_t)fl_tensor_count(tensor);
+    return append_part(text, tensor, edge < 0 ? count : fl_min_int(edge, count), 0, 0);
 }

@@ -422,9 +422,11 @@ def test_sequence_examples(d):
     defaults = [longs([5, 6])]
     batch = np.array([serialized() for _ in range(3)], object)
     single = np.array(serialized(), object)
-    for examples in (batch, single):
-        inputs = examples, nothing, *keys, *keys, np.array([True]), defaults
-        check("ParseSequenceExampleV2", *inputs, **attrs, **counts, **ragged)
+    inputs = batch, nothing, *keys, *keys, np.array([True]), defaults
+    check("ParseSequenceExampleV2", *inputs, **attrs, **counts, **ragged)
+    # For a single example, TensorFlow leaves the splits of ragged features uninitialised.
+    inputs = single, nothing, *[*keys[:2], nothing] * 2, np.array([True]), defaults
+    check("ParseSequenceExampleV2", *inputs, **attrs, **counts)
     counts["Ncontext_dense"] = 1
     names = {f"{name[1:]}_keys": ["a" if "sparse" in name else "b"] for name in counts}
     names["feature_list_dense_missing_assumed_empty"] = ["b"]

@@ -20,8 +20,7 @@ static size_t translate(const fl_normalizer *rules, const fl_sentencepiece *mode
     }
     const fl_character character = fl_utf8_read(text.data, text.length);
     const bool is_malformed = character.code == FL_MALFORMED;
-    *result =
-        is_malformed ? (fl_string){"\xef\xbf\xbd", 3} : (fl_string){text.data, character.length};
+    *result = is_malformed ? FL_REPLACEMENT_TEXT : (fl_string){text.data, character.length};
     return is_malformed ? 1 : character.length;
 }
 

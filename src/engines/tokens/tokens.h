@@ -45,6 +45,9 @@ void fl_tokens_reverse(fl_tokens *tokens, size_t first);
 
 void fl_tokens_free(fl_tokens *tokens);
 
+// U+FFFD, which stands for malformed bytes.
+#define FL_REPLACEMENT_TEXT ((fl_string){"\xef\xbf\xbd", 3})
+
 static inline fl_string fl_substring(fl_string text, size_t begin, size_t end) {
     return (fl_string){text.data + begin, end - begin};
 }

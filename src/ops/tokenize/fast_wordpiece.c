@@ -55,7 +55,6 @@ static fl_string read_text(fl_flat_table table, int field) {
 
 static void start_word(matcher *word, size_t begin) {
     word->begin = word->given = begin;
-    word->first_token = word->tokens->count;
     word->node = 0;
 }
 
@@ -80,7 +79,7 @@ static fl_status give_token(matcher *word, uint64_t packed) {
 }
 
 static fl_status give_unknown(matcher *word, size_t end) {
-    word->tokens->count = word->first_token;
+    word->tokens->count = word->first_token++;
     return fl_tokens_add(word->tokens, word->unknown_id, word->begin, end, word->unknown);
 }
 
@@ -116,6 +115,8 @@ static fl_status take_bytes(matcher *word, size_t at, size_t length, bool *fits)
     return FL_OK;
 }
 
+// With an empty suffix mark a word may end at the root. As in TensorFlow Text, its tokens are then
+// lost if the next word is unknown.
 static fl_status finish_word(matcher *word, size_t end) {
     if (word->node == 0) {
         return FL_OK;
@@ -131,6 +132,7 @@ static fl_status finish_word(matcher *word, size_t end) {
     while (fits && word->node != word->suffix_root && word->node != word->after_punctuation) {
         FL_TRY(fall_back(word, &fits));
     }
+    word->first_token = fits ? word->tokens->count : word->first_token;
     return fits ? FL_OK : give_unknown(word, end);
 }
 
@@ -138,6 +140,7 @@ static fl_status split_word(void *context, fl_string text, fl_tokens *tokens) {
     matcher *word = context;
     word->tokens = tokens;
     word->text = text;
+    word->first_token = tokens->count;
     start_word(word, 0);
     bool fits = text.length == 0 || (int64_t)text.length <= word->most_word_bytes;
     for (size_t at = 0; fits && at < text.length; at++) {
@@ -202,6 +205,7 @@ static fl_status split_text(void *context, fl_string text, fl_tokens *tokens) {
     matcher *word = context;
     word->tokens = tokens;
     word->text = text;
+    word->first_token = tokens->count;
     for (size_t at = 0; at < text.length;) {
         FL_TRY(take_word(word, &at));
     }

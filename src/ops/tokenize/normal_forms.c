@@ -62,8 +62,8 @@ static fl_status append_normal(const fl_call *call, const char *run, size_t leng
     return status;
 }
 
-// As in ICU, malformed bytes stay as they are, and folding drops what is ignorable. ASCII never
-// combines with what is before it, so long runs end there, which bounds the library's memory.
+// As in TensorFlow Text, the composed forms keep malformed bytes, and folding drops what is
+// ignorable. Long runs end before ASCII, which never combines, to spare the library's memory.
 static fl_status write_normal(void *context, size_t index, fl_text *text) {
     enum { LONG_RUN = 4096 };
     const fl_call *call = context;
@@ -71,6 +71,7 @@ static fl_status write_normal(void *context, size_t index, fl_text *text) {
     const fl_string string = fl_strings_get(call->inputs[0], index);
     FL_TRY(fl_env_reserve_scratch(call->env, string.length));
     char *run = call->env->scratch;
+    const bool composes = form_of(call) != FL_NFD && form_of(call) != FL_NFKD;
     size_t length = 0;
     for (size_t at = 0; at < string.length;) {
         const fl_character character = fl_utf8_read(string.data + at, string.length - at);
@@ -81,7 +82,8 @@ static fl_status write_normal(void *context, size_t index, fl_text *text) {
             length = 0;
         }
         if (character.code == FL_MALFORMED) {
-            FL_TRY(fl_text_append(text, (fl_string){string.data + at, character.length}));
+            FL_TRY(fl_text_append(text, composes ? (fl_string){string.data + at, character.length}
+                                                 : FL_REPLACEMENT_TEXT));
         } else if (form_of(call) != FL_NFKC_FOLDED ||
                    !lib->uc_is_property_default_ignorable_code_point(character.code)) {
             memcpy(run + length, string.data + at, character.length);

@@ -127,8 +127,8 @@ static fl_status repair_bytes(piece_job *job, size_t start) {
     for (size_t at = 0; at < length;) {
         const fl_character character = fl_utf8_read(bytes + at, length - at);
         const bool is_malformed = character.code == FL_MALFORMED;
-        FL_TRY(append(job, is_malformed ? (fl_string){"\xef\xbf\xbd", 3}
-                                        : (fl_string){bytes + at, character.length}));
+        FL_TRY(append(
+            job, is_malformed ? FL_REPLACEMENT_TEXT : (fl_string){bytes + at, character.length}));
         at += is_malformed ? 1 : character.length;
     }
     return FL_OK;
