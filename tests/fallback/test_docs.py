@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -64,3 +65,9 @@ def test_the_option(library, tmp_path):
         "cc", "main.c", f"-I{ROOT}/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lflexlite"
     )
     assert float(output_of("./a.out", library)) == pytest.approx(np.log(24))
+
+
+def test_the_flexlite_command(library, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))
+    words = "run", "model.tflite", "input.npy", "--tensorflow-library", library
+    assert "3.178" in output_of(sys.executable, "-m", "flexlite", *words)

@@ -38,3 +38,5 @@ for python in "$@"; do
 done
 try "$1" dist/flexlite-*.tar.gz
 try "$1" "git+file://$root"
+try "$1" "$(echo dist/flexlite-*-cp311-abi3-*.whl)[cli]"
+env/bin/python -c 'import PIL, soundfile, soxr, tqdm'

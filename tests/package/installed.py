@@ -3,6 +3,7 @@
 import ctypes
 import importlib.metadata
 import pickle
+import subprocess
 import sys
 from pathlib import Path
 
@@ -17,7 +18,7 @@ assert flexlite.__version__ == importlib.metadata.version("flexlite")
 files = [file for file in importlib.metadata.files("flexlite") if file.suffix != ".pyc"]
 package = {file.name for file in files if file.parts[0] == "flexlite" and file.suffix != ".py"}
 assert package == {"_native.abi3.so", "_native.pyi", "libflexlite_delegate.so", "py.typed"}, package
-assert {file.parts[0] for file in files} == {
+assert {file.parts[0] for file in files if file.name != "flexlite"} == {
     "flexlite",
     f"flexlite-{flexlite.__version__}.dist-info",
 }
@@ -29,6 +30,11 @@ assert ctypes.CDLL(flexlite.delegate_path()).tflite_plugin_create_delegate
 
 model = pickle.loads(pickle.dumps(flexlite.Model(examples / "digits_lstm.tflite")))
 assert model(np.load(examples / "digit.npy")).argmax() == 5
+
+command = Path(sys.prefix, "bin/flexlite")
+for words in ["inspect"], ["bench", "--runs", "1"]:
+    shown = subprocess.check_output([command, *words, examples / "digits_lstm.tflite"], text=True)
+    assert "[1,8,8]" in shown, shown
 
 # Before Python 3.12, None can be freed, which an extension built on later headers may forget.
 interpreter = flexlite.Interpreter(examples / "digits_lstm.tflite")
