@@ -78,9 +78,10 @@ function(replace_without op files name stand_in)
 endfunction()
 
 # The optimiser looks for these ops. One that it can make out of others must not be listed.
-foreach(op assign_variable call cast concat conv dequantize expand_dims fully_connected gather matmul
-        mirror_pad pad pooling prelu quantize read_variable reduce resize_bilinear resize_nearest
-        restore restore_slices slice space_depth split split_sizes squeeze transposed_conv while)
+foreach(op add_n assign_variable batch_norm broadcast_to call cast compare concat conv dequantize
+        expand_dims fully_connected gather gradient logical matmul mirror_pad pad pooling prelu
+        quantize read_variable reduce resize_bilinear resize_nearest restore restore_slices slice
+        softmax space_depth split split_sizes squeeze tile transposed_conv update_cache while)
     replace_without(${op} "" fl_op_${op} fl_op_absent)
 endforeach()
 
@@ -113,12 +114,13 @@ set(cold_sources ${sources})
 list(FILTER cold_sources EXCLUDE REGEX "_(${every_suffix})\\.c$")
 set_property(SOURCE ${cold_sources} APPEND PROPERTY COMPILE_OPTIONS -Os)
 
-# Packed relocations take a twentieth of the room, where the C library can read them.
+# Packed relocations take a twentieth of the room, where the C library can read them. Code and
+# constants share their pages.
 include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings,-z,pack-relative-relocs)
 check_c_source_compiles("#include <features.h>
     int main(void) { _Static_assert(__GLIBC_PREREQ(2, 36), \"\"); }" FLEXLITE_PACKS_RELOCATIONS)
 unset(CMAKE_REQUIRED_LINK_OPTIONS)
 if(FLEXLITE_PACKS_RELOCATIONS)
-    add_link_options(LINKER:-z,pack-relative-relocs)
+    add_link_options(LINKER:-z,pack-relative-relocs,-z,noseparate-code)
 endif()

@@ -93,7 +93,7 @@ def options_exist(scratch, line):
 
 
 def source_has_options(_, line):
-    """For a program whose imports are not installed here."""
+    """For a program that cannot be started here."""
     module = ROOT / re.search(r"-m (\S+)", line)[1].replace(".", "/")
     source = (module / "__main__.py" if module.is_dir() else module.with_suffix(".py")).read_text()
     for option in re.findall(r" (--[\w-]+)", line):
@@ -133,7 +133,7 @@ NOT_RUN = [
         covered_by("tests/fuzz/graph_fuzzer.c", "LLVMFuzzer"),
     ),
     (r"\S*python -m (tests.generate|bench.models)", "it needs TensorFlow", source_has_options),
-    (r"\S*python -m bench\.", "it times models, for minutes", options_exist),
+    (r"\S*python -m bench\.", "it times models, for minutes", source_has_options),
     (r"\S*python -m tests.casekit(?!.* -k )", "it goes through whole suites", options_exist),
     (r"build/replay", "it goes through whole suites", options_exist),
 ]

@@ -75,3 +75,13 @@ def test_every_row_can_be_chosen_and_left_out(tmp_path):
     (tmp_path / "ops.txt").write_text("ADD\nConv_2d\nFlexUnheard\n")
     message = " ".join(configure(tmp_path, tmp_path / "ops.txt").stderr.split())
     assert "ops that flexlite does not have: Conv_2d, FlexUnheard" in message
+
+
+def test_the_optimiser_makes_no_op_that_may_have_a_stand_in():
+    script = (ROOT / "cmake/selective.cmake").read_text()
+    replaceable = set(re.search(r"foreach\(op (.*?)\)", script, re.DOTALL)[1].split())
+    source = "".join(path.read_text() for path in ROOT.glob("src/compiler/**/*.c"))
+    makers = r"(?:\(fl_wiring\)\{|fl_fuse_step\(|fl_replace_expression\(|>op = )[^;]*"
+    made = set(re.findall(r"&fl_op_(\w+)", "".join(re.findall(makers, source))))
+    assert {"transpose", "fused_norm"} < made
+    assert not made & replaceable

@@ -1,5 +1,6 @@
 // How the GEMM driver chooses its kernel, and cuts its output into blocks.
 
+#include "base/selection.h"
 #include "engines/conv/dense.h"
 #include "kernels/gemm/dot.h"
 #include "kernels/gemm/slim.h"
@@ -74,7 +75,7 @@ static void try_slim_kernel(fl_conv *conv, const fl_env *env, const fl_tensor *f
     const size_t pixels = (size_t)conv->problem.y.output * (size_t)conv->problem.x.output;
     const bool repays =
         fl_tensor_constancy(filter) == FL_CONSTANT || conv->problem.batch * pixels >= MANY_PIXELS;
-    if (conv->arithmetic != FL_ARITHMETIC_F32 || !repays ||
+    if (!FL_HAS_CONVOLUTIONS || conv->arithmetic != FL_ARITHMETIC_F32 || !repays ||
         (pixels < LEAST_PIXELS && panels->group_channels > FEW_COLUMNS)) {
         return;
     }

@@ -262,14 +262,29 @@ FL_ALWAYS_INLINE void combine_rows(fl_binary_function function, bool a_repeats, 
     }
 }
 
-FL_ALWAYS_INLINE void combine_tile(fl_binary_function function, const fl_tile *tile,
-                                   fl_clamp clamp) {
+FL_ALWAYS_INLINE void combine_operands(fl_binary_function function, const fl_tile *tile,
+                                       fl_clamp clamp) {
     if (tile->inputs[1].step == 0) {
         combine_rows(function, false, true, *tile, clamp);
     } else if (tile->inputs[0].step == 0) {
         combine_rows(function, true, false, *tile, clamp);
     } else {
         combine_rows(function, false, false, *tile, clamp);
+    }
+}
+
+__attribute__((noinline)) static void combine_any(fl_binary_function function, const fl_tile *tile,
+                                                  fl_clamp clamp) {
+    combine_operands(function, tile, clamp);
+}
+
+// In a selective build, all but the two commonest functions share one set of loops.
+FL_ALWAYS_INLINE void combine_tile(fl_binary_function function, const fl_tile *tile,
+                                   fl_clamp clamp) {
+    if (FL_IS_SELECTIVE && function != FL_BINARY_ADD && function != FL_BINARY_MUL) {
+        combine_any(function, tile, clamp);
+    } else {
+        combine_operands(function, tile, clamp);
     }
 }
 
