@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import sys
+import termios
 import zipfile
 from pathlib import Path
 
@@ -78,11 +79,14 @@ def test_names_from_a_model_stay_text(flexlite, command):
     assert "\x1b" not in flexlite.refusal("run", model, DIGIT)
 
 
-def on_a_terminal(*words, **variables):
+def on_a_terminal(*words, stream="stdout", **variables):
     reader, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
     command = [sys.executable, "-m", "flexlite", *words]
-    subprocess.run(command, stdout=terminal, env=environment, check=True, timeout=120)
+    streams = {"stdout": subprocess.DEVNULL, stream: terminal}
+    subprocess.run(command, **streams, env=environment, check=True, timeout=120)
+    os.write(terminal, b".")  # So that there is something to read.
     shown = os.read(reader, 1 << 16)
     os.close(reader)
     os.close(terminal)
@@ -95,6 +99,10 @@ def test_colour_is_for_terminals(flexlite):
     outcome = flexlite("run", DIGITS, DIGIT)
     assert "\x1b" not in outcome.out
     assert outcome.err == ""
+
+
+def test_long_work_has_a_progress_bar():
+    assert b"/5 [" in on_a_terminal("profile", DIGITS, "--seconds", "1", stream="stderr")
 
 
 @pytest.mark.usefixtures("flexlite")

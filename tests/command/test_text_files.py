@@ -104,6 +104,12 @@ def test_every_form_of_labels_gives_the_same(flexlite, text):
     assert labels_of(flexlite, models.echo([1, 3]), "-l", write("names.txt", text)) == NAMES
 
 
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_labels_for_the_classes_of_a_detector(flexlite, dtype):
+    words = "x=[2,0]", "-l", write("names.txt", "cat\ndog\nbird\n")
+    assert flexlite.output(models.echo([1, 2], dtype), *words)["labels"] == ["bird", "cat"]
+
+
 def test_labels_from_the_model_and_from_json(flexlite):
     notes = models.metadata(labels="names.txt")
     model = models.echo([1, 3], notes=notes, packed={"names.txt": "a\r\n\r\nc\r\n"})

@@ -110,7 +110,11 @@ def covered_by(path, text):
 # A pattern for the start of the command, why it is not run, and what is checked instead.
 NOT_RUN = [
     (r"(\w+=\S+ )*make\b", "it builds, or is CI itself", target_exists),
-    (r"pip install '?\.", "it builds, for minutes", covered_by("tests/package/install.sh", "[cli]")),
+    (
+        r"pip install '?\.",
+        "it builds, for minutes",
+        covered_by("tests/package/install.sh", "[cli]"),
+    ),
     (
         r"pip install tensorflow",
         "it is 1 GB",

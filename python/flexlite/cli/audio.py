@@ -66,7 +66,7 @@ def read(path: str, data: bytes, port: Port, arguments: argparse.Namespace) -> l
     frames = np.pad(frames, ((0, -len(frames) % length if len(frames) else length), (0, 0)))
     if port.tensor.type == "int16" and not fitting.is_quantized(port.tensor):
         frames = np.clip(np.rint(frames * 32768), -32768, 32767)
-    windows = fitting.convert(path, frames, port).reshape(-1, length, channels)
+    windows: Array = fitting.convert(path, frames, port).reshape(-1, length, channels)
     if fitting.match((length, channels), port.tensor) is None or not port.tensor.shape:
         windows = windows.reshape(len(windows), -1)
     return [fitting.split_to_fit(path, window, port)[0] for window in windows]

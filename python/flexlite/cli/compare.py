@@ -70,8 +70,8 @@ def _distance(given: Array, wanted: Array) -> Report:
     if given.shape != wanted.shape or (given.dtype == object) != (wanted.dtype == object):
         return {"error": math.inf, "largest_difference": None}
     if given.dtype == object or given.size == 0:
-        error = np.count_nonzero(given != wanted) / max(given.size, 1)
-        return {"error": error, "largest_difference": None}
+        share = np.count_nonzero(given != wanted) / max(given.size, 1)
+        return {"error": share, "largest_difference": None}
     wide = np.result_type(given, wanted, float)
     given, wanted = given.astype(wide), wanted.astype(wide)
     with np.errstate(all="ignore"):
@@ -105,6 +105,10 @@ def _results(model: Session) -> list[_Result]:
     return found
 
 
+def _outline(results: list[_Result]) -> list[tuple[str, tuple[int, ...]]]:
+    return [(each.node.op.removeprefix("DEPTHWISE_"), each.shape) for each in results]
+
+
 def _pair_results(ours: list[_Result], theirs: list[_Result]) -> list[tuple[_Result, _Result]]:
     """Converters rename tensors as they quantise, so the rest are aligned by op and shape."""
     by_name = {(each.name, each.node.op, each.shape): each for each in theirs if each.name}
@@ -116,14 +120,9 @@ def _pair_results(ours: list[_Result], theirs: list[_Result]) -> list[tuple[_Res
     left, right = (
         [each for each in side if each.node.op not in _RECODING_OPS] for side in (ours, theirs)
     )
-    keys = (
-        [(each.node.op.removeprefix("DEPTHWISE_"), each.shape) for each in side]
-        for side in (left, right)
-    )
+    alignment = difflib.SequenceMatcher(None, _outline(left), _outline(right), autojunk=False)
     taken = set(pairs.values())
-    for start, other, length in difflib.SequenceMatcher(
-        None, *keys, autojunk=False
-    ).get_matching_blocks():
+    for start, other, length in alignment.get_matching_blocks():
         for each, twin in zip(left[start : start + length], right[other:], strict=False):
             if each not in pairs and twin not in taken:
                 pairs[each] = twin

@@ -29,6 +29,7 @@ from flexlite.cli.session import Arrays, Port, Session
 
 _USUAL_TOP = 5
 _VALUES_SHOWN = 16
+_MOST_NAMED_VALUES = 1000
 
 
 class _Result(NamedTuple):
@@ -140,21 +141,28 @@ def _top(scores: Array, names: dict[int, str], wanted: int) -> list[Report]:
     return [{"class": index, "label": names.get(index), "score": scores[index]} for index in order]
 
 
+def _holds_classes(array: Array, port: Port) -> bool:
+    """Whether its values may be the numbers of classes, as those of a detector are."""
+    if array.dtype.kind not in "fiu" or not 0 < array.size <= _MOST_NAMED_VALUES:
+        return False
+    is_whole = bool(np.isfinite(array).all() and (array == array.round()).all())
+    return is_whole and not fitting.is_quantized(port.tensor) and bool(array.min() >= 0)
+
+
 def _describe(port: Port, result: _Result, namer: _Namer, top: int | None) -> Report:
     array = result.arrays[port.name]
     report: Report = {"type": _types.name_of(array.dtype), "shape": array.shape, "values": array}
-    is_index = array.dtype.kind in "iu" and not fitting.is_quantized(port.tensor)
-    if port.notes.value_labels or (is_index and "8" not in port.tensor.type):
-        is_short = array.dtype.kind in "fiu" and array.size <= 1000 and np.isfinite(array).all()
-        if is_short and (names := namer.names(port.notes.value_labels, None)):
-            report["labels"] = [names.get(int(value)) for value in array.flat]
-    elif (scores := _as_scores(array)) is not None:
-        names = namer.names(port.notes.axis_labels, scores.shape[1])
-        if names or top or _are_probabilities(scores):
-            rows = scores.mean(axis=0, keepdims=True) if result.is_sound else scores
-            report["top"] = [_top(row, names, top or _USUAL_TOP) for row in rows]
-            if len(rows) < len(scores):
-                report["mean_of_windows"] = len(scores)
+    is_index = port.notes.value_labels or port.tensor.type in ("int32", "int64")
+    scores = None if is_index else _as_scores(array)
+    names = {} if scores is None else namer.names(port.notes.axis_labels, scores.shape[1])
+    if scores is not None and (names or top or _are_probabilities(scores)):
+        rows = scores.mean(axis=0, keepdims=True) if result.is_sound else scores
+        report["top"] = [_top(row, names, top or _USUAL_TOP) for row in rows]
+        if len(rows) < len(scores):
+            report["mean_of_windows"] = len(scores)
+    elif (is_index or scores is not None) and _holds_classes(array, port):
+        names = namer.names(port.notes.value_labels, None)
+        report |= {"labels": [names.get(int(value)) for value in array.flat]} if names else {}
     return report
 
 
