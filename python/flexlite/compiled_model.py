@@ -95,6 +95,8 @@ class CompiledModel:
         ]
         self._lock = threading.Lock()
         self._described: dict[int, dict[int, Tensor]] = {}  # By subgraph, once it is allocated.
+        # For each signature, the forms of buffers that could all be lent as they were.
+        self._lendable: dict[str, list[tuple[str, tuple[int, ...], bool]]] = {}
 
     @classmethod
     def from_file(
@@ -264,6 +266,7 @@ class CompiledModel:
 
     def _resize(self, graph: int, index: int, shape: tuple[int, ...], strict: bool) -> None:
         self._described.pop(graph, None)
+        self._lendable.clear()
         if strict:
             _engine.resize_strictly(self._engine, graph, index, shape)
         else:
@@ -309,6 +312,23 @@ class CompiledModel:
     def _run(
         self, signature: Signature, inputs: Sequence[TensorBuffer], outputs: Sequence[TensorBuffer]
     ) -> None:
+        """A language model has over a hundred buffers, so their checks are not repeated."""
+        buffers = [*inputs, *outputs]
+        if _forms(buffers) == self._lendable.get(signature.key):
+            indices = [*signature.inputs.values(), *signature.outputs.values()]
+            loans = [
+                (index, buffer._array, place >= len(inputs))
+                for place, (index, buffer) in enumerate(zip(indices, buffers, strict=True))
+            ]
+            self._engine.allocate(signature.graph)
+            self._engine.invoke(signature.graph, loans)
+        elif self._check_and_run(signature, inputs, outputs) == len(buffers):
+            self._lendable[signature.key] = _forms(buffers)
+
+    def _check_and_run(
+        self, signature: Signature, inputs: Sequence[TensorBuffer], outputs: Sequence[TensorBuffer]
+    ) -> int:
+        """Returns how many buffers were lent."""
         engine, graph = self._engine, signature.graph
         fed = dict(zip(signature.inputs.values(), inputs, strict=True))
         for index, buffer in fed.items():
@@ -347,6 +367,11 @@ class CompiledModel:
                 buffer.write(result)
             else:
                 buffer._storage = result
+        return len(loans)
+
+
+def _forms(buffers: Sequence[TensorBuffer]) -> list[tuple[str, tuple[int, ...], bool]]:
+    return [(buffer._type, buffer._array.shape, buffer._is_borrowed) for buffer in buffers]
 
 
 def _can_lend(tensor: Tensor, buffer: TensorBuffer) -> bool:

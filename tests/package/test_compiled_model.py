@@ -51,6 +51,22 @@ def test_buffers_of_several_sizes_take_turns():
         assert outputs[1].read(3 * rows, np.float32).tolist() == [rows**2] * 3 * rows
 
 
+def test_a_repeated_run_notices_other_buffers_and_a_resize():
+    model = CompiledModel.from_buffer(arithmetic())
+    for value in 2, 3, 4:
+        inputs, outputs = model.create_input_buffers(0), model.create_output_buffers(0)
+        for buffer in inputs:
+            buffer.write(np.full(3, value, np.float32))
+        if value == 4:
+            model.resize_input_tensor(0, [5, 3])
+        model.run_by_index(0, inputs, outputs)
+        assert outputs[1].read(3, np.float32).tolist() == [value**2] * 3
+    with pytest.raises(RuntimeError, match="is float32, not int32"):
+        model.run_by_index(
+            0, [TensorBuffer.create_from_host_memory(np.int32([1, 2, 3]))] * 2, outputs
+        )
+
+
 def test_an_output_whose_size_the_data_decides():
     source = Model()
     source.main.builtin(
