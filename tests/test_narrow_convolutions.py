@@ -55,3 +55,10 @@ def test_one_channel_with_a_multiplier(dtype, multiplier, kernel):
 def test_few_output_channels(groups, outputs):
     layer = Layer("float32", groups * 15, (groups * outputs, 3, 5, 15))
     layer.check("slim", (1, 1, 1), (2, 11, 50))
+
+
+@pytest.mark.parametrize("groups", [1, 3])
+@pytest.mark.parametrize(("window", "stride"), [((3, 3), 2), ((2, 5), 1), ((7, 7), (3, 2))])
+def test_wide_images_of_which_only_the_edges_are_staged(groups, window, stride):
+    layer = Layer("float32", groups * 3, (groups * 4, *window, 3), stride=stride)
+    layer.check("gemm_", (2, 19, 140), (1, 9, 331), (1, 40, 64))

@@ -45,7 +45,7 @@ static size_t multiply(const fl_dense_job *job, const fl_dense_block *block,
     fl_gemm gemm = fl_panels_gemm(conv, panel, count, panel);
     gemm.rows = space->rows;
     gemm.row_count = block->height * block->width;
-    gemm.segment_offsets = (const size_t *)job->scratch + group * gemm.segment_count;
+    gemm.segment_offsets = space->segment_offsets + group * gemm.segment_count;
     gemm.row_scales = conv->arithmetic == FL_ARITHMETIC_DYNAMIC ? space->row_scales : NULL;
     gemm.row_zero_points = space->row_zero_points;
     gemm.output = job->results + output * conv->dense.result_size;
@@ -78,7 +78,8 @@ static void compute_items(void *context, size_t begin, size_t end, int thread) {
     }
 }
 
-static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
+// For rows of `width` pixels. Returns the end of the offsets.
+static size_t *fill_offsets(const fl_conv *conv, size_t width, size_t *offsets) {
     const fl_dense_plan *dense = &conv->dense;
     const size_t channels = conv->problem.input_channels;
     const size_t per_row = dense->joins_taps ? 1 : (size_t)dense->x.size;
@@ -86,10 +87,18 @@ static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
         for (size_t y = 0; y < (size_t)dense->y.size; y++) {
             for (size_t x = 0; x < per_row; x++) {
                 const size_t pixel =
-                    y * dense->band_y.tap_step * dense->band_x.length + x * dense->band_x.tap_step;
+                    y * dense->band_y.tap_step * width + x * dense->band_x.tap_step;
                 *offsets++ = pixel * channels + group * dense->segment_length;
             }
         }
+    }
+    return offsets;
+}
+
+static void fill_segment_offsets(const fl_conv *conv, size_t *offsets) {
+    offsets = fill_offsets(conv, conv->dense.band_x.length, offsets);
+    if (fl_dense_stages_edges(conv)) {
+        fill_offsets(conv, (size_t)conv->dense.x.input, offsets);
     }
 }
 

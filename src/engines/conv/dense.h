@@ -9,7 +9,8 @@ enum { FL_MOST_BLOCK_PIXELS = 240 };
 
 // The head of a thread's scratch. The kernel's scratch and the band follow it.
 typedef struct fl_dense_workspace {
-    size_t block;  // Whose rows are set up. SIZE_MAX for none.
+    size_t block;                   // Whose rows are set up. SIZE_MAX for none.
+    const size_t *segment_offsets;  // Of those rows.
     const void *rows[FL_MOST_BLOCK_PIXELS];
     float row_scales[FL_MOST_BLOCK_PIXELS];
     int32_t row_zero_points[FL_MOST_BLOCK_PIXELS];
@@ -36,7 +37,8 @@ static inline size_t fl_dense_first_pixel(const fl_dense_plan *dense, const fl_d
 typedef struct fl_dense_job {
     const fl_conv *conv;
     const fl_conv_input *input;
-    char *scratch;  // It starts with the segment offsets of each group.
+    char *scratch;  // It starts with the segment offsets of each group in a band, and then in the
+                    // input.
     char *results;
     size_t input_origin;  // The pixels at which the input and the results start.
     size_t output_origin;
@@ -49,6 +51,21 @@ static inline bool fl_dense_sifts(const fl_conv *conv) {
 // The size of the fewest equal parts of `total` that are no larger than `most`.
 static inline size_t fl_even_part(size_t total, size_t most) {
     return total <= most ? total : fl_divide_up(total, fl_divide_up(total, most));
+}
+
+// Whether a block whose windows reach only into the padding at the sides reads the input in place.
+// It then stages the few windows that do, side by side, in rows as long as those of the input.
+static inline bool fl_dense_stages_edges(const fl_conv *conv) {
+    enum { BYTES_WORTH_A_WINDOW = 256 };
+    const fl_dense_plan *dense = &conv->dense;
+    const fl_window *x = &dense->x;
+    const size_t padding = (size_t)x->pad_before + (size_t)x->pad_after;
+    const size_t width = (size_t)x->input;
+    // No more windows than the padding is wide reach into it.
+    return dense->band_bytes > 0 && conv->arithmetic == FL_ARITHMETIC_F32 && x->dilation == 1 &&
+           dense->y.dilation == 1 && dense->band_x.length >= width &&
+           padding <= width / (size_t)x->size / dense->block_height &&
+           padding <= width * conv->problem.input_channels * sizeof(float) / BYTES_WORTH_A_WINDOW;
 }
 
 // dense_plan.c

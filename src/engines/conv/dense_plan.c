@@ -204,7 +204,7 @@ void fl_dense_make_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands
                                                            conv->panels.padded_length)
                              : fl_panels_scratch(conv, 1);
     conv->shared_scratch =
-        fl_scratch_size(conv->problem.groups * dense->segment_count, sizeof(size_t));
+        fl_scratch_size(conv->problem.groups * dense->segment_count, 2 * sizeof(size_t));
     conv->thread_scratch = fl_size_add(fl_scratch_size(1, sizeof(fl_dense_workspace)),
                                        fl_size_add(dense->kernel_scratch, dense->band_bytes));
 }

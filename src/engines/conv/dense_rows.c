@@ -174,8 +174,59 @@ static void sift_rows(const fl_dense_job *job, const fl_dense_block *block, cons
     conv->dense.sifter.sift(&gemm, &sieve);
 }
 
+static bool lies_within_rows(const fl_window *y, const fl_dense_block *block) {
+    return fl_window_start(y, block->top) >= 0 &&
+           fl_window_end(y, block->top + block->height - 1) <= y->input;
+}
+
+// Stages the window of one output at `slot`, and returns the next.
+static char *stage_window(const fl_dense_job *job, char *slot, size_t image, int64_t top,
+                          size_t x) {
+    const fl_dense_plan *dense = &job->conv->dense;
+    const size_t pixel_bytes = job->conv->problem.input_channels * dense->left_size;
+    for (size_t y = 0; y < (size_t)dense->y.size; y++) {
+        stage_run(job, slot + y * (size_t)dense->x.input * pixel_bytes, image, top + (int64_t)y,
+                  fl_window_start(&dense->x, x), (size_t)dense->x.size);
+    }
+    return slot + (size_t)dense->x.size * pixel_bytes;
+}
+
+// See fl_dense_stages_edges.
+static void stage_edges(const fl_dense_job *job, const fl_dense_block *block,
+                        fl_dense_workspace *space) {
+    const fl_dense_plan *dense = &job->conv->dense;
+    const fl_window *x = &dense->x;
+    const size_t step = (size_t)x->stride * job->conv->problem.input_channels;
+    char *slot = fl_dense_kernel_scratch(space) + dense->kernel_scratch;
+    for (size_t y = 0; y < block->height; y++) {
+        const int64_t top = fl_window_start(&dense->y, block->top + y);
+        const void **rows = space->rows + y * block->width;
+        size_t begin = 0;
+        size_t end = block->width;
+        for (; begin < end && fl_window_start(x, block->left + begin) < 0; begin++) {
+            rows[begin] = slot;
+            slot = stage_window(job, slot, block->image, top, block->left + begin);
+        }
+        for (; begin < end && fl_window_end(x, block->left + end - 1) > x->input; end--) {
+            rows[end - 1] = slot;
+            slot = stage_window(job, slot, block->image, top, block->left + end - 1);
+        }
+        size_t at = input_element(job, block->image, top, fl_window_start(x, block->left + begin));
+        for (const float *data = job->input->data; begin < end; begin++, at += step) {
+            rows[begin] = data + at;
+        }
+    }
+}
+
 void fl_dense_set_up_rows(const fl_dense_job *job, const fl_dense_block *block,
                           fl_dense_workspace *space) {
+    const fl_conv *conv = job->conv;
+    space->segment_offsets = (const size_t *)job->scratch;
+    if (fl_dense_stages_edges(conv) && lies_within_rows(&conv->dense.y, block)) {
+        space->segment_offsets += conv->problem.groups * conv->dense.segment_count;
+        stage_edges(job, block, space);
+        return;
+    }
     const char *origin = find_origin(job, block, space);
     if (fl_dense_sifts(job->conv)) {
         sift_rows(job, block, origin, space);

@@ -4,7 +4,7 @@
 enum {
     PRODUCT_TIME = 4,
     LONE_PRODUCT_TIME = 5,  // A tile of one vector loads more than it multiplies.
-    RAGGED_TIME = 5,        // For a segment that ends within a group.
+    RAGGED_TIME = 3,        // For a segment that ends within a group.
     FOLD_TIME = 6,          // For a vector of sums.
     SCATTER_TIME = 12,      // For a panel that is not the whole row.
 };

@@ -10,13 +10,17 @@ enum { MOST_ROWS = 8, MOST_VECTORS = 3, MOST_SUMS = FL_REGISTERS * 3 / 4 };
 
 #if FL_LANES == 16
 
-// Fills a vector with copies of its first `group` lanes.
-FL_ALWAYS_INLINE fl_floats repeat(fl_floats x, const size_t group) {
-    const fl_int32s lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return _mm512_permutexvar_ps((__m512i)(lanes % (int32_t)group), x);
+// Fills a vector with copies of a group that has only its first `count` terms.
+FL_ALWAYS_INLINE fl_floats load_ragged(const float *from, size_t count, const size_t group) {
+    const __mmask8 mask = (__mmask8)fl_first_lanes(count);
+    if (group == 2) {
+        return _mm512_maskz_broadcastss_ps(0x5555, _mm_load_ss(from));
+    }
+    return group == 4 ? _mm512_broadcast_f32x4(_mm_maskz_loadu_ps(mask, from))
+                      : _mm512_broadcast_f32x8(_mm256_maskz_loadu_ps(mask, from));
 }
 
-// The same from memory, for less than a vector.
+// The same for a whole group, which is less than a vector.
 FL_ALWAYS_INLINE fl_floats load_repeated(const float *from, const size_t group) {
     if (group == 2) {
         double pair;
@@ -36,9 +40,12 @@ FL_ALWAYS_INLINE fl_floats add_pairs(fl_floats a, fl_floats b) {
 
 #elif FL_LANES == 8
 
-FL_ALWAYS_INLINE fl_floats repeat(fl_floats x, const size_t group) {
-    const fl_int32s lanes = {0, 1, 2, 3, 4, 5, 6, 7};
-    return _mm256_permutevar8x32_ps(x, (__m256i)(lanes % (int32_t)group));
+FL_ALWAYS_INLINE fl_floats load_ragged(const float *from, size_t count, const size_t group) {
+    if (group == 2) {
+        return _mm256_blend_ps(fl_splat(*from), fl_splat(0), 0xaa);
+    }
+    const fl_floats terms = fl_load_part(from, count);
+    return _mm256_permute2f128_ps(terms, terms, 0);
 }
 
 FL_ALWAYS_INLINE fl_floats load_repeated(const float *from, const size_t group) {
@@ -58,9 +65,10 @@ FL_ALWAYS_INLINE fl_floats add_pairs(fl_floats a, fl_floats b) {
 
 #else
 
-FL_ALWAYS_INLINE fl_floats repeat(fl_floats x, const size_t group) {
+FL_ALWAYS_INLINE fl_floats load_ragged(const float *from, size_t count, const size_t group) {
+    (void)count;
     (void)group;
-    return (fl_floats){x[0], x[1], x[0], x[1]};
+    return (fl_floats){*from, 0, *from, 0};
 }
 
 FL_ALWAYS_INLINE fl_floats load_repeated(const float *from, const size_t group) {
@@ -82,7 +90,7 @@ FL_ALWAYS_INLINE fl_floats load_group(const float *from, size_t count, const siz
     if (group == FL_LANES) {
         return fl_load_lanes(from, count);
     }
-    return count == group ? load_repeated(from, group) : repeat(fl_load_part(from, count), group);
+    return count == group ? load_repeated(from, group) : load_ragged(from, count, group);
 }
 
 FL_ALWAYS_INLINE void accumulate(fl_floats *sums, const float *const *left, size_t k, size_t count,
