@@ -46,10 +46,10 @@ typedef struct fl_depthwise_kernel {
     size_t square;  // It needs a window of this size, and this stride. 0 if it takes any.
     size_t stride;
     bool takes_two_rows;
-    const char *name;
-    size_t slot_count;  // 0 for as few groups as hold the taps.
     // Then the weights are int8 with their zero point left in, and the inputs count as uint8.
     bool multiplies_bytes;
+    size_t slot_count;  // 0 for as few groups as hold the taps.
+    const char *name;
 } fl_depthwise_kernel;
 
 // Chooses the best kernel for `shape`.

@@ -291,7 +291,7 @@ FL_ALWAYS_INLINE void each_stretch(const fl_depthwise_row *shared_row,
 VARIANTS(DEFINE)
 
 #define DESCRIBE(name, square, stride, slots) \
-    {name, LANES, 2, lane_channels, slots, square, stride, false, #name},
+    {name, LANES, 2, lane_channels, slots, square, stride, false, false, 0, #name},
 static const fl_depthwise_kernel variants[] = {VARIANTS(DESCRIBE)};
 
 static void dw_q16_any(const fl_depthwise_row *row, const fl_depthwise_walk *walk) {

@@ -405,13 +405,23 @@ FL_ALWAYS_INLINE void each_stretch(const fl_depthwise_row *shared_row,
     }
 }
 
-FL_ALWAYS_INLINE void each_variant(const fl_depthwise_row *row, const fl_depthwise_walk *walk,
-                                   variant kind) {
+FL_ALWAYS_INLINE void with_zero_point(const fl_depthwise_row *row, const fl_depthwise_walk *walk,
+                                      variant kind) {
     if (row->shape.weight_zero_point != 0 && (kind.rows == 1 || kind.square < LARGEST_SQUARE)) {
         kind.has_zero_point = true;
         each_stretch(row, walk, kind);
     } else {
         each_stretch(row, walk, kind);
+    }
+}
+
+FL_ALWAYS_INLINE void with_rows(const fl_depthwise_row *row, const fl_depthwise_walk *walk,
+                                variant kind) {
+    if (kind.rows > 1 && !walk->outputs[1]) {
+        kind.rows = 1;
+        with_zero_point(row, walk, kind);
+    } else {
+        with_zero_point(row, walk, kind);
     }
 }
 
@@ -432,27 +442,16 @@ FL_ALWAYS_INLINE void each_variant(const fl_depthwise_row *row, const fl_depthwi
 
 #define DEFINE(name, channels, square, stride, rows, slots)                        \
     static void name(const fl_depthwise_row *row, const fl_depthwise_walk *walk) { \
-        if ((rows) > 1 && walk->outputs[1]) {                                      \
-            each_variant(row, walk, (variant){channels, square, stride, rows});    \
-        } else {                                                                   \
-            each_variant(row, walk, (variant){channels, square, stride, 1});       \
-        }                                                                          \
+        with_rows(row, walk, (variant){channels, square, stride, rows});           \
     }
 NARROW_VARIANTS(DEFINE)
 WIDE_VARIANTS(DEFINE)
 
-#define DESCRIBE(name, channels, square, stride, rows, slots)                \
-    {name,                                                                   \
-     channels,                                                               \
-     QUAD,                                                                   \
-     (channels) == WIDE ? wide_lanes : NULL,                                 \
-     slots,                                                                  \
-     square,                                                                 \
-     stride,                                                                 \
-     (rows) > 1,                                                             \
-     #name,                                                                  \
-     .slot_count = (square) * (((square) + QUAD - 1) / QUAD * (size_t)QUAD), \
-     .multiplies_bytes = true},
+#define LANES_OF(channels) ((channels) == WIDE ? wide_lanes : NULL)
+#define SLOTS_OF(square) ((size_t)(square) * (((square) + QUAD - 1) / QUAD) * QUAD)
+#define DESCRIBE(name, channels, square, stride, rows, slots)     \
+    {name,   channels,   QUAD, LANES_OF(channels), slots, square, \
+     stride, (rows) > 1, true, SLOTS_OF(square),   #name},
 static const fl_depthwise_kernel narrow[] = {NARROW_VARIANTS(DESCRIBE)};
 static const fl_depthwise_kernel wide[] = {WIDE_VARIANTS(DESCRIBE)};
 

@@ -4,6 +4,7 @@
 #include "kernels/vector.h"
 
 enum { MOST_VECTORS = 2, MOST_ROWS = 2, LARGEST_SQUARE = 5, TILE_SUMS = 8 };
+enum { LARGEST_STRIDE = 2, MOST_INPUTS = LARGEST_SQUARE + LARGEST_STRIDE };
 
 // The constants of one loop.
 typedef struct variant {
@@ -54,7 +55,7 @@ FL_ALWAYS_INLINE void slide(const fl_depthwise_row *row, const fl_depthwise_walk
     const size_t length = walk->input_length;
     const size_t step = walk->tap_step;
     const fl_clamp clamp = row->epilogue.clamp;
-    const float *inputs[LARGEST_SQUARE + 2];
+    const float *inputs[MOST_INPUTS];
     FL_UNROLL
     for (int y = 0; y < kind.square + (kind.rows - 1) * kind.stride; y++) {
         inputs[y] = walk->inputs[y];
@@ -199,9 +200,9 @@ FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const fl_depthwise
 }
 
 // Name, window, stride and the most rows, in order of preference.
-#define VARIANTS(X)           \
-    X(dw_f32_3x3, 3, 1, 2)    \
-    X(dw_f32_3x3_s2, 3, 2, 2) \
+#define VARIANTS(X)                           \
+    X(dw_f32_3x3, 3, 1, 2)                    \
+    X(dw_f32_3x3_s2, 3, 2, 2)                 \
     X(dw_f32_5x5, 5, 1, FL_REGISTERS / 16)    \
     X(dw_f32_5x5_s2, 5, 2, FL_REGISTERS / 16) \
     X(dw_f32_any, 0, 0, 1)
@@ -217,7 +218,7 @@ FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const fl_depthwise
 VARIANTS(DEFINE)
 
 #define DESCRIBE(name, square, stride, rows) \
-    {name, FL_LANES, 1, NULL, NULL, square, stride, (rows) > 1, #name},
+    {name, FL_LANES, 1, NULL, NULL, square, stride, (rows) > 1, false, 0, #name},
 static const fl_depthwise_kernel variants[] = {VARIANTS(DESCRIBE)};
 
 void FL_VECTOR_NAME(fl_depthwise_init)(fl_depthwise_kernel *kernel,
