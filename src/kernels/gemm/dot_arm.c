@@ -3,6 +3,7 @@
 
 #include "kernels/gemm/dot.h"
 #include "kernels/gemm/tile_neon.h"
+#include "kernels/gemm/unfold.h"
 
 typedef struct panel_job {
     const fl_gemm *gemm;
@@ -250,13 +251,18 @@ static const int32_t *find_row_terms(const fl_gemm *gemm) {
 }
 
 static void multiply(const fl_gemm *gemm) {
-    panel_job job = {gemm, gemm->panels, gemm->weight_zero_point ? find_row_terms(gemm) : NULL};
+    const size_t count = gemm->segment_count * gemm->segment_length * COLUMNS;
+    const uint8_t *panel = gemm->panels;
+    panel_job job = {gemm, .row_terms = gemm->weight_zero_point ? find_row_terms(gemm) : NULL};
     for (; job.done.column < gemm->column_count; job.done.column += COLUMNS) {
+        job.weights = fl_unfold((char *)gemm->scratch + FL_DOT_ROW_BYTES, panel, count,
+                                gemm->folded_bits, (size_t)COLUMNS * DEPTH_GROUP);
         multiply_panel(&job);
-        job.weights += gemm->segment_count * gemm->segment_length * COLUMNS;
+        panel += fl_gemm_stored_bytes(count, gemm->folded_bits);
     }
 }
 
 void FL_VECTOR_NAME(fl_dot_init)(fl_gemm_kernel *kernel) {
-    *kernel = (fl_gemm_kernel){multiply, ROWS, COLUMNS, DEPTH_GROUP, NAME, FL_LEFT_INT8};
+    *kernel =
+        (fl_gemm_kernel){multiply, ROWS, COLUMNS, DEPTH_GROUP, NAME, FL_LEFT_INT8, .unfolds = true};
 }

@@ -2,6 +2,7 @@
 // and multiplies it by one lane for each row of the tile.
 
 #include "kernels/gemm/tile_neon.h"
+#include "kernels/gemm/unfold.h"
 
 // The steps that an int32 sum can take of any int16 values. After that many it joins an int64 one.
 enum { MOST_Q16_STEPS = 256 };
@@ -152,20 +153,9 @@ static const int8_t *stored_panel(const fl_gemm *gemm, size_t column) {
            column / COLUMNS * fl_gemm_stored_bytes(step_count(gemm) * COLUMNS, gemm->folded_bits);
 }
 
-// A folded panel comes by way of the scratch.
-static const int8_t *panel_of_bytes(const fl_gemm *gemm, size_t column) {
-    const int8_t *from = stored_panel(gemm, column);
-    const size_t bits = gemm->folded_bits;
-    for (size_t i = 0, count = bits ? step_count(gemm) : 0; i < count; i++) {
-        const int8_t *step = from + i * (COLUMNS * bits / 8);
-        const int8x16_t bytes = bits == 4 ? load_step(step, 4) : load_step(step, 2);
-        memcpy((int8_t *)gemm->scratch + i * COLUMNS, &bytes, COLUMNS);
-    }
-    return bits ? gemm->scratch : from;
-}
-
 FL_ALWAYS_INLINE void multiply_panel(const fl_gemm *gemm, size_t column, const bool is_q16) {
-    const int8_t *weights = panel_of_bytes(gemm, column);
+    const int8_t *weights = fl_unfold(gemm->scratch, stored_panel(gemm, column),
+                                      step_count(gemm) * COLUMNS, gemm->folded_bits, COLUMNS);
     for (size_t row = 0, rows; row < gemm->row_count; row += rows) {
         rows = next_height(gemm, row);
         FL_UNROLL
