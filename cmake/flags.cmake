@@ -19,6 +19,12 @@ add_compile_options(
     # A multiply and an add fuse only where the code says so, or results would differ by compiler.
     -ffp-contract=off)
 
+# Constants here are enums, and a message is passed beside the call that writes it.
+if(CMAKE_C_COMPILER_ID MATCHES "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
+    add_compile_options(-Wno-unknown-warning-option -Wno-enum-float-conversion
+        -Wno-uninitialized-const-pointer)
+endif()
+
 if(FLEXLITE_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -155,7 +155,9 @@ int main(int argc, char **argv) {
     const uint64_t seed = argc > 1 ? strtoull(argv[1], NULL, 10) : 1;
     fl_cpu_flush_denormals();
     for (const fl_isa_level *level = fl_isa_levels; level->name; level++) {
-        if (!(level->own & fl_cpu_isa())) {
+        // NEON adds to the portable kernels and replaces none, and emulation is slow.
+        const bool is_covered = level->own == FL_ISA_V128 && (fl_cpu_isa() & FL_ISA_NEON);
+        if (!(level->own & fl_cpu_isa()) || is_covered) {
             continue;
         }
         isa_name = level->name;

@@ -41,7 +41,7 @@ FL_ALWAYS_INLINE doubles multiply_add(doubles a, doubles b, doubles c) {
 }
 
 FL_ALWAYS_INLINE doubles splat_parts(double re, double im) {
-    doubles parts;
+    doubles parts = {0};
     FL_UNROLL
     for (size_t lane = 0; lane < LANES; lane++) {
         parts[lane] = lane % 2 ? im : re;
@@ -50,7 +50,7 @@ FL_ALWAYS_INLINE doubles splat_parts(double re, double im) {
 }
 
 FL_ALWAYS_INLINE doubles exchange_parts(doubles x) {
-    doubles exchanged;
+    doubles exchanged = {0};
     FL_UNROLL
     for (size_t lane = 0; lane < LANES; lane++) {
         exchanged[lane] = x[lane ^ 1];
