@@ -5,11 +5,11 @@
 #     dist.sh x86_64|aarch64|armv7l MOST_LIBRARY_BYTES
 set -eu
 
-# The emulated processors are the least that a target is for.
+# `least` is the least processor that a target is for, and `best` the kernels of qemu's greatest.
 case $1 in
-x86_64) triple=x86_64-linux-gnu debian=amd64 qemu="qemu-x86_64 -cpu Nehalem" ;;
-aarch64) triple=aarch64-linux-gnu debian=arm64 qemu="qemu-aarch64 -cpu cortex-a53" ;;
-armv7l) triple=arm-linux-gnueabihf debian=armhf qemu="qemu-arm -cpu cortex-a8" ;;
+x86_64) triple=x86_64-linux-gnu debian=amd64 least=Nehalem best=avx ;;
+aarch64) triple=aarch64-linux-gnu debian=arm64 least=cortex-a53 best=i8mm ;;
+armv7l) triple=arm-linux-gnueabihf debian=armhf least=cortex-a8 best=neon ;;
 *) echo "dist.sh: there is no target '$1'" >&2 && exit 2 ;;
 esac
 PATH=$(python -c 'import ziglang; print(*ziglang.__path__)'):$PATH
@@ -48,17 +48,18 @@ tar -C "$work" --owner=0 --group=0 -czf "dist/$name.tar.gz" "$name"
 rm -r "${work:?}/$name"
 tar -C "$work" -xzf "dist/$name.tar.gz"
 library=$work/$name/lib/libflexlite.so
+export QEMU_CPU=$least
 run() {
     libraries=$root/lib/$triple:$root/usr/lib/$triple
     libraries=$libraries:$root/usr/lib/$triple/blas:$root/usr/lib/$triple/lapack:$work/$name/lib
-    $qemu "$root"/lib/$triple/ld-linux*.so.? --library-path "$libraries" "$@"
+    "qemu-${triple%%-*}" "$root"/lib/$triple/ld-linux*.so.? --library-path "$libraries" "$@"
 }
 
 echo "$name: libflexlite.so is $(wc -c <"$library") bytes"
 test "$(wc -c <"$library")" -lt "$2"
 readelf --wide --segments "$library" | awk '$1 == "LOAD" && $NF !~ /^0x(4000|10000)$/ { exit 1 }'
 
-run "$work/$name/bin/flexlite-run" --version
+(QEMU_CPU=max && run "$work/$name/bin/flexlite-run" --version) | grep "with $best"
 zig cc -target $triple.2.28 -O2 -I"$work/$name/include" -o "$work/read_digit" \
     examples/read_digit.c -L"$work/$name/lib" -lflexlite
 run "$work/read_digit" examples/digits_lstm.tflite examples/digit.npy >"$work/digit.txt"

@@ -40,24 +40,40 @@ const char *fl_isa_name(fl_isa isa) {
 #include <cpuid.h>
 #include <xmmintrin.h>
 
-// Clang 14's probe does not know this set.
-static bool has_avxvnni(void) {
-    enum { AVXVNNI = 1 << 4 };
-    unsigned features = 0;
-    unsigned unused;
-    return __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) && (features & AVXVNNI);
+typedef struct cpuid_leaf {
+    unsigned a, b, c, d;
+} cpuid_leaf;
+
+// Zeros if the processor has no such leaf.
+static cpuid_leaf ask(unsigned leaf, unsigned part) {
+    cpuid_leaf answer = {0};
+    __get_cpuid_count(leaf, part, &answer.a, &answer.b, &answer.c, &answer.d);
+    return answer;
 }
 
-// The compiler's probe also checks that the operating system saves the wide registers.
+static bool has_all(unsigned bits, unsigned wanted) {
+    return (bits & wanted) == wanted;
+}
+
+// Which registers the operating system saves.
+static unsigned saved_state(void) {
+    unsigned state;
+    __asm__ volatile("xgetbv" : "=a"(state) : "c"(0) : "edx");
+    return state;
+}
+
+// Not __builtin_cpu_supports, which finds nothing when zig cc links the library.
 static fl_isa probe(void) {
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+    enum { YMM_STATE = 0x06, ZMM_STATE = 0xe6, AVXVNNI = 1 << 4 };
+    const cpuid_leaf extended = ask(7, 0);
+    if (!has_all(ask(1, 0).c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C) ||
+        !has_all(extended.b, bit_AVX2) || !has_all(saved_state(), YMM_STATE)) {
         return FL_ISA_V128;
     }
-    fl_isa isa = UP_TO_AVX2 | (has_avxvnni() ? FL_ISA_AVXVNNI : 0);
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-        isa |= FL_ISA_AVX512 | (__builtin_cpu_supports("avx512vnni") ? FL_ISA_AVX512VNNI : 0);
+    fl_isa isa = UP_TO_AVX2 | (extended.a >= 1 && (ask(7, 1).a & AVXVNNI) ? FL_ISA_AVXVNNI : 0);
+    if (has_all(extended.b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL) &&
+        has_all(saved_state(), ZMM_STATE)) {
+        isa |= FL_ISA_AVX512 | (extended.c & bit_AVX512VNNI ? FL_ISA_AVX512VNNI : 0);
     }
     return isa;
 }
