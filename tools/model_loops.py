@@ -68,12 +68,14 @@ def straight_loops(assembly: str) -> list[list[str]]:
     return loops
 
 
-def cycles(mca: str, processor: str, core: str, instructions: list[str]) -> float:
+def model(mca: str, processor: str, core: str, instructions: list[str]) -> tuple[float, float]:
+    """The cycles of one iteration, and the fewest that the core's units would allow."""
     report = output_of(
         [mca, f"-mtriple={processor}", f"-mcpu={core}", f"-iterations={ITERATIONS}"],
         "\n".join(instructions),
     )
-    return int(re.findall(r"Total Cycles: +(\d+)", report)[0]) / ITERATIONS
+    total, least = re.findall(r"(?:Total Cycles|Block RThroughput): +([\d.]+)", report)
+    return float(total) / ITERATIONS, float(least)
 
 
 def judge(loop: Loop, processor: str, compiler: list[str], mca: str) -> None:
@@ -87,8 +89,8 @@ def judge(loop: Loop, processor: str, compiler: list[str], mca: str) -> None:
     body = max(straight_loops(assembly), key=lambda body: (len(arithmetic(body)), -len(body)))
     spills = sum(bool(re.search(r"\[sp\b|\(%rsp\)", line)) for line in body)
     for core in loop.cores.split():
-        whole = cycles(mca, processor, core, body)
-        share = cycles(mca, processor, core, arithmetic(body)) / whole
+        whole, _ = model(mca, processor, core, body)
+        share = model(mca, processor, core, arithmetic(body))[1] / whole
         rate = len(arithmetic(body)) * loop.products / whole
         print(f"| {loop.name} | {core} | {len(body)} | {spills} | {rate:.1f} | {share:.0%} |")
 
