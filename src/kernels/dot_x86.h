@@ -26,6 +26,12 @@ FL_ALWAYS_INLINE fl_sums fl_add_products(fl_sums sums, fl_sums left, fl_sums wei
     return sums;
 }
 
+// The signed field at `shift` in each byte, raised to the top of the byte.
+FL_ALWAYS_INLINE fl_sums fl_raise_fields(fl_sums bytes, const size_t shift, const size_t bits) {
+    const uint32_t top = (0xFF00U >> bits & 0xFF) * 0x01010101;
+    return bytes << (uint32_t)(8 - bits - shift) & top;
+}
+
 #endif
 
 #endif

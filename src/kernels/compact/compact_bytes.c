@@ -39,7 +39,8 @@ static int16_t narrow(uint8_t *to, const int16_t *from, const fl_compact_format 
     return (int16_t)_mm256_extract_epi16(least, 0);
 }
 
-// One vector of the weights for a step of the run that starts at `words`, as bytes.
+// One vector of the weights for a step of the run that starts at `words`, as bytes. With VNNI
+// they are raised to the top of those, which `finish` undoes.
 FL_ALWAYS_INLINE fl_bits load_step(const float *words, size_t step, size_t vector,
                                    const size_t bits) {
     const fl_bits bytes = (fl_bits)fl_load(words + step * bits / 8 * COLUMNS + vector * FL_LANES);
@@ -47,6 +48,9 @@ FL_ALWAYS_INLINE fl_bits load_step(const float *words, size_t step, size_t vecto
         return bytes;
     }
     const size_t shift = step * bits % 8;
+#if defined(FL_DOT_PRODUCT)
+    return (fl_bits)fl_raise_fields((fl_sums)bytes, shift, bits);
+#else
     const fl_bits nibbles =
         (shift < 4 ? bytes : FL_X86(srli_epi16)(bytes, 4)) & FL_X86(set1_epi8)(0xF);
     static const int8_t fields[][16] = {
@@ -56,6 +60,7 @@ FL_ALWAYS_INLINE fl_bits load_step(const float *words, size_t step, size_t vecto
     };
     const __m128i table = _mm_loadu_si128((const __m128i *)fields[bits == 4 ? 0 : 1 + step % 2]);
     return FL_X86(shuffle_epi8)(fl_repeat_bytes(table), nibbles);
+#endif
 }
 
 #if defined(FL_DOT_PRODUCT)
@@ -164,8 +169,15 @@ FL_ALWAYS_INLINE void finish(const fl_compact_product *product, size_t row,
                              const fl_floats totals[VECTORS]) {
     const fl_row_code code = product->codes[row];
     const float *sums = product->panel;
-    fl_finish_row(product, row, fl_fma(fl_load(sums), fl_splat(code.least), totals[0]) * code.scale,
-                  fl_fma(fl_load(sums + FL_LANES), fl_splat(code.least), totals[1]) * code.scale);
+    fl_floats reals[VECTORS];
+    for (size_t v = 0; v < VECTORS; v++) {
+        fl_floats total = totals[v];
+#if defined(FL_DOT_PRODUCT)
+        total *= product->format.bits == 4 ? 0x1p-4F : 0x1p-6F;
+#endif
+        reals[v] = fl_fma(fl_load(sums + v * FL_LANES), fl_splat(code.least), total) * code.scale;
+    }
+    fl_finish_row(product, row, reals[0], reals[1]);
 }
 
 static const float *blocks_of(const fl_compact_product *product) {

@@ -14,7 +14,8 @@
 enum {
     DEPTH_GROUP = 4,
     ROWS = 6,
-    NARROW_ROWS = 8,  // More would not leave a register for the address of each.
+    MOST_NIBBLE_DEPTH = 1 << 16,  // For sums that are 16 times too large.
+    NARROW_ROWS = 8,              // More would not leave a register for the address of each.
 };
 
 typedef struct panel_job {
@@ -29,6 +30,7 @@ typedef struct panel_job {
     size_t fetched;             // Bytes past the weights. Each step of a tile fetches a little.
     size_t fetch_step;
     bool has_wide_results;
+    bool reads_nibbles;  // The weights are still folded.
 } panel_job;
 
 FL_ALWAYS_INLINE fl_sums splat(uint32_t value) {
@@ -122,6 +124,43 @@ FL_ALWAYS_INLINE void add_lone_row(const panel_job *job, size_t row, fl_sums sum
     }
 }
 
+// As add_step, for a full panel that is folded to 4 bits. The products are 16 times too large.
+FL_ALWAYS_INLINE const int8_t *add_nibble_step(fl_sums sums[VECTORS], const uint8_t *left,
+                                               const int8_t *weights) {
+    enum { HALF = VECTORS / 2 };
+    const fl_sums group = fl_load_group(left);
+    FL_UNROLL
+    for (size_t v = 0; v < HALF; v++, weights += sizeof(fl_sums)) {
+        const fl_sums both = load_sums(weights);
+        sums[v] = fl_add_products(sums[v], group, fl_raise_fields(both, 0, 4));
+        sums[HALF + v] = fl_add_products(sums[HALF + v], group, fl_raise_fields(both, 4, 4));
+    }
+    return weights;
+}
+
+// Unfolding would take a lone row longer than its products do.
+FL_ALWAYS_INLINE void add_nibbles(const panel_job *job, fl_sums totals[VECTORS]) {
+    const fl_gemm *gemm = job->gemm;
+    const int8_t *weights = job->weights;
+    fl_sums even[VECTORS] = {0};
+    fl_sums odd[VECTORS] = {0};
+    for (size_t segment = 0; segment < gemm->segment_count; segment++) {
+        const uint8_t *left = (const uint8_t *)gemm->rows[0] + gemm->segment_offsets[segment];
+        size_t steps = gemm->segment_length / DEPTH_GROUP;
+        for (; steps >= 2; steps -= 2, left += (size_t)2 * DEPTH_GROUP) {
+            weights = add_nibble_step(even, left, weights);
+            weights = add_nibble_step(odd, left + DEPTH_GROUP, weights);
+        }
+        if (steps > 0) {
+            weights = add_nibble_step(even, left, weights);
+        }
+    }
+    FL_UNROLL
+    for (size_t v = 0; v < VECTORS; v++) {
+        totals[v] += (fl_sums)((fl_int32s)(even[v] + odd[v]) >> 4);
+    }
+}
+
 // Stores 8-bit results, and leaves the sums of any others in the job.
 FL_ALWAYS_INLINE void tile(panel_job *job, size_t row, const size_t rows, const size_t vectors) {
     fl_sums sums[NARROW_ROWS][VECTORS];
@@ -132,7 +171,9 @@ FL_ALWAYS_INLINE void tile(panel_job *job, size_t row, const size_t rows, const 
             sums[r][v] = job->bias[v];
         }
     }
-    if (rows == 1) {
+    if (rows == 1 && vectors == VECTORS && job->reads_nibbles) {
+        add_nibbles(job, sums[0]);
+    } else if (rows == 1) {
         add_lone_row(job, row, sums, vectors);
     } else {
         add_rows(job, row, sums, rows, vectors);
@@ -304,8 +345,12 @@ static void multiply(const fl_gemm *gemm) {
     job.narrowing = fl_narrowing_for(gemm->epilogue.quant, gemm->epilogue.is_unsigned);
     for (job.column = 0; job.column < gemm->column_count; job.column += COLUMNS) {
         job.count = fl_min_size(gemm->column_count - job.column, COLUMNS);
-        job.weights = fl_unfold((char *)gemm->scratch + FL_DOT_ROW_BYTES, panel, panel_bytes,
-                                gemm->folded_bits, (size_t)COLUMNS * DEPTH_GROUP);
+        job.reads_nibbles = gemm->folded_bits == 4 && gemm->row_count == 1 &&
+                            job.count > COLUMNS - FL_LANES &&
+                            panel_bytes <= (size_t)MOST_NIBBLE_DEPTH * COLUMNS;
+        job.weights =
+            fl_unfold((char *)gemm->scratch + FL_DOT_ROW_BYTES, panel, panel_bytes,
+                      job.reads_nibbles ? 0 : gemm->folded_bits, (size_t)COLUMNS * DEPTH_GROUP);
         panel += gemm->folded_bits ? panel_bytes * gemm->folded_bits / 8 : panel_bytes;
         job.fetched = (uintptr_t)panel - (uintptr_t)job.weights;
         multiply_any_panel(&job);
