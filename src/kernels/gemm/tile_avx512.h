@@ -30,7 +30,7 @@ FL_ALWAYS_INLINE void fl_store_tile(uint8_t *output, size_t stride, size_t count
                                     const fl_narrowing *narrowing, const size_t rows,
                                     const size_t vectors) {
     const __mmask64 mask = UINT64_MAX >> (COLUMNS - count);
-    const size_t span = vectors == 3 ? 4 : vectors;
+    const size_t span = vectors > 2 ? 4 : vectors == 2 ? 2 : 1;  // Of a row, in those four.
     // Narrow rows that follow each other are closed up, four results to a word, and stored as one.
     const bool are_joined = span < 4 && rows >= 4 && stride == count && count % 4 == 0;
     const __mmask16 words = (__mmask16)(fl_first_lanes(count / 4) * (span == 1 ? 0x1111 : 0x101));
