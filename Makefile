@@ -30,6 +30,7 @@ MAX_LIBRARY_BYTES := 3000000
 PYTEST = $(VENV)/pytest -q --numprocesses $(JOBS) --dist loadfile
 PENDING := tests/cases/pending.txt
 C_FILES = $(shell find include src python tools tests examples bench -name '*.[ch]')
+ARM_FILES = $(filter %_neon.c %_udot.c %_arm.c,$(C_FILES))
 MAKEFLAGS += --no-print-directory
 
 # $(call build,FOLDER,CMAKE_OPTIONS,TARGETS)
@@ -187,7 +188,10 @@ lint: .venv/ready
 	$(VENV)/python tools/check_layers.py
 	cmake -S . -B build-lint --log-level=WARNING -DCMAKE_C_COMPILER=clang -DFLEXLITE_FUZZ=ON \
 		$(WITH_PYTHON)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build-lint
+	printf '%s\n' $(filter-out $(ARM_FILES),$(filter %.c,$(C_FILES))) | \
+		xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build-lint
+	clang-tidy --quiet $(ARM_FILES) -- --target=aarch64-linux-gnu -march=armv8.2-a+dotprod -std=c11 \
+		-Isrc -DFL_VECTOR_ISA=dot
 
 format: .venv/ready
 	clang-format -i $(C_FILES)
