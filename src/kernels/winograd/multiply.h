@@ -76,16 +76,23 @@ FL_ALWAYS_INLINE void multiply_tiles(const fl_winograd_product *shared, const si
     product.fetch->offset = fetch.offset;
 }
 
+// Clang keeps the sums in memory if their number is constant only once a loop has been unrolled.
 static void multiply(const fl_winograd_product *product) {
-    if (product->tile_count == FL_WINOGRAD_ROWS && product->column_count <= FL_LANES) {
+    const size_t rows = product->tile_count;
+    if (rows == FL_WINOGRAD_ROWS && product->column_count <= FL_LANES) {
         multiply_tiles(product, FL_WINOGRAD_ROWS, 1);
-        return;
-    }
-    FL_UNROLL
-    for (size_t rows = FL_WINOGRAD_ROWS; rows > 0; rows--) {
-        if (product->tile_count == rows) {
-            multiply_tiles(product, rows, VECTORS);
-        }
+    } else if (rows == FL_WINOGRAD_ROWS) {
+        multiply_tiles(product, FL_WINOGRAD_ROWS, VECTORS);
+    } else if (rows == 5) {
+        multiply_tiles(product, 5, VECTORS);
+    } else if (rows == 4) {
+        multiply_tiles(product, 4, VECTORS);
+    } else if (rows == 3) {
+        multiply_tiles(product, 3, VECTORS);
+    } else if (rows == 2) {
+        multiply_tiles(product, 2, VECTORS);
+    } else {
+        multiply_tiles(product, 1, VECTORS);
     }
 }
 

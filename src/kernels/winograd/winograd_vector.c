@@ -185,11 +185,18 @@ FL_ALWAYS_INLINE void multiply_rows(const fl_winograd_product *product,
 }
 
 static void multiply_window(const fl_winograd_product *product, const fl_winograd_window *window) {
-    FL_UNROLL
-    for (size_t tiles = FL_WINOGRAD_FEW_ROWS; tiles > 0; tiles--) {
-        if (product->tile_count == tiles) {
-            multiply_rows(product, window, tiles);
-        }
+    switch (product->tile_count) {
+    case 1:
+        multiply_rows(product, window, 1);
+        break;
+    case 2:
+        multiply_rows(product, window, 2);
+        break;
+    case 3:
+        multiply_rows(product, window, 3);
+        break;
+    default:
+        multiply_rows(product, window, FL_WINOGRAD_FEW_ROWS);
     }
 }
 
