@@ -17,6 +17,7 @@ const fl_binding *fl_resolve_node(const fl_node *node) {
 }
 
 struct search {
+    fl_env *env;
     const fl_module *module;
     int *queue;  // The subgraphs found so far.
     int queued;
@@ -66,7 +67,7 @@ static void add_callee(struct search *search, const fl_node *node, const fl_bind
     }
 }
 
-static void search_graph(struct search *search, const fl_graph *graph) {
+static fl_status search_graph(struct search *search, const fl_graph *graph) {
     for (int i = 0; i < graph->plan->size; i++) {
         const fl_node *node = &graph->nodes[graph->plan->data[i]];
         const fl_binding *row = fl_resolve_node(node);
@@ -76,30 +77,33 @@ static void search_graph(struct search *search, const fl_graph *graph) {
         }
         for (const fl_attr *attr = row->attrs; attr && attr->name; attr++) {
             if (attr->kind == FL_ATTR_SUBGRAPH) {
+                FL_TRY(fl_env_poll(search->env));
                 add_callee(search, node, row, attr);
             }
         }
     }
+    return FL_OK;
 }
 
-fl_status fl_check_missing_ops(const fl_graph *graph, bool suggests_fallback) {
+fl_status fl_check_missing_ops(fl_env *env, const fl_graph *graph, bool suggests_fallback) {
     const fl_module *module = graph->module;
     const size_t count = (size_t)module->graph_count;
-    struct search search = {.module = module, .names = {","}};
+    struct search search = {.env = env, .module = module, .names = {","}};
     search.queue = fl_alloc(module->memory, count, sizeof(int) + sizeof(bool));
     if (!search.queue) {
         return FL_NO_MEMORY;
     }
     search.found = (bool *)(search.queue + count);
     add_graph(&search, graph->index);
-    for (int i = 0; i < search.queued; i++) {
-        search_graph(&search, module->graphs[search.queue[i]]);
+    fl_status status = FL_OK;
+    for (int i = 0; status == FL_OK && i < search.queued; i++) {
+        status = search_graph(&search, module->graphs[search.queue[i]]);
     }
     fl_free(module->memory, search.queue);
 
     const int length = (int)strlen(search.names.text);
-    if (length == 1) {
-        return FL_OK;
+    if (status != FL_OK || length == 1) {
+        return status;
     }
     fl_error_set(module->memory->error, "the model needs ops that %s does not have:%.*s",
                  FL_IS_SELECTIVE ? "this selective build of flexlite" : "flexlite", length - 2,

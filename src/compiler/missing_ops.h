@@ -8,6 +8,6 @@ const fl_binding *fl_resolve_node(const fl_node *node);
 
 // Fails with one message that lists every op that `graph` and the subgraphs it calls need, and
 // that nothing runs.
-fl_status fl_check_missing_ops(const fl_graph *graph, bool suggests_fallback);
+fl_status fl_check_missing_ops(fl_env *env, const fl_graph *graph, bool suggests_fallback);
 
 #endif

@@ -10,7 +10,7 @@
 fl_status fl_program_compile(fl_graph *graph, const fl_compile_options *options,
                              fl_program **program) {
     *program = NULL;
-    FL_TRY(options->shapes_only ? FL_OK : fl_check_missing_ops(graph, true));
+    FL_TRY(options->shapes_only ? FL_OK : fl_check_missing_ops(options->host.env, graph, true));
     const fl_status status = fl_lower(graph, options, program);
     if (status != FL_OK) {
         fl_program_destroy(*program);

@@ -17,10 +17,11 @@ static bool claims(fl_backend *self, TfLiteContext *host, TfLiteNode *node,
     return row || fl_flex_op_name(registration->custom_name);
 }
 
-static fl_status check_node(fl_error *error, const fl_graph *graph, int node) {
+static fl_status check_node(fl_env *env, const fl_graph *graph, int node) {
+    fl_error *error = &env->error;
     const fl_binding *row = fl_resolve_node(&graph->nodes[node]);
     if (!row) {
-        fl_check_missing_ops(graph, false);
+        fl_check_missing_ops(env, graph, false);
         const fl_error list = *error;
         fl_fail_unknown_op(error, graph, node);
         fl_error_append(error, "; %s", list.text);
@@ -63,7 +64,7 @@ static fl_status compile(fl_backend *self, fl_graph *graph, const fl_host *host,
                          fl_callee **callee) {
     (void)self;
     for (int node = 0; node < graph->node_count; node++) {
-        FL_TRY(check_node(&host->env->error, graph, node));
+        FL_TRY(check_node(host->env, graph, node));
     }
     setup *own = fl_module_alloc(graph->module, 1, sizeof *own);
     if (!own) {
