@@ -53,9 +53,9 @@ def fuzz(build: Path, corpus: Path, name: str, job: int, options: list[str]) -> 
         *options,
         str(corpus / name),
     ]
-    # A model may save a checkpoint where it runs.
+    # A model may save a checkpoint where it runs, and may print.
     with tempfile.TemporaryDirectory() as folder, log.open("w") as output:
-        status = subprocess.run(command, cwd=folder, stderr=output, check=False).returncode
+        status = subprocess.call(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=output)
     lines = log.read_text(errors="replace").splitlines()
     for line in lines[-60:] if status else filter(SUMMARY.match, lines):
         print(f"{name}: {line}", flush=True)

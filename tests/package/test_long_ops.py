@@ -1,4 +1,4 @@
-"""The deadline stops an op midway. Left alone, each of these would run for a minute, or for years."""
+"""The deadline stops an op midway. Left alone, each of these would take minutes or years."""
 
 import numpy as np
 import pytest

@@ -74,7 +74,7 @@ static void change_builtin_options(node_sketch *node, bool is_tame) {
         return;
     }
     uint8_t *options = sketch_alloc(table->struct_size);
-    if (node->options.size == table->struct_size) {
+    if (node->options.data && node->options.size == table->struct_size) {
         memcpy(options, node->options.data, node->options.size);
     }
     node->options = (fl_bytes){options, table->struct_size};

@@ -100,7 +100,7 @@ fl_shape some_shape(unsigned ranks) {
 
 static double tame_number(TfLiteType type, int place, int style) {
     if (fl_type_in(type, FL_TYPES_QUANTIZED | FL_TYPES_PACKED)) {
-        return below(100) - below(100);
+        return below(100) + below(100) - 99;
     }
     if (fl_type_in(type, FL_TYPES_FLOAT | FL_TYPES_COMPLEX) && style > 0) {
         return (below(200) - (style > 1 ? 100 : -1)) / 64.0;

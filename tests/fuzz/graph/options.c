@@ -23,9 +23,13 @@ static size_t pointee_size(const fl_option *option, const char *options, const v
 
 void keep_builtin_options(node_sketch *node, const void *options) {
     const fl_option_table *table = fl_option_table_of(node->code);
-    node->options = sketch_copy(options, table && options ? table->struct_size : 0);
+    if (!table || !options) {
+        node->options = sketch_copy(NULL, 0);
+        return;
+    }
+    node->options = sketch_copy(options, table->struct_size);
     fl_bytes *kept = node->pointees;
-    for (size_t i = 0; node->options.size > 0 && i < table->option_count; i++) {
+    for (size_t i = 0; i < table->option_count; i++) {
         const fl_option *option = &table->options[i];
         if (is_pointer_option(option)) {
             const void **pointer = (const void **)(node->options.data + option->offset);

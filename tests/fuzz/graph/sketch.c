@@ -131,9 +131,10 @@ bool sketch_read(sketch *self, const uint8_t *data, size_t size) {
 }
 
 size_t sketch_write(sketch *self, uint8_t *data, size_t capacity) {
-    archive file = {sketch_alloc(capacity), capacity, .is_writing = true};
+    uint8_t *written = sketch_alloc(capacity);
+    archive file = {written, capacity, .is_writing = true};
     const size_t size = transfer_sketch(&file, self) ? capacity - file.left : 0;
-    memcpy(data, file.next - size, size);
+    memcpy(data, written, size);
     return size;
 }
 
