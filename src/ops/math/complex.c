@@ -3,6 +3,7 @@
 #include <complex.h>
 
 #include "engines/elementwise/elementwise.h"
+#include "engines/elementwise/magnitudes.h"
 #include "ops/math/math.h"
 
 enum { REAL, IMAGINARY };
@@ -80,25 +81,11 @@ static double part_of(fl_complex_part part, double complex value) {
     }
 }
 
-// Squares of floats neither overflow nor vanish in a double. An infinite part outweighs a NaN.
-static void take_magnitudes(float *restrict to, const float *restrict parts, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const float x = parts[2 * i + REAL];
-        const float y = parts[2 * i + IMAGINARY];
-        to[i] = (float)sqrt((double)x * x + (double)y * y);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const bool is_infinite = (fabsf(parts[2 * i + REAL]) == INFINITY) |
-                                 (fabsf(parts[2 * i + IMAGINARY]) == INFINITY);
-        to[i] = is_infinite ? INFINITY : to[i];
-    }
-}
-
 static void take_parts(void *to, const void *from, size_t count, const void *params) {
     const fl_call *call = params;
     const fl_complex_part part = (fl_complex_part)call->function;
     if (call->inputs[0]->type == kTfLiteComplex64 && part == FL_COMPLEX_MAGNITUDE) {
-        take_magnitudes(to, from, count);
+        fl_take_magnitudes(to, from, count);
     } else if (call->inputs[0]->type == kTfLiteComplex64) {
         for (size_t i = 0; i < count; i++) {
             ((float *)to)[i] = (float)part_of(part, ((const float complex *)from)[i]);
