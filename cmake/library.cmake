@@ -18,8 +18,8 @@ set(cold_sources
     ops/image/gradients ops/io/* ops/lists/maps ops/lists/stacks ops/lookup/text_file
     ops/order/places ops/quantized/ranges ops/ragged/to_sparse ops/ragged/variants ops/random/crop
     ops/random/parametric ops/reduce/dilation ops/reduce/rare_gradients ops/reduce/running
-    ops/reduce/walk ops/signal/wav ops/sparse/* ops/state/relay ops/text/bytes ops/text/format
-    ops/text/segment_join)
+    ops/reduce/walk ops/signal/wav ops/sparse/* ops/text/bytes ops/text/format
+    ops/text/segment_join ops/array/on_variables)
 list(TRANSFORM cold_sources REPLACE "(.+)" "src/\\1.c")
 file(GLOB cold_sources ${cold_sources})
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)

@@ -11,4 +11,7 @@ int64_t fl_rough_milliseconds(void);
 // Likewise, and precise.
 int64_t fl_nanoseconds(void);
 
+// By the calendar, so it may jump.
+double fl_seconds_since_1970(void);
+
 #endif

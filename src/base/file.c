@@ -43,6 +43,17 @@ fl_status fl_map_file(fl_error *error, const char *path, fl_mapping *mapping) {
     return cause ? FL_FAIL(error, "cannot read '%.1024s': %s", path, cause) : FL_OK;
 }
 
+fl_status fl_map_named_file(fl_error *error, const fl_file_access *access, const char *name,
+                            size_t length, fl_mapping *mapping) {
+    fl_path path;
+    fl_path real;
+    *mapping = (fl_mapping){0};
+    FL_TRY(fl_path_from_bytes(error, name, length, &path));
+    FL_TRY(fl_path_permit(error, access, path.text, false, &real));
+    const bool is_empty = fl_stamp_file(real.text).exists && fl_path_is_vacant(&real);
+    return is_empty ? FL_OK : fl_map_file(error, real.text, mapping);
+}
+
 void fl_unmap_file(fl_mapping *mapping) {
     if (mapping->data) {
         munmap((void *)mapping->data, mapping->size);

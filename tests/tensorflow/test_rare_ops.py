@@ -236,7 +236,7 @@ def test_random_samples(d):
     check("StatelessRandomGammaV2", I32([50, 2, 2]), d.ints(0, 99, 2), alphas)
     check("StatelessRandomPoisson", I32([50, 6]), d.ints(0, 99, 2), rates, dtype=tf.float32)
     check("RandomShuffle", d.array(t, d.ints(1, 30), 2), **seeds)
-    corners = d.rng.uniform(0, 0.5, [1, d.ints(0, 3), 4]) + [0, 0, 0.5, 0.5]
+    corners = d.rng.uniform(0, 0.5, [1, d.ints(0, 3), 4]) + F32([0, 0, 0.5, 0.5])
     inputs = d.ints(1, 500, 3), corners.astype(F32), F32(d.rng.random())
     attrs = {
         "aspect_ratio_range": [0.3, 2.5],

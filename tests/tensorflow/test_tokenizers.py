@@ -1,4 +1,6 @@
-"""The tokenisers, against the tensorflow-text package: through the real converter, and node by node."""
+"""The tokenisers against tensorflow-text: through the real converter, and node by node."""
+
+# ruff: noqa: RUF001
 
 import io
 

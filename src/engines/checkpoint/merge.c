@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <unistd.h>
 
 #include "engines/checkpoint/formats.h"
 #include "engines/elements.h"
@@ -66,7 +65,7 @@ static void remove_folder(fl_env *env, const fl_path *prefix) {
     if (fl_path_permit(&env->error, &env->files, prefix->text, false, &folder) == FL_OK) {
         *strrchr(folder.text, '/') = '\0';
         if (strcmp(folder.text, env->files.directory) != 0) {
-            rmdir(folder.text);
+            remove(folder.text);
         }
     }
 }

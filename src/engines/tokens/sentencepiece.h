@@ -24,6 +24,9 @@ typedef enum fl_piece_kind {
     FL_PIECE_BYTE,
 } fl_piece_kind;
 
+// Likewise.
+typedef enum fl_cut_method { FL_UNIGRAM = 1, FL_BYTE_PAIRS, FL_WORDS, FL_CHARACTERS } fl_cut_method;
+
 typedef struct fl_vocabulary_piece {
     fl_string text;
     float score;
@@ -47,7 +50,7 @@ typedef struct fl_sentencepiece {
     fl_vocabulary_piece *pieces;  // By id.
     fl_vocabulary_piece *sorted;  // By text.
     size_t count;
-    enum { FL_UNIGRAM = 1, FL_BYTE_PAIRS, FL_WORDS, FL_CHARACTERS } method;
+    fl_cut_method method;
     bool falls_back_on_bytes;
     bool has_user_pieces;
     int32_t unknown_id;

@@ -108,7 +108,7 @@ static fl_status read_model(fl_sentencepiece *model, fl_bytes message) {
     if (method < FL_UNIGRAM || method > FL_CHARACTERS) {
         return FL_FAIL(error, "its type is unknown");
     }
-    model->method = (int)method;
+    model->method = (fl_cut_method)method;
     model->falls_back_on_bytes = number_or(trainer, BYTE_FALLBACK, false);
     model->unknown_text = text_or(trainer, UNKNOWN_TEXT, " \xe2\x81\x87 ");
     model->first_piece = text_or(trainer, FIRST_PIECE, "<s>");

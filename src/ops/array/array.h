@@ -3,7 +3,7 @@
 #ifndef FL_OPS_ARRAY_ARRAY_H
 #define FL_OPS_ARRAY_ARRAY_H
 
-#include "graph/binding.h"
+#include "graph/op.h"
 #include "tensorflow/lite/c/builtin_op_data.h"
 #include "values/strings.h"
 
@@ -160,6 +160,12 @@ extern const fl_op fl_op_gather;
 extern const fl_op fl_op_gather_nd;
 extern const fl_op fl_op_where;
 
+// These have the functions and the parameters of the ops that do the same to a tensor.
+extern const fl_op fl_op_gather_variable_points;
+extern const fl_op fl_op_overwrite_variable_points;
+extern const fl_op fl_op_replace_variable_rows;
+extern const fl_op fl_op_assign_variable_slice;
+
 // These are for a planned call of any op. The first says whether its outputs are adjacent runs of
 // the bytes of input 0, from `start` on. The second says whether its output is just the bytes of
 // its inputs, from input `first` on.
@@ -169,9 +175,5 @@ bool fl_joins_runs_of_bytes(const fl_call *call, int *first);
 // Whether the output of such a call is this view of input 0, written out.
 struct fl_view;
 bool fl_copies_view(fl_call *call, struct fl_view *view);
-
-// The ops on variables have these attributes too.
-extern const fl_attr fl_points_attrs[];
-extern const fl_attr fl_strided_slice_attrs[];
 
 #endif

@@ -60,7 +60,7 @@ static const fl_attr pack_attrs[] = {
     {0},
 };
 
-const fl_attr fl_strided_slice_attrs[] = {
+static const fl_attr strided_slice_attrs[] = {
     {"begin_mask", FL_ATTR_INT, FL_PARAM(fl_strided_slice_params, begin_mask),
      FL_OPTION(TfLiteStridedSliceParams, begin_mask)},
     {"end_mask", FL_ATTR_INT, FL_PARAM(fl_strided_slice_params, end_mask),
@@ -83,7 +83,7 @@ static const fl_attr gather_attrs[] = {
     {0},
 };
 
-const fl_attr fl_points_attrs[] = {
+static const fl_attr points_attrs[] = {
     {"bad_indices_policy", FL_ATTR_CHOICE, FL_PARAM(fl_points_params, policy),
      .choices = FL_BAD_INDICES_POLICIES},
     {0},
@@ -218,25 +218,25 @@ const fl_binding fl_array_bindings[] = {
 
     {FL_BUILTIN(Slice, 8, &fl_op_slice)},
     {FL_TENSORFLOW("Slice", &fl_op_slice)},
-    {FL_BUILTIN(StridedSlice, 8, &fl_op_strided_slice), .attrs = fl_strided_slice_attrs,
+    {FL_BUILTIN(StridedSlice, 8, &fl_op_strided_slice), .attrs = strided_slice_attrs,
      .adapt = adapt_builtin_strided_slice},
-    {FL_TENSORFLOW("StridedSlice", &fl_op_strided_slice), .attrs = fl_strided_slice_attrs},
+    {FL_TENSORFLOW("StridedSlice", &fl_op_strided_slice), .attrs = strided_slice_attrs},
     {FL_TENSORFLOW("StridedSliceGrad", &fl_op_strided_slice_gradient),
-     .attrs = fl_strided_slice_attrs},
+     .attrs = strided_slice_attrs},
     {FL_BUILTIN(DynamicUpdateSlice, 6, &fl_op_update_slice)},
 
     {FL_TENSORFLOW("TensorScatterUpdate", &fl_op_overwrite_points), .function = FL_REPLACE,
-     .attrs = fl_points_attrs},
+     .attrs = points_attrs},
     {FL_TENSORFLOW("TensorScatterAdd", &fl_op_overwrite_points), .function = FL_FOLD_SUM,
-     .attrs = fl_points_attrs},
+     .attrs = points_attrs},
     {FL_TENSORFLOW("ScatterNdNonAliasingAdd", &fl_op_overwrite_points), .function = FL_FOLD_SUM,
-     .attrs = fl_points_attrs},
+     .attrs = points_attrs},
     {FL_TENSORFLOW("TensorScatterMax", &fl_op_overwrite_points), .function = FL_FOLD_MAX,
-     .attrs = fl_points_attrs},
+     .attrs = points_attrs},
     {FL_TENSORFLOW("TensorScatterMin", &fl_op_overwrite_points), .function = FL_FOLD_MIN,
-     .attrs = fl_points_attrs},
+     .attrs = points_attrs},
     {FL_TENSORFLOW("TensorStridedSliceUpdate", &fl_op_strided_slice_update),
-     .attrs = fl_strided_slice_attrs},
+     .attrs = strided_slice_attrs},
     {FL_TENSORFLOW("InplaceUpdate", &fl_op_overwrite_rows), .function = FL_REPLACE},
     {FL_TENSORFLOW("InplaceAdd", &fl_op_overwrite_rows), .function = FL_FOLD_SUM},
 
@@ -274,7 +274,7 @@ const fl_binding fl_array_bindings[] = {
      .sources = {FL_NEXT_INPUT, FL_NEXT_INPUT, FL_ATTRIBUTE}},
     {FL_TENSORFLOW("GatherV2", &fl_op_gather), .attrs = gather_attrs},
     {FL_BUILTIN(GatherNd, 6, &fl_op_gather_nd)},
-    {FL_TENSORFLOW("GatherNd", &fl_op_gather_nd), .attrs = fl_points_attrs},
+    {FL_TENSORFLOW("GatherNd", &fl_op_gather_nd), .attrs = points_attrs},
     {FL_BUILTIN(Where, 2, &fl_op_where)},
     {FL_TENSORFLOW("Where", &fl_op_where)},
     {FL_TENSORFLOW("OnesLike", &fl_op_ones_like)},
@@ -287,7 +287,7 @@ const fl_binding fl_array_bindings[] = {
     {FL_TENSORFLOW("MatrixSetDiagV2", &fl_op_set_band)},
     {FL_TENSORFLOW("MatrixSetDiagV3", &fl_op_set_band), .attrs = diagonals_attrs},
     {FL_TENSORFLOW("TensorScatterSub", &fl_op_overwrite_points), .function = FL_SUBTRACT,
-     .attrs = fl_points_attrs},
+     .attrs = points_attrs},
     {FL_TENSORFLOW("InplaceSub", &fl_op_overwrite_rows), .function = FL_SUBTRACT},
     {FL_TENSORFLOW("Reverse", &fl_op_reverse_flagged)},
     {FL_TENSORFLOW("ConjugateTranspose", &fl_op_conjugate_transpose)},
@@ -298,5 +298,19 @@ const fl_binding fl_array_bindings[] = {
      .attrs = square_block_attrs, .sources = {FL_NEXT_INPUT, FL_ATTRIBUTE}},
     {FL_TENSORFLOW("DataFormatDimMap", &fl_op_map_axes), .attrs = layouts_attrs},
     {FL_TENSORFLOW("DataFormatVecPermute", &fl_op_permute_axis_list), .attrs = layouts_attrs},
+    {FL_TENSORFLOW("ResourceScatterUpdate", &fl_op_replace_variable_rows), .function = FL_REPLACE},
+    {FL_TENSORFLOW("ResourceScatterNdUpdate", &fl_op_overwrite_variable_points),
+     .function = FL_REPLACE, .attrs = points_attrs},
+    {FL_TENSORFLOW("ResourceScatterNdAdd", &fl_op_overwrite_variable_points),
+     .function = FL_FOLD_SUM, .attrs = points_attrs},
+    {FL_TENSORFLOW("ResourceScatterNdSub", &fl_op_overwrite_variable_points),
+     .function = FL_SUBTRACT, .attrs = points_attrs},
+    {FL_TENSORFLOW("ResourceScatterNdMax", &fl_op_overwrite_variable_points),
+     .function = FL_FOLD_MAX, .attrs = points_attrs},
+    {FL_TENSORFLOW("ResourceScatterNdMin", &fl_op_overwrite_variable_points),
+     .function = FL_FOLD_MIN, .attrs = points_attrs},
+    {FL_TENSORFLOW("ResourceStridedSliceAssign", &fl_op_assign_variable_slice),
+     .attrs = strided_slice_attrs},
+    {FL_TENSORFLOW("ResourceGatherNd", &fl_op_gather_variable_points)},
     {0},
 };

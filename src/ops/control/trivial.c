@@ -1,7 +1,6 @@
 // Doing nothing, and telling the time.
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "ops/control/control.h"
 
 static fl_status nothing_run(fl_call *call) {
@@ -10,9 +9,7 @@ static fl_status nothing_run(fl_call *call) {
 }
 
 static fl_status timestamp_run(fl_call *call) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    *(double *)call->outputs[0]->data = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    *(double *)call->outputs[0]->data = fl_seconds_since_1970();
     return FL_OK;
 }
 

@@ -19,17 +19,10 @@ static fl_status permitted_path(fl_call *call, fl_path *real) {
     return fl_path_permit(call->error, &call->env->files, path.text, false, real);
 }
 
-fl_status fl_map_named_file(fl_call *call, fl_mapping *mapping) {
-    fl_path path;
-    FL_TRY(permitted_path(call, &path));
-    *mapping = (fl_mapping){0};
-    const bool is_empty = fl_stamp_file(path.text).exists && fl_path_is_vacant(&path);
-    return is_empty ? FL_OK : fl_map_file(call->error, path.text, mapping);
-}
-
 static fl_status read_run(fl_call *call) {
     fl_mapping mapping;
-    FL_TRY(fl_map_named_file(call, &mapping));
+    const fl_string name = fl_strings_get(call->inputs[PATH], 0);
+    FL_TRY(fl_map_named_file(call->error, &call->env->files, name.data, name.length, &mapping));
     const fl_status status =
         fl_strings_pack(call->pool, call->outputs[0], &(fl_string){mapping.data, mapping.size});
     fl_unmap_file(&mapping);

@@ -4,7 +4,6 @@
 #ifndef FL_OPS_IO_IO_H
 #define FL_OPS_IO_IO_H
 
-#include "base/file.h"
 #include "graph/op.h"
 
 typedef struct fl_constant_params {
@@ -26,8 +25,5 @@ extern const fl_op fl_op_serialize;
 
 // The path in input 0.
 fl_status fl_read_path(fl_call *call, fl_path *path);
-
-// Maps the file that it names, if the model may read that. An empty file has no data.
-fl_status fl_map_named_file(fl_call *call, fl_mapping *mapping);
 
 #endif

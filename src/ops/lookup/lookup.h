@@ -3,14 +3,8 @@
 #ifndef FL_OPS_LOOKUP_LOOKUP_H
 #define FL_OPS_LOOKUP_LOOKUP_H
 
+#include "engines/tables.h"
 #include "graph/op.h"
-
-// The function of each table op. A table follows the rules of the op that made it.
-typedef enum fl_table_sort {
-    FL_TABLE_FIXED,    // Filled once. A key may recur only with the same value.
-    FL_TABLE_MUTABLE,  // Of a repeated key, the last value counts.
-    FL_TABLE_BUILTIN,  // Filled once, and the first value counts. Handles and sizes have rank 1.
-} fl_table_sort;
 
 typedef struct fl_table_params {
     TfLiteType key_type;
@@ -34,6 +28,7 @@ typedef struct fl_text_table_params {
     fl_string delimiter;
 } fl_text_table_params;
 
+// The function of each op on a table is an fl_table_sort.
 extern const fl_op fl_op_table;
 extern const fl_op fl_op_table_find;
 extern const fl_op fl_op_table_import;

@@ -4,29 +4,6 @@
 
 enum { EMPTY_KEY, DELETED_KEY };
 
-static void release_table(void *state) {
-    fl_table_resource *table = state;
-    if (table->entries.memory) {
-        fl_table_clear(&table->entries);
-        fl_table_clear(&table->reserved);
-    }
-}
-
-static const fl_resource_kind table_kind = {"table", sizeof(fl_table_resource), release_table};
-
-static fl_status get_table(fl_call *call, int64_t id, fl_table_resource **table) {
-    void *state;
-    FL_TRY(fl_resources_get(call->resources, &table_kind, id, &state));
-    *table = state;
-    return FL_OK;
-}
-
-fl_status fl_open_table(fl_call *call, int index, fl_table_resource **table) {
-    int64_t id;
-    FL_TRY(fl_tensor_scalar(call->error, call->inputs[index], &id));
-    return get_table(call, id, table);
-}
-
 fl_status fl_check_table_types(fl_error *error, const fl_table_resource *table, TfLiteType key_type,
                                TfLiteType value_type) {
     if (key_type != table->keys.type || value_type != table->values.type) {
@@ -188,8 +165,8 @@ static fl_status open_named(fl_call *call, int32_t *id) {
     }
     const fl_string container =
         params->container.length > 0 ? params->container : text_of("localhost");
-    return name.length > 0 ? fl_resources_open(call->resources, &table_kind, container, name, id)
-                           : fl_resources_open(call->resources, &table_kind, (fl_string){0},
+    return name.length > 0 ? fl_resources_open(call->resources, &fl_table_kind, container, name, id)
+                           : fl_resources_open(call->resources, &fl_table_kind, (fl_string){0},
                                                (fl_string){(const char *)own, sizeof own}, id);
 }
 
@@ -202,7 +179,7 @@ static fl_status table_plan(fl_call *call) {
     int32_t *id = call->state;
     FL_TRY(*id ? FL_OK : open_named(call, id));
     fl_table_resource *table;
-    FL_TRY(get_table(call, *id, &table));
+    FL_TRY(fl_get_table(call->resources, *id, &table));
     if (!table->entries.memory) {
         const fl_tensor *empty = call->inputs[EMPTY_KEY];
         table->sort = (fl_table_sort)call->function;
@@ -238,7 +215,7 @@ static fl_status reserve_keys(fl_call *call, fl_table_resource *table) {
 
 static fl_status table_run(fl_call *call) {
     fl_table_resource *table;
-    FL_TRY(get_table(call, *(const int32_t *)call->state, &table));
+    FL_TRY(fl_get_table(call->resources, *(const int32_t *)call->state, &table));
     memcpy(call->outputs[0]->data, call->state, sizeof(int32_t));
     return call->inputs[EMPTY_KEY] && table->reserved.set.count == 0 ? reserve_keys(call, table)
                                                                      : FL_OK;

@@ -1,28 +1,9 @@
-// A table as a resource, which the ops that make, read and change it share.
+// What the ops that make, read and change a table share.
 
 #ifndef FL_OPS_LOOKUP_RESOURCE_H
 #define FL_OPS_LOOKUP_RESOURCE_H
 
 #include "ops/lookup/lookup.h"
-#include "values/table.h"
-
-// What one key or one value is. The entries hold a vector as a string.
-typedef struct fl_table_side {
-    TfLiteType type;
-    fl_shape shape;  // Of rank 0 or 1.
-} fl_table_side;
-
-typedef struct fl_table_resource {
-    fl_table entries;
-    fl_table_sort sort;
-    fl_table_side keys;
-    fl_table_side values;
-    fl_table reserved;  // The keys that a dense table cannot have, each as its own value.
-    bool is_filled;
-} fl_table_resource;
-
-// Of the handle in input `index`.
-fl_status fl_open_table(fl_call *call, int index, fl_table_resource **table);
 
 fl_status fl_check_table_types(fl_error *error, const fl_table_resource *table, TfLiteType key_type,
                                TfLiteType value_type);

@@ -12,7 +12,7 @@ typedef fl_status table_task(fl_call *call, fl_table_resource *table, const fl_t
 static fl_status with_entries(fl_call *call, table_task *task) {
     const fl_tensor *given = call->input_count > VALUES ? call->inputs[VALUES] : NULL;
     fl_table_resource *table;
-    FL_TRY(fl_open_table(call, HANDLE, &table));
+    FL_TRY(fl_open_table(call->resources, call->inputs[HANDLE], &table));
     FL_TRY(fl_check_table_types(call->error, table, call->inputs[KEYS]->type,
                                 given ? given->type : table->values.type));
     fl_tensor keys;
@@ -45,13 +45,6 @@ static fl_status check_mutable(fl_call *call, const fl_table_resource *table,
     return check_unreserved(call, table, keys);
 }
 
-static fl_status check_readable(fl_call *call, const fl_table_resource *table) {
-    if (table->sort != FL_TABLE_MUTABLE && !table->is_filled) {
-        return FL_FAIL(call->error, "the table is read before it was initialised");
-    }
-    return FL_OK;
-}
-
 // Only the table knows whether its keys or its values are vectors, but a scalar default rules out
 // the latter. The former is so rare that the model must say so, by declaring an axis less.
 static fl_status find_shape(fl_call *call) {
@@ -74,7 +67,7 @@ static fl_status find_entries(fl_call *call, fl_table_resource *table, const fl_
         return FL_FAIL(call->error, "the default has shape %s, but must be a scalar or %s",
                        fl_shape_text(&defaults->shape).text, fl_shape_text(&keys->shape).text);
     }
-    FL_TRY(check_readable(call, table));
+    FL_TRY(fl_check_table_readable(call->error, table));
     FL_TRY(check_unreserved(call, table, keys));
     void *cells = fl_zeroed_scratch(call->env, fl_tensor_count(keys), fl_cell_size(defaults->type));
     if (!cells) {
@@ -138,10 +131,10 @@ static fl_status remove_run(fl_call *call) {
 
 static fl_status export_run(fl_call *call) {
     fl_table_resource *table;
-    FL_TRY(fl_open_table(call, HANDLE, &table));
+    FL_TRY(fl_open_table(call->resources, call->inputs[HANDLE], &table));
     FL_TRY(
         fl_check_table_types(call->error, table, call->outputs[0]->type, call->outputs[1]->type));
-    FL_TRY(check_readable(call, table));
+    FL_TRY(fl_check_table_readable(call->error, table));
     const fl_shape shape = {1, {(int32_t)table->entries.set.count}};
     void *cells = fl_zeroed_scratch(call->env, table->entries.set.count,
                                     fl_max_size(sizeof(fl_string), sizeof(int64_t)));
@@ -161,7 +154,7 @@ static fl_status size_shape(fl_call *call) {
 
 static fl_status size_run(fl_call *call) {
     fl_table_resource *table;
-    FL_TRY(fl_open_table(call, HANDLE, &table));
+    FL_TRY(fl_open_table(call->resources, call->inputs[HANDLE], &table));
     return fl_tensor_set_index(call->error, call->outputs[0], 0, (int64_t)table->entries.set.count);
 }
 

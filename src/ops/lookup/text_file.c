@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "engines/numerals.h"
-#include "ops/io/io.h"
 #include "ops/lookup/resource.h"
 
 enum { PATH, HANDLE };
@@ -102,7 +102,7 @@ static fl_status fill_from_text(void *context) {
 
 static fl_status from_file_run(fl_call *call) {
     file_job job = {call};
-    FL_TRY(fl_open_table(call, HANDLE, &job.table));
+    FL_TRY(fl_open_table(call->resources, call->inputs[HANDLE], &job.table));
     if (job.table->sort != FL_TABLE_FIXED || job.table->keys.shape.rank > 0) {
         return FL_FAIL(call->error, "only a table of HashTableV2 can be filled from a file");
     }
@@ -113,7 +113,8 @@ static fl_status from_file_run(fl_call *call) {
         return FL_OK;
     }
     fl_mapping file;
-    FL_TRY(fl_map_named_file(call, &file));
+    const fl_string name = fl_strings_get(call->inputs[PATH], 0);
+    FL_TRY(fl_map_named_file(call->error, &call->env->files, name.data, name.length, &file));
     job.text = (fl_string){file.data, file.size};
     const fl_status status = fl_in_c_locale(call->error, fill_from_text, &job);
     fl_tensor_release(&job.columns[0]);

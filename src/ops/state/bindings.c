@@ -1,6 +1,4 @@
 #include "kernels/elementwise/elementwise.h"
-#include "kernels/reduce/reduce.h"
-#include "ops/array/array.h"
 #include "ops/state/state.h"
 #include "ops/table.h"
 
@@ -90,20 +88,6 @@ const fl_binding fl_state_bindings[] = {
     {FL_TENSORFLOW("ResourceScatterDiv", &fl_op_scatter_variable), .function = FL_BINARY_DIV},
     {FL_TENSORFLOW("ResourceScatterMax", &fl_op_scatter_variable), .function = FL_BINARY_MAXIMUM},
     {FL_TENSORFLOW("ResourceScatterMin", &fl_op_scatter_variable), .function = FL_BINARY_MINIMUM},
-    {FL_TENSORFLOW("ResourceScatterUpdate", &fl_op_replace_variable_rows), .function = FL_REPLACE},
-    {FL_TENSORFLOW("ResourceScatterNdUpdate", &fl_op_overwrite_variable_points),
-     .function = FL_REPLACE, .attrs = fl_points_attrs},
-    {FL_TENSORFLOW("ResourceScatterNdAdd", &fl_op_overwrite_variable_points),
-     .function = FL_FOLD_SUM, .attrs = fl_points_attrs},
-    {FL_TENSORFLOW("ResourceScatterNdSub", &fl_op_overwrite_variable_points),
-     .function = FL_SUBTRACT, .attrs = fl_points_attrs},
-    {FL_TENSORFLOW("ResourceScatterNdMax", &fl_op_overwrite_variable_points),
-     .function = FL_FOLD_MAX, .attrs = fl_points_attrs},
-    {FL_TENSORFLOW("ResourceScatterNdMin", &fl_op_overwrite_variable_points),
-     .function = FL_FOLD_MIN, .attrs = fl_points_attrs},
-    {FL_TENSORFLOW("ResourceStridedSliceAssign", &fl_op_assign_variable_slice),
-     .attrs = fl_strided_slice_attrs},
-    {FL_TENSORFLOW("ResourceGatherNd", &fl_op_gather_variable_points)},
     {FL_TENSORFLOW("VariableShape", &fl_op_variable_shape)},
     {FL_TENSORFLOW("DestroyResourceOp", &fl_op_destroy_resource), .attrs = destroy_attrs},
 

@@ -69,10 +69,4 @@ extern const fl_op fl_op_scatter_variable;
 // Its `function` is an fl_optimizer.
 extern const fl_op fl_op_optimizer;
 
-// These have the functions and the parameters of the ops that do the same to a tensor.
-extern const fl_op fl_op_gather_variable_points;
-extern const fl_op fl_op_overwrite_variable_points;
-extern const fl_op fl_op_replace_variable_rows;
-extern const fl_op fl_op_assign_variable_slice;
-
 #endif

@@ -7,65 +7,14 @@
 
 enum { HANDLE, VALUE };
 
-static void release_variable(void *value) {
-    fl_tensor_release(value);
-}
-
-// The state is the value, which has no data until the first assignment.
-static const fl_resource_kind variable_kind = {"variable", sizeof(fl_tensor), release_variable};
-
 static fl_status handle_plan(fl_call *call) {
     const fl_var_handle_params *params = call->params;
-    return fl_resources_open(call->resources, &variable_kind, params->container, params->name,
+    return fl_resources_open(call->resources, &fl_variable_kind, params->container, params->name,
                              call->state);
 }
 
 static fl_status handle_run(fl_call *call) {
     *(int32_t *)call->outputs[0]->data = *(const int32_t *)call->state;
-    return FL_OK;
-}
-
-static fl_status find_variable(fl_call *call, const fl_tensor *handle, fl_tensor **value) {
-    int64_t id;
-    FL_TRY(fl_tensor_scalar(call->error, handle, &id));
-    void *state;
-    FL_TRY(fl_resources_get(call->resources, &variable_kind, id, &state));
-    *value = state;
-    return FL_OK;
-}
-
-static fl_status check_assigned(fl_call *call, const fl_tensor *value) {
-    if (!value->data) {
-        return FL_FAIL(call->error, "the variable is read before anything was assigned to it");
-    }
-    return FL_OK;
-}
-
-fl_status fl_open_variable(fl_call *call, int index, TfLiteType type, fl_tensor **value) {
-    const fl_tensor *handle = call->inputs[index];
-    if (handle->type != kTfLiteResource) {
-        return FL_FAIL(call->error, "input %d must be a resource", index);
-    }
-    FL_TRY(find_variable(call, handle, value));
-    FL_TRY(check_assigned(call, *value));
-    if ((*value)->type != type) {
-        return FL_FAIL(call->error, "variable '%s' holds %s, but is used as %s", handle->name,
-                       fl_type_name((*value)->type), fl_type_name(type));
-    }
-    return FL_OK;
-}
-
-fl_status fl_edit_variable(fl_call *call, fl_tensor *value) {
-    if (!value->owner || fl_buffer_is_shared(value->owner)) {
-        // The variable keeps its value if there is no memory for this.
-        fl_tensor copy = *value;
-        copy.owner = NULL;
-        FL_TRY(fl_tensor_unshare(call->pool, &copy));
-        fl_tensor_release(value);
-        *value = copy;
-    }
-    value->constancy = FL_VARYING;
-    value->edition = fl_new_edition(call->resources);
     return FL_OK;
 }
 
@@ -89,7 +38,7 @@ static inline fl_status access_variable(fl_call *call, fl_tensor **value) {
     access_state *state = call->state;
     *value = state->variable;
     if (!*value) {
-        FL_TRY(find_variable(call, call->inputs[HANDLE], value));
+        FL_TRY(fl_find_variable(call, call->inputs[HANDLE], value));
         state->variable = call->inputs[HANDLE]->constancy == FL_VARYING ? NULL : *value;
     }
     return FL_OK;
@@ -103,7 +52,7 @@ static fl_status read_shape(fl_call *call) {
 static fl_status read_run(fl_call *call) {
     fl_tensor *value;
     FL_TRY(access_variable(call, &value));
-    FL_TRY(check_assigned(call, value));
+    FL_TRY(fl_check_assigned(call, value));
     // The handle may lead to another variable than last time, with an earlier edition.
     access_state *state = call->state;
     if (value->edition != state->last_read) {
@@ -115,15 +64,15 @@ static fl_status read_run(fl_call *call) {
 
 static fl_status is_set_run(fl_call *call) {
     fl_tensor *value;
-    FL_TRY(find_variable(call, call->inputs[HANDLE], &value));
+    FL_TRY(fl_find_variable(call, call->inputs[HANDLE], &value));
     *(uint8_t *)call->outputs[0]->data = value->data != NULL;
     return FL_OK;
 }
 
 static fl_status variable_shape_run(fl_call *call) {
     fl_tensor *value;
-    FL_TRY(find_variable(call, call->inputs[HANDLE], &value));
-    FL_TRY(check_assigned(call, value));
+    FL_TRY(fl_find_variable(call, call->inputs[HANDLE], &value));
+    FL_TRY(fl_check_assigned(call, value));
     FL_TRY(fl_call_allocate(call, 0, &(fl_shape){1, {value->shape.rank}}));
     fl_convert(call->outputs[0]->type, call->outputs[0]->data, kTfLiteInt32, value->shape.dims,
                (size_t)value->shape.rank);
@@ -133,8 +82,8 @@ static fl_status variable_shape_run(fl_call *call) {
 // A variable is then as it was before its first assignment. Other resources stay.
 static fl_status destroy_run(fl_call *call) {
     fl_tensor *value;
-    fl_status status = find_variable(call, call->inputs[HANDLE], &value);
-    status = status == FL_OK ? check_assigned(call, value) : status;
+    fl_status status = fl_find_variable(call, call->inputs[HANDLE], &value);
+    status = status == FL_OK ? fl_check_assigned(call, value) : status;
     if (status == FL_OK) {
         fl_tensor_release(value);
     }

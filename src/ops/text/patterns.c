@@ -1,18 +1,12 @@
-// Matching, rewriting and splitting with regular expressions. The pattern and the rewrite are
+// Matching and rewriting with regular expressions. The pattern and the rewrite are
 // inputs where the node has such, and attributes otherwise.
 
 #include "base/cancellation.h"
+#include "engines/kept_regex.h"
 #include "engines/text.h"
 #include "ops/text/text.h"
-#include "ops/tokenize/tokenize.h"
-#include "text/regex/regex.h"
 
 enum { INPUT, PATTERN, REWRITE };
-
-typedef struct regex_state {
-    fl_regex *regex;
-    fl_string pattern;  // A copy of what it was compiled from.
-} regex_state;
 
 typedef struct replace_job {
     const fl_call *call;
@@ -26,34 +20,13 @@ static fl_string read_setting(const fl_call *call, int input, fl_string attribut
     return call->inputs[input] ? fl_strings_get(call->inputs[input], 0) : attribute;
 }
 
-static void forget_regex(fl_call *call, regex_state *state) {
-    fl_regex_free(state->regex);
-    fl_free(&call->env->memory, (void *)state->pattern.data);
-    *state = (regex_state){0};
-}
-
 static void regex_release(fl_call *call) {
-    for (size_t i = 0; i < call->op->state_size / sizeof(regex_state); i++) {
-        forget_regex(call, (regex_state *)call->state + i);
-    }
-}
-
-static fl_status compile_if_new(fl_call *call, regex_state *state, fl_string pattern) {
-    if (state->regex && fl_string_equal(pattern, state->pattern)) {
-        return FL_OK;
-    }
-    forget_regex(call, state);
-    state->pattern.data = fl_copy_text(&call->env->memory, pattern.data, pattern.length);
-    if (!state->pattern.data) {
-        return FL_NO_MEMORY;
-    }
-    state->pattern.length = pattern.length;
-    return fl_regex_compile(call->env, state->pattern.data, pattern.length, &state->regex);
+    fl_forget_regex(call->env, call->state);
 }
 
 static fl_status update_regex(fl_call *call) {
     const fl_regex_params *params = call->params;
-    return compile_if_new(call, call->state, read_setting(call, PATTERN, params->pattern));
+    return fl_keep_regex(call->env, call->state, read_setting(call, PATTERN, params->pattern));
 }
 
 // TensorFlow reports no faulty rewrite. With one that names a missing group it replaces nothing.
@@ -123,7 +96,7 @@ static fl_status write_replaced(void *context, size_t index, fl_text *text) {
 
 static fl_status replace_run(fl_call *call) {
     const fl_regex_params *params = call->params;
-    const regex_state *state = call->state;
+    const fl_kept_regex *state = call->state;
     FL_TRY(update_regex(call));
     replace_job job = {call, state->regex, .pacer = {call->env}};
     study_rewrite(&job, read_setting(call, REWRITE, params->rewrite), params->replaces_all);
@@ -131,7 +104,7 @@ static fl_status replace_run(fl_call *call) {
 }
 
 static fl_status match_run(fl_call *call) {
-    const regex_state *state = call->state;
+    const fl_kept_regex *state = call->state;
     FL_TRY(update_regex(call));
     const size_t count = fl_tensor_count(call->inputs[INPUT]);
     bool *matches = call->outputs[0]->data;
@@ -142,51 +115,13 @@ static fl_status match_run(fl_call *call) {
     return FL_OK;
 }
 
-static fl_status add_span(fl_tokens *tokens, fl_string string, size_t begin, size_t end) {
-    return end > begin ? fl_tokens_add(tokens, 0, begin, end, fl_substring(string, begin, end))
-                       : FL_OK;
-}
-
-// The first group of the first pattern is the delimiter. It is a token too if it matches the
-// second.
-static fl_status split_string(void *context, fl_string string, fl_tokens *tokens) {
-    const regex_state *states = context;
-    size_t taken = 0;
-    const bool has_group = fl_regex_group_count(states[0].regex) > 1;
-    fl_regex_start(states[0].regex, &(fl_regex_query){string.data, string.length, 1 + has_group});
-    for (const fl_span *spans; has_group;) {
-        FL_TRY(fl_regex_next(states[0].regex, &spans));
-        if (!spans) {
-            break;
-        }
-        const fl_span delimiter = spans[1];
-        bool is_kept = false;
-        if (states[1].pattern.length > 0) {
-            FL_TRY(fl_regex_matches_whole(states[1].regex, string.data + delimiter.begin,
-                                          delimiter.end - delimiter.begin, &is_kept));
-        }
-        FL_TRY(add_span(tokens, string, taken, delimiter.begin));
-        FL_TRY(is_kept ? add_span(tokens, string, delimiter.begin, delimiter.end) : FL_OK);
-        taken = spans[0].end;
-    }
-    return add_span(tokens, string, taken, string.length);
-}
-
-static fl_status split_run(fl_call *call) {
-    regex_state *states = call->state;
-    for (int i = 0; i < 2; i++) {
-        FL_TRY(compile_if_new(call, &states[i], fl_strings_get(call->inputs[PATTERN + i], 0)));
-    }
-    return fl_tokenize(call, call->inputs[INPUT], "tbes", split_string, states);
-}
-
 const fl_op fl_op_regex_replace = {
     .inputs = FL_OPERANDS({"input", FL_TYPE(String)},
                           {"pattern", FL_TYPE(String), FL_OPTIONAL, FL_RANK(0)},
                           {"rewrite", FL_TYPE(String), FL_OPTIONAL, FL_RANK(0)}),
     .outputs = FL_OPERANDS({"output", FL_TYPE(String)}),
     .params_size = sizeof(fl_regex_params),
-    .state_size = sizeof(regex_state),
+    .state_size = sizeof(fl_kept_regex),
     .shape = fl_shape_like_input,
     .run = replace_run,
     .release = regex_release,
@@ -197,20 +132,8 @@ const fl_op fl_op_regex_match = {
                           {"pattern", FL_TYPE(String), FL_OPTIONAL, FL_RANK(0)}),
     .outputs = FL_OPERANDS({"matches", FL_TYPE(Bool)}),
     .params_size = sizeof(fl_regex_params),
-    .state_size = sizeof(regex_state),
+    .state_size = sizeof(fl_kept_regex),
     .shape = fl_shape_like_input,
     .run = match_run,
-    .release = regex_release,
-};
-
-const fl_op fl_op_regex_split = {
-    .inputs = FL_OPERANDS({"input", FL_TYPE(String)},
-                          {"delim_regex_pattern", FL_TYPE(String), 0, FL_RANK(0)},
-                          {"keep_delim_regex_pattern", FL_TYPE(String), 0, FL_RANK(0)}),
-    .outputs = FL_OPERANDS({"tokens", FL_TYPE(String)}, {"begin_offsets", FL_TYPES_INDEX},
-                           {"end_offsets", FL_TYPES_INDEX}, {"row_splits", FL_TYPES_INDEX}),
-    .flags = FL_OP_PROVIDES_OUTPUTS,
-    .state_size = 2 * sizeof(regex_state),
-    .run = split_run,
     .release = regex_release,
 };

@@ -131,7 +131,6 @@ extern const fl_op fl_op_projection;
 extern const fl_op fl_op_reduce_join;
 extern const fl_op fl_op_regex_match;
 extern const fl_op fl_op_regex_replace;
-extern const fl_op fl_op_regex_split;
 extern const fl_op fl_op_skip_gram;
 extern const fl_op fl_op_split_text;
 extern const fl_op fl_op_string_join;

@@ -1,5 +1,4 @@
 #include "ops/table.h"
-#include "ops/text/text.h"
 #include "ops/tokenize/tokenize.h"
 
 static const fl_attr wordpiece_attrs[] = {

@@ -34,6 +34,7 @@ typedef struct fl_sentencepiece_params {
 
 extern const fl_op fl_op_split_code_points;
 extern const fl_op fl_op_split_at_spaces;
+extern const fl_op fl_op_regex_split;
 extern const fl_op fl_op_normal_form;
 extern const fl_op fl_op_bert_normalize;
 extern const fl_op fl_op_wordpiece;

@@ -1,6 +1,6 @@
 // WordPiece over a lookup table: each word is cut, from the left, into the longest pieces there.
 
-#include "ops/lookup/resource.h"
+#include "engines/tables.h"
 #include "ops/tokenize/tokenize.h"
 #include "text/utf8.h"
 
@@ -63,14 +63,12 @@ static fl_status split_word(void *context, fl_string word, fl_tokens *tokens) {
 static fl_status wordpiece_run(fl_call *call) {
     const fl_wordpiece_params *params = call->params;
     fl_table_resource *table;
-    FL_TRY(fl_open_table(call, VOCABULARY, &table));
+    FL_TRY(fl_open_table(call->resources, call->inputs[VOCABULARY], &table));
     if (table->keys.type != kTfLiteString || table->keys.shape.rank > 0 ||
         table->entries.value_type != kTfLiteInt64) {
         return FL_FAIL(call->error, "the vocabulary must map strings to int64");
     }
-    if (table->sort != FL_TABLE_MUTABLE && !table->is_filled) {
-        return FL_FAIL(call->error, "the vocabulary is read before it was initialised");
-    }
+    FL_TRY(fl_check_table_readable(call->error, table));
     return fl_tokenize(call, call->inputs[WORDS], params->gives_splits ? "tsbe" : "tlbe",
                        split_word, &(wordpiece_job){call->env, params, &table->entries});
 }

@@ -1,8 +1,8 @@
 // Ops that do to a variable what another op does to a tensor, and so call that op.
 
 #include "graph/call.h"
+#include "graph/variables.h"
 #include "ops/array/array.h"
-#include "ops/state/variables.h"
 
 enum { HANDLE, INDICES, UPDATES, MOST_INPUTS = 5 };
 
