@@ -66,7 +66,8 @@ def test_every_row_can_be_chosen_and_left_out(tmp_path):
         return {copy.parent.name: copy.read_text() for copy in copies}
 
     originals = {path.parent.name: path.read_text() for path in ROOT.glob("src/ops/*/bindings.c")}
-    listed = (ROOT / "docs/ops.md").read_text().partition("\n## ")[2]
+    item = r"^- \*\*(?:Builtin|Flex|Custom):.*(?:\n .*)*"
+    listed = "".join(re.findall(item, (ROOT / "docs/ops.md").read_text(), re.MULTILINE))
     assert tables(re.findall(r"`(.+?)`", listed)) == originals
     for family, text in tables([]).items():
         rows = re.search(r"^const fl_binding .*?\{(.*?)^\};", text, re.DOTALL | re.MULTILINE)[1]
