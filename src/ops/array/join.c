@@ -2,6 +2,7 @@
 
 #include "engines/activation.h"
 #include "engines/band.h"
+#include "engines/quantize.h"
 #include "ops/array/common.h"
 
 enum { AXIS, FIRST_VALUE };
@@ -110,6 +111,8 @@ typedef struct strip_job {
     size_t columns;
     const fl_quant *from;
     fl_clamp clamp;
+    fl_map_kernel *requantize;
+    fl_q8_params q8;
 } strip_job;
 
 static void *strip_row(const strip_job *job, size_t row) {
@@ -167,10 +170,37 @@ static void rescale_rows(void *context, size_t begin, size_t end, int thread) {
     }
 }
 
+static void requantize_rows(void *context, size_t begin, size_t end, int thread) {
+    (void)thread;
+    const strip_job *job = context;
+    for (size_t row = begin; row < end; row++) {
+        job->requantize(strip_row(job, row), strip_row(job, row), job->columns, &job->q8);
+    }
+}
+
+// False if the kernel does not serve this type or these scales.
+static bool prepare_kernel(fl_isa isa, strip_job *job, const fl_tensor *value) {
+    const fl_tensor *output = job->strip.tensor;
+    if (fl_type_size(value->type) != 1) {
+        return false;
+    }
+    fl_elementwise_kernels kernels;
+    fl_elementwise_init(&kernels, isa);
+    job->requantize = kernels.requantize_q8;
+    fl_q8_set_input(&job->q8, 0, value);
+    fl_q8_set_output(&job->q8, output, job->clamp);
+    job->q8.scales[0] = value->quant.scale / output->quant.scale;
+    return fabsf(job->q8.scales[0]) <= FL_Q8_MAX_SCALE;
+}
+
 static void adjust_strip(fl_call *call, fl_rows strip, size_t rows, const fl_tensor *value) {
     const fl_join_params *params = call->params;
     strip_job job = {strip, fl_tensor_count(value) / rows, &value->quant,
                      fl_activation_clamp(params->activation)};
+    if (prepare_kernel(call->env->isa, &job, value)) {
+        fl_parallel(call->env, rows, fl_grain(job.columns / 4), requantize_rows, &job);
+        return;
+    }
     fl_parallel(call->env, rows, fl_grain(job.columns),
                 value->type == kTfLiteFloat32 ? clamp_rows : rescale_rows, &job);
 }
