@@ -66,7 +66,7 @@ static int32_t id_of(uint64_t packed) {
 static fl_status give_token(matcher *word, uint64_t packed) {
     const bool is_first = word->given == word->begin;
     const size_t begin = word->given;
-    word->given += (packed & LENGTH_MASK) + 1 +
+    word->given += (size_t)(packed & LENGTH_MASK) + 1 +
                    (is_first && (packed & SUFFIX_FLAG) ? word->suffix_mark.length : 0);
     if (word->given > word->text.length) {
         return FL_FAIL(&word->tokens->env->error, "the tokeniser's model gives more than the text");
