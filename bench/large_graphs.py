@@ -34,8 +34,8 @@ def deep(graph: Graph, nodes: int) -> None:
     """Blocks in which most passes find something to rewrite."""
     weights = graph.constant(np.ones([8, 1, 1, 8], np.float32))
     bias = graph.constant(np.ones(8, np.float32))
-    order = graph.constant(np.int32([0, 2, 1, 3]))
-    shape = graph.constant(np.int32(IMAGE))
+    order = graph.constant(np.array([0, 2, 1, 3], np.int32))
+    shape = graph.constant(np.array(IMAGE, np.int32))
     x = graph.input(IMAGE)
     for _ in range(nodes // 8):
         y = node(graph, "CONV_2D", [x, weights, bias], schema.Conv2DOptionsT(strideW=1, strideH=1))

@@ -74,7 +74,9 @@ def models():
 @pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.parametrize("name", MODELS)
 def test_memory_stays_flat(models, name, host):
-    step = next(s for s, _ in cases.load(models[name]) if "train" not in name or s.signature == "train")
+    step = next(
+        s for s, _ in cases.load(models[name]) if "train" not in name or s.signature == "train"
+    )
     runner = HOSTS[host](str(models[name]))
     axes, choose = MODELS[name], random.Random(1)
     feeds = [

@@ -38,7 +38,9 @@ def read_prototypes():
     found = {}
     for result, name, listed in EXPORTED.findall(" ".join(text.split())):
         parameters = [
-            _parameter(item) for item in OUTER_COMMA.split(listed) if item.strip() not in ("void", "...")
+            _parameter(item)
+            for item in OUTER_COMMA.split(listed)
+            if item.strip() not in ("void", "...")
         ]
         types, names = zip(*parameters, strict=True) if parameters else ((), ())
         found[name] = Prototype(name, _plain(result), types, names)

@@ -117,7 +117,9 @@ class Client:
             return self.buffer(self.random.choice(sorted(self.texts)))
         if kind in ("int*", "int32_t*"):
             dims = self.random.choices(DIMS, k=BUFFER_BYTES // 64)
-            return self.buffer(np.int32(dims if self.random.random() < 0.9 else [2**30] * 9).tobytes())
+            return self.buffer(
+                np.int32(dims if self.random.random() < 0.9 else [2**30] * 9).tobytes()
+            )
         return self.buffer(b"") if kind in ("void*", "size_t*") or kind.endswith("**") else None
 
     def argument(self, kind, name, earlier):
@@ -135,7 +137,9 @@ class Client:
 
     def size(self, earlier):
         if earlier and earlier[0] in self.handles["TfLiteTensor*"] and self.random.random() < 0.6:
-            return min(self.call_by_name("TfLiteTensorByteSize", earlier[0]) or 0, BUFFER_BYTES // 16)
+            return min(
+                self.call_by_name("TfLiteTensorByteSize", earlier[0]) or 0, BUFFER_BYTES // 16
+            )
         return self.random.choice([0, 1, 2, 3, 3, 4, 13, 64])
 
     @staticmethod
