@@ -94,10 +94,28 @@ def options_exist(scratch, line):
 
 def source_has_options(_, line):
     """For a program that cannot be started here."""
-    module = ROOT / re.search(r"-m (\S+)", line)[1].replace(".", "/")
+    name = re.search(r"python (?:-m )?(\S+)", line)[1].removesuffix(".py")
+    module = ROOT / name.replace(".", "/")
     source = (module / "__main__.py" if module.is_dir() else module.with_suffix(".py")).read_text()
     for option in re.findall(r" (--[\w-]+)", line):
         assert f'"{option}"' in source, line
+
+
+def text_of(*patterns):
+    return "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
+
+
+def packages_are_used(_, line):
+    scripts = text_of("Makefile", ".ci/run", "tools/*.sh", "tests/**/requirements.txt")
+    for package in shlex.split(line.partition(" install ")[2], comments=True):
+        assert package in scripts, line
+
+
+def toolchain_exists(_, line):
+    for path in re.findall(r"--toolchain (\S+)", line):
+        assert (ROOT / path).is_file(), line
+    for variable in re.findall(r" -D(\w+)", line):
+        assert variable in text_of("CMakeLists.txt", "cmake/**/*.cmake"), line
 
 
 def covered_by(path, text):
@@ -115,16 +133,14 @@ NOT_RUN = [
         "it builds, for minutes",
         covered_by("tests/package/install.sh", "[cli]"),
     ),
-    (
-        r"pip install tensorflow",
-        "it is 1 GB",
-        covered_by("tests/tensorflow/requirements.txt", "tensorflow=="),
-    ),
+    (r"pip install dist/", "it is for a device", covered_by("tools/dist.sh", "-cp311-abi3-")),
+    (r".*\b(pip|apt-get|apt) install ", "it would change this machine", packages_are_used),
     (
         r"cmake .*build-small",
         "it builds again",
         covered_by("tests/selective/test_build.py", "-DFLEXLITE_OPS="),
     ),
+    (r"(CC=\S+ )?cmake -B ", "it needs another compiler", toolchain_exists),
     (
         r".*\$LIBTENSORFLOW",
         "it needs TensorFlow",
@@ -140,6 +156,7 @@ NOT_RUN = [
     (r"\S*python -m bench\.", "it times models, for minutes", source_has_options),
     (r"\S*python -m tests.casekit(?!.* -k )", "it goes through whole suites", options_exist),
     (r"build/replay", "it goes through whole suites", options_exist),
+    (r"python tools/model_loops", "it needs llvm-mca and a cross compiler", source_has_options),
 ]
 
 
