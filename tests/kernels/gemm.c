@@ -240,7 +240,7 @@ void check_gemm(fl_isa isa) {
     fl_slim_kernels slim;
     fl_slim_init(&slim, isa);
     for (size_t i = 0; i < slim.count * TRIALS / 4; i++) {
-        check_product(&slim.variants[i % slim.count], &reference.by_arithmetic[FL_ARITHMETIC_F32],
+        check_product(slim.variants[i % slim.count], &reference.by_arithmetic[FL_ARITHMETIC_F32],
                       FL_ARITHMETIC_F32, isa);
     }
     fl_stage_kernels staging;

@@ -130,17 +130,14 @@ FL_ALWAYS_INLINE void store_sums(const fl_gemm *gemm, const strip *part, float *
                                  const fl_floats *sums, const size_t rows, const size_t vectors) {
     const size_t stride = gemm->output_stride;
     if (__builtin_expect(part->is_plain, 1)) {
-        const size_t last_lanes = part->columns - (vectors - 1) * FL_LANES;
+        const size_t last_lanes = HAS_MASKS ? part->columns - (vectors - 1) * FL_LANES : FL_LANES;
         FL_UNROLL
         for (size_t r = 0; r < rows; r++, output += stride) {
             __asm__("" : "+r"(output));  // Or compilers keep each row's address on the stack.
             FL_UNROLL
             for (size_t v = 0; v < vectors; v++) {
-                if (HAS_MASKS && v + 1 == vectors) {
-                    fl_store_part(output + v * FL_LANES, sums[r * vectors + v], last_lanes);
-                } else {
-                    fl_store(output + v * FL_LANES, sums[r * vectors + v]);
-                }
+                fl_store_part(output + v * FL_LANES, sums[r * vectors + v],
+                              v + 1 == vectors ? last_lanes : FL_LANES);
             }
         }
         return;

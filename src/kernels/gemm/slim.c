@@ -40,10 +40,10 @@ const fl_gemm_kernel *fl_slim_choose(fl_isa isa, const fl_gemm_weights *weights,
     double least = (double)weights->segment_count * (double)weights->segment_length *
                    step_time(fl_divide_up(columns, kernels.lanes));
     for (size_t i = 0; i < kernels.count; i++) {
-        const double time = slim_time(&kernels.variants[i], kernels.lanes, weights, columns);
+        const double time = slim_time(kernels.variants[i], kernels.lanes, weights, columns);
         if (time < least) {
             least = time;
-            best = &kernels.variants[i];
+            best = kernels.variants[i];
         }
     }
     return best;

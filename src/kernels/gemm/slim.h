@@ -11,7 +11,7 @@
 #include "kernels/gemm/gemm.h"
 
 typedef struct fl_slim_kernels {
-    const fl_gemm_kernel *variants;
+    const fl_gemm_kernel *const *variants;
     size_t count;
     size_t lanes;
 } fl_slim_kernels;

@@ -226,10 +226,10 @@ FL_ALWAYS_INLINE void multiply(const fl_gemm *gemm, const size_t vectors, const 
     }
 VARIANTS(DEFINE)
 
-#define DESCRIBE(vectors, group)                                                      \
-    {slim_##vectors##x##group, ROWS_OF(vectors), (vectors)*FL_LANES / (group), group, \
-     "gemm_f32_slim"},
-static const fl_gemm_kernel variants[] = {VARIANTS(DESCRIBE)};
+#define DESCRIBE(vectors, group)                                        \
+    &(const fl_gemm_kernel){slim_##vectors##x##group, ROWS_OF(vectors), \
+                            (vectors)*FL_LANES / (group), group, "gemm_f32_slim"},
+static const fl_gemm_kernel *const variants[] = {VARIANTS(DESCRIBE)};
 
 void FL_VECTOR_NAME(fl_slim_init)(fl_slim_kernels *kernels) {
     *kernels = (fl_slim_kernels){variants, FL_COUNT(variants), FL_LANES};

@@ -174,7 +174,7 @@ FL_ALWAYS_INLINE void multiply_rows(const fl_winograd_product *product,
                 fl_min_size(2 * y, TAPS * TAPS - 2) * tap_step + v * sizeof(lanes);
             if (y == 0 || y == SIDE - 1) {
                 multiply_row(sums, product->adds, left,
-                             top + (y ? (TAPS - 1) * TAPS * tap_step : 0), tap_step, ahead, offset,
+                             top + (y ? tap_step * TAPS * (TAPS - 1) : 0), tap_step, ahead, offset,
                              0, 1, tiles);
             } else {
                 multiply_row(sums, product->adds, left, top, tap_step, ahead, offset, nodes[y - 1],
