@@ -260,6 +260,17 @@ def test_merging_removes_the_parts_but_never_the_result(op, tmp_path, monkeypatc
     ]
 
 
+def test_merging_leaves_the_allowed_folder_however_it_is_spelled(op, tmp_path, monkeypatch):
+    allowed = tmp_path / "allowed"
+    allowed.mkdir()
+    monkeypatch.setenv("FLEXLITE_FILE_DIR", f"{allowed}/.")
+    part = bytes(allowed / "part")
+    op("SaveV2", part, texts([b"a"]), texts([b""]), ones(2))
+    op("MergeV2Checkpoints", texts([part]), op.model.main.input([], S))
+    run(op.model, texts(bytes(tmp_path / "whole")))
+    assert not list(allowed.iterdir())
+
+
 def test_a_map_is_a_value(op):
     first = op("TensorMapInsert", op("EmptyTensorMap", gives=[V]), b"k", ones(1), gives=[V])
     second = op(

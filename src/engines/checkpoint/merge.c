@@ -62,9 +62,11 @@ static fl_status decode_piece(struct merger *merger, const fl_piece *piece) {
 // Removes the folder of `prefix` if it is empty, and lies within the allowed one.
 static void remove_folder(fl_env *env, const fl_path *prefix) {
     fl_path folder;
-    if (fl_path_permit(&env->error, &env->files, prefix->text, false, &folder) == FL_OK) {
+    fl_path allowed;
+    if (fl_path_permit(&env->error, &env->files, prefix->text, false, &folder) == FL_OK &&
+        fl_path_resolve(&env->error, env->files.directory, &allowed) == FL_OK) {
         *strrchr(folder.text, '/') = '\0';
-        if (strcmp(folder.text, env->files.directory) != 0) {
+        if (strcmp(folder.text, allowed.text) != 0) {
             remove(folder.text);
         }
     }

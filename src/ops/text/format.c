@@ -16,16 +16,13 @@ static fl_status to_number_run(fl_call *call) {
 
 // Takes the part before the next placeholder, and tells whether there is one.
 static bool take_literal(fl_string *rest, fl_string placeholder, fl_string *literal) {
-    *literal = (fl_string){rest->data, 0};
-    for (; rest->length - literal->length >= placeholder.length; literal->length++) {
-        if (memcmp(rest->data + literal->length, placeholder.data, placeholder.length) == 0) {
-            rest->data += literal->length + placeholder.length;
-            rest->length -= literal->length + placeholder.length;
-            return true;
-        }
+    const char *found = memmem(rest->data, rest->length, placeholder.data, placeholder.length);
+    *literal = (fl_string){rest->data, found ? (size_t)(found - rest->data) : rest->length};
+    if (found) {
+        rest->data = found + placeholder.length;
+        rest->length -= literal->length + placeholder.length;
     }
-    *literal = *rest;
-    return false;
+    return found != NULL;
 }
 
 static fl_status write_template(void *context, size_t index, fl_text *text) {
