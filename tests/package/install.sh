@@ -21,6 +21,8 @@ try() {
     shift
     env/bin/pip install "$@"
     env/bin/python -I "$root/tests/package/installed.py" "$root/examples"
+    env/bin/flexlite inspect "$root/examples/digits_lstm.tflite" | grep multiply-adds
+    env/bin/flexlite bench "$root/examples/digits_lstm.tflite" --runs 1 | grep p50
 }
 
 "$1" -m venv builder

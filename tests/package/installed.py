@@ -3,7 +3,6 @@
 import ctypes
 import importlib.metadata
 import pickle
-import subprocess
 import sys
 from pathlib import Path
 
@@ -30,11 +29,6 @@ assert ctypes.CDLL(flexlite.delegate_path()).tflite_plugin_create_delegate
 
 model = pickle.loads(pickle.dumps(flexlite.Model(examples / "digits_lstm.tflite")))
 assert model(np.load(examples / "digit.npy")).argmax() == 5
-
-command = Path(sys.prefix, "bin/flexlite")
-for words in ["inspect"], ["bench", "--runs", "1"]:
-    shown = subprocess.check_output([command, *words, examples / "digits_lstm.tflite"], text=True)
-    assert "[1,8,8]" in shown, shown
 
 # Before Python 3.12, None can be freed, which an extension built on later headers may forget.
 interpreter = flexlite.Interpreter(examples / "digits_lstm.tflite")
