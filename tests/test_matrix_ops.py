@@ -169,6 +169,17 @@ def test_products_of_no_depth_are_zero(adj_x):
     np.testing.assert_array_equal(product, np.zeros((2, 3, 4)))
 
 
+def test_scaled_products_of_no_depth_are_zero():
+    model, scale = Model(), encoded("int16", 0.5, 0)
+    g = model.main
+    shapes = (2, 3, 0), (2, 0, 4)
+    inputs = [g.input(shape, "int16", **scale) for shape in shapes]
+    output = g.output([], "int16", **scale)
+    g.builtin("BATCH_MATMUL", inputs, [output], schema.BatchMatMulOptionsT())
+    (product,) = run(model, *(np.zeros(shape, np.int16) for shape in shapes))
+    np.testing.assert_array_equal(product, np.zeros((2, 3, 4)))
+
+
 DOUBLING = schema.TransposeConvOptionsT(SAME, 2, 2)
 
 

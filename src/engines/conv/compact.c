@@ -199,6 +199,9 @@ static void pack_panels(void *context, size_t begin, size_t end, int thread) {
             slot / panels * layout->tap_stride + slot % panels * columns * layout->output_stride;
         char *start = slot_at(conv, slot);
         float *to = memset(start, 0, conv->compact.panel_bytes);
+        if (product.format.depth == 0) {
+            continue;
+        }
         if (product.format.kind == FL_COMPACT_HALVES) {
             const ptrdiff_t size = sizeof(uint16_t);
             const fl_plane plane = {
