@@ -269,6 +269,15 @@ class Interpreter(LibraryRunner):
     def _report(self, _user_data: int, text: bytes, _arguments: int) -> None:
         self.messages.append(text.decode(errors="replace").replace("%%", "%"))
 
+    def adopt(self, tensor: int, buffer: np.ndarray) -> None:
+        """Makes `buffer` the custom allocation of a tensor."""
+        allocation = (ctypes.c_size_t * 2)(buffer.ctypes.data, buffer.nbytes)
+        skip_alignment_check = ctypes.c_int64(1)
+        if self.library.TfLiteInterpreterSetCustomAllocationForTensor(
+            ctypes.c_void_p(self.interpreter), tensor, allocation, skip_alignment_check
+        ):
+            raise self.refusal("the custom allocation was refused")
+
     def memory_use(self) -> MemoryUse:
         function = self.library.FlexliteInterpreterGetMemoryUse
         function.restype = MemoryUse

@@ -1,6 +1,5 @@
 """Steps that take turns on bands of rows give what they give one after the other."""
 
-import ctypes
 import math
 
 import numpy as np
@@ -113,21 +112,10 @@ def test_the_wide_tensors_of_a_residual_block_take_no_memory():
 def test_a_chain_may_write_over_its_input():
     model, x, total = residual_block()
     image = np.random.default_rng(0).integers(-50, 50, [1, *x.shape], np.int8)
-    room = np.zeros(image.size + 64, np.int8)
-    shared = room[-room.ctypes.data % 64 :][: image.size]
-    allocation = (ctypes.c_size_t * 2)(shared.ctypes.data, shared.size)
+    shared = np.zeros(image.size, np.int8)
     with Interpreter(model, 2) as interpreter:
         expected = interpreter.run(None, [image])[0]
-        adopt = interpreter.library.TfLiteInterpreterSetCustomAllocationForTensor
         for value in x, total:
-            assert (
-                adopt(
-                    ctypes.c_void_p(interpreter.interpreter),
-                    value.tensor,
-                    allocation,
-                    ctypes.c_int64(0),
-                )
-                == 0
-            )
+            interpreter.adopt(value.tensor, shared)
         interpreter.run(None, [image])
     assert np.array_equal(shared, expected.ravel())

@@ -232,6 +232,26 @@ class TestRememberedResults:
                 got = interpreter.run(None, [x])[0]
                 np.testing.assert_allclose(got, -x @ values["a"] @ values["b"], atol=1e-4)
 
+    def test_a_view_follows_an_invariant_to_another_buffer(self):
+        def body(graph, _, total, x):
+            return node(graph, "ADD", total, node(graph, "RESHAPE", x, np.int32([16]))), x
+
+        model = Model()
+        main, setter = model.main, model.graph("set")
+        value = setter.input([4, 4])
+        setter.builtin("ASSIGN_VARIABLE", [handle(setter, "a"), value], [])
+        setter.signature("set", {"value": value}, {})
+        shown = main.output([4, 4])
+        main.builtin("READ_VARIABLE", [handle(main, "a")], [shown])
+        counted_loop(model, body, [main.input([16]), shown])
+        x, rooms = normal(0, 16), np.zeros([2, 16], np.float32)
+        with Interpreter(model) as interpreter:
+            interpreter.run("set", {"value": x.reshape(4, 4)})
+            for room in rooms:
+                interpreter.adopt(shown, room)
+                np.testing.assert_array_equal(interpreter.run(None, [x, count(1)])[1], x + x)
+                room[:] = np.nan
+
     def test_a_variable_that_changes_unseen_inside_the_loop(self):
         def body(graph, _, total):
             product = matmul(graph, total, node(graph, "NEG", read(graph, "a")))

@@ -8,7 +8,8 @@ typedef struct carried {
     // Its shape has been seen to differ between iterations. This is never forgotten, or nested
     // loops would take exponential time to prepare.
     bool changes_shape;
-    uint64_t editions;  // Of the initial value, when the loop was last entered.
+    uint64_t editions;  // Of the initial value, when the loop was last entered,
+    const void *place;  // and where its data was then.
 } carried;
 
 typedef struct while_state {
@@ -155,7 +156,8 @@ static fl_status run_loop(fl_call *call, carried *values) {
     return FL_OK;
 }
 
-// What the body hands back untouched has one edition for the whole loop, or for several.
+// What the body hands back untouched has one edition for the whole loop, or for several. The
+// body may remember a view of it, so one that has moved counts as changed.
 static void date_invariants(const fl_call *call, carried *values) {
     const fl_while_params *params = call->params;
     for (int i = 0; i < call->input_count; i++) {
@@ -163,8 +165,10 @@ static void date_invariants(const fl_call *call, carried *values) {
             continue;
         }
         const uint64_t editions = fl_add_edition(FL_FIRST_EDITION, call->inputs[i]);
-        if (editions == 0 || editions != values[i].editions) {
+        if (editions == 0 || editions != values[i].editions ||
+            call->inputs[i]->data != values[i].place) {
             values[i].editions = editions;
+            values[i].place = call->inputs[i]->data;
             params->body->inputs[i]->edition = fl_new_edition(call->resources);
             params->condition->inputs[i]->edition = params->body->inputs[i]->edition;
         }
