@@ -115,7 +115,6 @@ static fl_status make_static(struct preparation *preparation, fl_step *step) {
 static fl_status prepare_step(struct preparation *preparation, fl_step *step) {
     FL_TRY(fl_env_poll(step->call.env));
     const fl_constancy shapes = shape_constancy(&step->call);
-    FL_TRY(fl_env_poll(step->call.env));
     step->call.preparations++;
     preparation->defers_errors |= shapes != FL_CONSTANT || step->is_flex;
     if (shapes == FL_VARYING) {

@@ -46,16 +46,8 @@ static fl_status multiply_ahead(fl_program *body, fl_step *step, fl_call *gather
                           NULL));
     fl_replace_input(product, FL_CONV_INPUT, window);
     fl_replace_output(body, product, 0, products);
-
-    // Steps can only be inserted before another, so the product moves and the pick takes its place.
-    fl_step *moved = &body->steps[body->step_count++];
-    *moved = *step;
-    moved->precedes = step;
-    moved->is_remembered = fl_value_of(window)->is_steady = fl_value_of(products)->is_steady = true;
-    fl_set_producer(&moved->call, body->step_count - 1);
-    step->call.op = NULL;
-    step->lists = NULL;
-    return fl_rewire_step(
+    step->is_remembered = fl_value_of(window)->is_steady = fl_value_of(products)->is_steady = true;
+    return fl_append_step(
         body, step,
         (fl_wiring){&fl_op_pick_from_window, depth_axis,
                     FL_TENSORS(sequence, index, weights, products), FL_TENSORS(result)});

@@ -20,6 +20,7 @@ fl_status fl_widen_constants(fl_program *program) {
             FL_TRY(fl_call_infer(call));
             FL_TRY(fl_call_plan(call));
             FL_TRY(fl_call_run(call));
+            FL_TRY(fl_env_poll(call->env));  // A cancelled call may leave its result unwritten.
             call->outputs[0]->constancy = FL_CONSTANT;
             fl_remove_step(&program->steps[i]);
         }

@@ -245,12 +245,7 @@ static size_t least_band_rows(const fl_conv *conv) {
 static void run_band(const fl_conv *conv, const fl_conv_operands *operands,
                      const fl_conv_input *input, const fl_band *band) {
     (void)operands;
-    fl_band steps = *band;
-    steps.inputs[0] = input->data;
-    if (is_point(&conv->problem.y)) {
-        steps.height = (size_t)conv->problem.x.output;
-    }
-    compute_band(conv, NULL, input->zero_point, &steps);
+    compute_band(conv, NULL, input->zero_point, band);
 }
 
 const fl_conv_driver fl_depthwise_driver = {plan, pack, run, least_band_rows, run_band};
