@@ -10,6 +10,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 set(plain_sources ${sources})
 list(FILTER plain_sources EXCLUDE REGEX "/src/(kernels|engines)/")
 set_source_files_properties(${plain_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+list(FILTER plain_sources INCLUDE REGEX "/src/ops/")
+set_property(SOURCE ${plain_sources} APPEND PROPERTY COMPILE_OPTIONS
+    $<$<CONFIG:Release>:-ftree-vectorize>)
 
 # These wait for files, or serve ops that few models have and none spends its time in.
 set(cold_sources
