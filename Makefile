@@ -163,8 +163,7 @@ coverage-fuzz: build/cases/ready
 
 bench: $(call ready,$(LITERT_PYTHON) $(OPENVINO_PYTHON) $(TENSORFLOW_PYTHON)) | $(BENCH_MODELS)
 	$(call build,build,-DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(LITERT_PYTHON)),\
-		flexlite flexlite_python)
-	$(CC) -O2 -march=native -ffp-contract=fast -o build/peaks bench/peaks.c
+		flexlite flexlite_python peaks)
 	$(LITERT_PYTHON) -m bench.measure $(BENCH_RESULTS) $(BENCH_MODELS) $(BENCH_FOLDERS) \
 		-k '$(BENCH_PATTERN)' --sections $(BENCH_SECTIONS) \
 		--openvino $(OPENVINO_PYTHON) --tensorflow $(TENSORFLOW_PYTHON)

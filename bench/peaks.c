@@ -1,6 +1,4 @@
-// Measures what one core can do at best, and prints it as JSON. Build it for this very machine:
-//
-//     cc -O2 -march=native -ffp-contract=fast bench/peaks.c
+// Measures what one core can do at best, and prints it as JSON. It is built for this very machine.
 
 #include <stdint.h>
 #include <stdio.h>

@@ -44,3 +44,6 @@ target_compile_definitions(delegate_test PRIVATE PLUGIN="$<TARGET_FILE:arithmeti
 if(FLEXLITE_FUZZ)
     include(cmake/fuzzers.cmake)
 endif()
+
+add_executable(peaks EXCLUDE_FROM_ALL bench/peaks.c)
+target_compile_options(peaks PRIVATE -march=native -ffp-contract=fast)

@@ -9,7 +9,7 @@
 enum { TRIALS = 600, MOST_ROWS = 11 };
 
 static fl_compact_format random_format(void) {
-    const fl_compact_kind kind = random_int(FL_COMPACT_HALVES, FL_COMPACT_RUNS);
+    const fl_compact_kind kind = (fl_compact_kind)random_int(FL_COMPACT_HALVES, FL_COMPACT_RUNS);
     if (kind == FL_COMPACT_HALVES) {
         return (fl_compact_format){kind, random_size(0, 40), .bits = 16};
     }

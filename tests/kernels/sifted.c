@@ -39,10 +39,10 @@ static void *pack(const fl_gemm_kernel *kernel, const fl_gemm *gemm, const int8_
         weights, 1, depth, 1, 1, depth, .zero_point = (int8_t)gemm->weight_zero_point};
     const size_t bytes = fl_gemm_panel_bytes(kernel, &source);
     char *panels = guarded(fl_divide_up(gemm->column_count, kernel->columns) * bytes);
-    for (size_t first = 0; first < gemm->column_count; first += kernel->columns) {
+    char *panel = panels;
+    for (size_t first = 0; first < gemm->column_count; first += kernel->columns, panel += bytes) {
         fl_gemm_pack_panel(kernel, &source, first,
-                           fl_min_size(kernel->columns, gemm->column_count - first),
-                           panels + first / kernel->columns * bytes);
+                           fl_min_size(kernel->columns, gemm->column_count - first), panel);
     }
     return panels;
 }

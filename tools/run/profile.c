@@ -46,7 +46,8 @@ bool profile(session *self, const settings *chosen) {
     totals all = {0};
     FlexliteInterpreterSetProfiling(self->interpreter, true);
     const double deadline = seconds_now() + chosen->seconds;
-    for (; (int)all.invocations < chosen->runs || seconds_now() < deadline; all.invocations++) {
+    while ((int)all.invocations < chosen->runs || seconds_now() < deadline) {
+        all.invocations++;
         if (!invoke(self)) {
             return false;
         }

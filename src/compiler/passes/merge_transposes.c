@@ -74,7 +74,8 @@ static fl_tensor *find_ordered_source(const fl_program *program, const fl_call *
                                  : NULL;
     fl_permutation first;
     fl_view view;
-    if (fl_read_permutation(earlier, &first) && fl_is_interchangeable(earlier->inputs[0], source) &&
+    if (earlier && fl_read_permutation(earlier, &first) &&
+        fl_is_interchangeable(earlier->inputs[0], source) &&
         fl_has_sure_shape(earlier->inputs[0]) && fl_sure_rank(earlier->inputs[0]) == first.rank &&
         fl_tensor_count(earlier->inputs[0]) == fl_shape_count(shape)) {
         fl_view_init(&view, &earlier->inputs[0]->shape);

@@ -124,7 +124,7 @@ void fl_panels_pack(const fl_conv *conv, fl_env *env, const fl_conv_weights *wei
 
 // A small layer would notice the division.
 static inline size_t fl_panels_group_of(const fl_conv *conv, size_t panel) {
-    return panel < conv->panels.per_group ? 0 : panel / conv->panels.per_group;
+    return panel < conv->panels.per_group ? 0 : panel / fl_max_size(conv->panels.per_group, 1);
 }
 
 static inline size_t fl_panels_first_channel(const fl_conv *conv, size_t panel) {

@@ -150,7 +150,7 @@ FL_ALWAYS_INLINE void add_blocks(const fl_compact_product *product, tile *part, 
         const size_t scales = at;
         const size_t end = fl_min_size(k + format.block_length, format.depth);
         for (at += COLUMNS; k < end;) {
-            const size_t stop = fl_min_size(k + SPAN, end);
+            const size_t start = k;
             fl_sums sums[ROWS][VECTORS] = {{{0}}};
             do {
                 if (bits == 8) {
@@ -159,7 +159,7 @@ FL_ALWAYS_INLINE void add_blocks(const fl_compact_product *product, tile *part, 
                 add_run(part, sums, k, at, bits);
                 k += FL_COMPACT_RUN;
                 at += bits * COLUMNS;
-            } while (bits == 8 && (size_t)SPAN > FL_COMPACT_RUN && k < stop);
+            } while (bits == 8 && k - start < SPAN && k < end);
             add_to_totals(part, sums, scales, bits < 8);
         }
     }

@@ -210,7 +210,7 @@ FL_ALWAYS_INLINE void each_block(const fl_depthwise_row *row, const fl_depthwise
 #define DEFINE(name, square, stride, rows)                                         \
     static void name(const fl_depthwise_row *row, const fl_depthwise_walk *walk) { \
         if ((rows) > 1 && walk->outputs[1]) {                                      \
-            each_block(row, walk, square, stride, rows);                           \
+            each_block(row, walk, square, stride, 2);                              \
         } else {                                                                   \
             each_block(row, walk, square, stride, 1);                              \
         }                                                                          \

@@ -43,7 +43,7 @@ FL_ALWAYS_INLINE void accumulate(const panel_job *job, const uint8_t *left, fl_s
                 sums[r][v] += (fl_sums)_mm256_madd_epi16(words, _mm256_set1_epi16(1));
             }
         }
-        weights += VECTORS * HALF_BYTES;
+        weights += (size_t)VECTORS * HALF_BYTES;
         left += FL_SIFTED_GROUP;
     } while (left < end);
 }

@@ -92,7 +92,7 @@ static fl_status destroy_run(fl_call *call) {
 
 // Whether borrowed data can be copied straight over the value, as a streaming model's state can.
 static bool can_overwrite(const fl_tensor *value, const fl_tensor *input) {
-    return !input->owner && input->constancy == FL_VARYING && value->owner &&
+    return !input->owner && input->constancy == FL_VARYING && value->data && value->owner &&
            !fl_buffer_is_shared(value->owner) && value->type == input->type &&
            value->bytes == input->bytes;
 }
