@@ -74,7 +74,7 @@ static size_t most_bands(const fl_chain *chain) {
 
 static void cut_into_bands(fl_chain *chain, size_t band_height) {
     const fl_link *last = &chain->links[chain->link_count - 1];
-    chain->band_height = fl_round_up(band_height, fl_max_size(last->rule.row_multiple, 1));
+    chain->band_height = fl_max_size(fl_round_up(band_height, last->rule.row_multiple), 1);
     chain->bands = fl_divide_up(last->height, chain->band_height);
 }
 

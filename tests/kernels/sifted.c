@@ -23,7 +23,7 @@ static uint8_t *random_around(size_t count, int centre, uint8_t flip) {
 static int32_t exact_sum(const fl_gemm *gemm, const fl_sieve *sieve, const int8_t *weights,
                          size_t row) {
     int32_t sum = 0;
-    for (size_t segment = 0; segment < gemm->segment_count; segment++) {
+    for (size_t segment = 0; segment < fl_min_size(gemm->segment_count, MOST_SEGMENTS); segment++) {
         const uint8_t *left = (const uint8_t *)gemm->rows[row] + gemm->segment_offsets[segment];
         for (size_t k = 0; k < gemm->segment_length; k++) {
             sum += ((left[k] ^ sieve->flip) - sieve->zero_point) *
