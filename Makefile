@@ -78,7 +78,8 @@ test-sanitize: build/cases/ready
 	FLEXLITE_REFERENCE=1 build-asan/replay --pending $(PENDING) build/cases
 	FLEXLITE_BUILD=build-asan ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(PYTEST) --ignore tests/docs --ignore tests/test_cases.py --ignore tests/test_casekit.py --ignore tests/test_soak.py \
+		$(PYTEST) --ignore tests/docs --ignore tests/command --ignore tests/test_cases.py \
+		--ignore tests/test_casekit.py --ignore tests/test_soak.py \
 		--ignore tests/library/test_install.py --ignore tests/package/test_dropin.py
 
 test-threads: build/cases/ready

@@ -9,9 +9,10 @@ import pytest
 
 from tests.casekit.build import LIBRARY, REPLAY, ROOT
 from tests.casekit.flatten import flatten
-from tests.casekit.suites import ARCHIVES, PENDING, read_pending
+from tests.casekit.suites import ARCHIVES, CASES, PENDING, read_pending
 
 VARIANTS = {
+    "one_thread": ("", {}),
     "two_threads": ("--threads 2", {}),
     "reference": ("", {"FLEXLITE_REFERENCE": "1"}),
     "v128": ("", {"FLEXLITE_ISA": "v128"}),
@@ -46,8 +47,9 @@ def assert_passes(command, environment):
         pytest.skip(f"{lines[-1]}: " + "; ".join(sorted(advice)))
 
 
-@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name.partition(".")[0])
-def test_each_case_in_a_process_of_its_own(archive):
+@pytest.mark.parametrize("suite", ["converted", "delegate", "reports"])
+def test_each_case_in_a_process_of_its_own(suite):
+    archive = CASES / f"{suite}.tar.xz"
     assert_passes([sys.executable, "-m", "tests.casekit.conform", "--lib", LIBRARY, archive], {})
 
 

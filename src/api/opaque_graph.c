@@ -332,6 +332,9 @@ TfLiteStatus TfLiteOpaqueContextGetNodeInitDataMmapInfo(const TfLiteOpaqueContex
 FL_PRINTF(2, 0)
 void TfLiteOpaqueContextReportErrorVa(TfLiteOpaqueContext *context, const char *format,
                                       va_list args) {
+    if (FL_IS_NULL(NULL, format)) {
+        return;
+    }
     fl_error error;
     fl_error_vset(&error, format, args);
     if (context) {
