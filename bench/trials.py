@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.contestants import median_latency, resident_megabytes, speedup
+from bench.contestants import median_latency, speedup
 from tests.casekit import cases
 from tests.casekit.runners import Refused
 from tests.modelkit import Interpreter
@@ -88,11 +88,17 @@ def batch(model: Path, step: cases.Step) -> Figures:
     return {"batch": BATCH * _speeds([(single, step), (batched, stacked)])[0]}
 
 
+def _private_megabytes() -> float:
+    """Without the pages of files, which the system may take back."""
+    _, resident, shared, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    return (resident - shared) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
 def _cost(work: Callable[[], object]) -> list[float]:
     """Milliseconds and megabytes."""
-    before, began = resident_megabytes(), time.perf_counter()
+    before, began = _private_megabytes(), time.perf_counter()
     work()
-    return [1e3 * (time.perf_counter() - began), resident_megabytes() - before]
+    return [1e3 * (time.perf_counter() - began), _private_megabytes() - before]
 
 
 def share(model: Path, step: cases.Step) -> Figures:
