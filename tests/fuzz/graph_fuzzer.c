@@ -32,7 +32,7 @@ static size_t input_count;
 static size_t success_count;
 
 // The linker sends the library's requests for tensors and scratch here.
-// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 int __real_posix_memalign(void **block, size_t alignment, size_t bytes);
 int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes);
 
@@ -56,7 +56,7 @@ fl_status __wrap_fl_plan_memory(fl_program *program) {
     options->optimize = optimizes;
     return status;
 }
-// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTEND(clang-diagnostic-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 
 static void digest(trial *self, const void *data, size_t bytes) {
     self->digest = self->digest * 1009 + (bytes > 0 ? fl_hash64(data, bytes) : 0);
@@ -225,10 +225,10 @@ static void remove_slashes(sketch *self) {
 // libFuzzer would keep a graph for the sake of each refusal, and most of its time would go to the
 // offspring of those. So it is shown the coverage of only a few, and of any with a new row.
 static void hide_coverage(void) {
-    // NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+    // NOLINTBEGIN(clang-diagnostic-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
     extern char __start___sancov_cntrs[];
     extern char __stop___sancov_cntrs[];
-    // NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+    // NOLINTEND(clang-diagnostic-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
     memset(__start___sancov_cntrs, 0,
            (uintptr_t)__stop___sancov_cntrs - (uintptr_t)__start___sancov_cntrs);
 }
