@@ -199,7 +199,7 @@ def sentencepiece_model(proto, out_type, flags):
     ids=["usual", "bytes", "identity", "folded", "suffix"],
 )
 def test_sentencepiece(method, options):
-    if method == "word" and "treat_whitespace_as_suffix" in options:
+    if method == "word" and options.keys() & {"treat_whitespace_as_suffix", "add_dummy_prefix"}:
         pytest.skip("TensorFlow Text fails on this")
     proto, lines = trained(model_type=method, **options), sentences(6, malformed=True)
     for out_type, flags in [("int32", [False] * 3), ("string", [True] * 3)]:
