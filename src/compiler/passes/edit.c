@@ -30,13 +30,13 @@ bool fl_is_stable(fl_tensor *tensor) {
     return !fl_value_of(tensor)->is_variable;
 }
 
-static bool is_uniform(fl_tensor *tensor) {
+bool fl_is_uniform(fl_tensor *tensor) {
     return fl_type_in(tensor->type, FL_TYPES_NUMBER | FL_TYPE(Bool)) &&
            tensor->quant.channels <= 1 && !tensor->quant.block_scales && fl_is_stable(tensor);
 }
 
 bool fl_is_interchangeable(fl_tensor *a, fl_tensor *b) {
-    return is_uniform(a) && is_uniform(b) &&
+    return fl_is_uniform(a) && fl_is_uniform(b) &&
            fl_tensor_is_quantized(a) == fl_tensor_is_quantized(b) && fl_tensor_same_encoding(a, b);
 }
 

@@ -27,8 +27,11 @@ fl_call *fl_match_private(const fl_program *program, fl_tensor *tensor, const fl
 // Whether `tensor` holds the same at any later step, which a variable need not.
 bool fl_is_stable(fl_tensor *tensor);
 
-// Whether both are stable, and have one plain type and one scale or none, so that either serves for
-// the same bytes in any order.
+// Whether it is stable, and has a plain type and one scale or none.
+bool fl_is_uniform(fl_tensor *tensor);
+
+// Whether both are uniform and encoded alike, so that either serves for the same bytes in any
+// order.
 bool fl_is_interchangeable(fl_tensor *a, fl_tensor *b);
 
 // What holds however the inputs are resized, as far as fl_find_sure_shapes has found. The rank is

@@ -13,16 +13,12 @@ static bool is_element_wise(const fl_op *op) {
            op == &fl_op_quantize || op == &fl_op_dequantize;
 }
 
-static bool is_uniform(fl_tensor *tensor) {
-    return fl_is_interchangeable(tensor, tensor);
-}
-
 // A scalar of a higher rank than the other operand would change the shape.
 static bool add_inputs(struct frontier *frontier, const fl_call *call) {
     const int count = frontier->count;
     for (int i = 0; i < call->input_count; i++) {
         fl_tensor *input = call->inputs[i];
-        if (!is_uniform(input)) {
+        if (!fl_is_uniform(input)) {
             return false;
         }
         if (input->constancy != FL_CONSTANT) {
@@ -66,7 +62,7 @@ static bool add_producer(const fl_program *program, fl_expression *expression, f
                          struct frontier *frontier) {
     fl_call *call = fl_producer_of(program, &value->tensor);
     if (!call || !is_element_wise(call->op) || expression->count == FL_EXPRESSION_STEPS ||
-        !is_uniform(&value->tensor) ||
+        !fl_is_uniform(&value->tensor) ||
         (expression->count > 0 &&
          (value->is_kept || value->readers > count_uses(expression, &value->tensor)))) {
         return false;

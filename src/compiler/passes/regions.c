@@ -35,10 +35,6 @@ fl_member *fl_leader_of(const fl_regions *regions, fl_tensor *tensor) {
 
 // ---- Finding the regions.
 
-static bool is_movable(fl_tensor *tensor) {
-    return fl_is_interchangeable(tensor, tensor);
-}
-
 static bool fits_role(const fl_call *call, fl_role role, fl_tensor *input, int rank) {
     fl_permutation list;
     if (role == FL_ROLE_AXES) {
@@ -53,7 +49,7 @@ static bool fits_role(const fl_call *call, fl_role role, fl_tensor *input, int r
     }
     // Any other op with a sure result fails for an input of another rank, as a transposition does.
     const bool broadcasts = call->op == &fl_op_binary || call->op == &fl_op_prelu;
-    return is_movable(input) &&
+    return fl_is_uniform(input) &&
            (input->constancy == FL_CONSTANT ? broadcasts || input->shape.rank == rank
                                             : !broadcasts || fl_sure_rank(input) == rank);
 }
@@ -73,7 +69,7 @@ static const fl_operand_roles *find_rule(const fl_call *call) {
         fits &= fits_role(call, fl_role_of(found, i), call->inputs[i], rank);
     }
     for (int i = 0; i < call->output_count; i++) {
-        fits &= is_movable(call->outputs[i]);
+        fits &= fl_is_uniform(call->outputs[i]);
     }
     return fits ? found : NULL;
 }

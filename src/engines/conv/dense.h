@@ -48,11 +48,6 @@ static inline bool fl_dense_sifts(const fl_conv *conv) {
     return conv->dense.sifter.sift != NULL;
 }
 
-// The size of the fewest equal parts of `total` that are no larger than `most`.
-static inline size_t fl_even_part(size_t total, size_t most) {
-    return total <= most ? total : fl_divide_up(total, fl_divide_up(total, fl_max_size(most, 1)));
-}
-
 // Whether a block whose windows reach only into the padding at the sides reads the input in place.
 // It then stages the few windows that do, side by side, in rows as long as those of the input.
 static inline bool fl_dense_stages_edges(const fl_conv *conv) {

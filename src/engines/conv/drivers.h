@@ -122,6 +122,11 @@ void fl_panels_pack_slot(const fl_conv *conv, const fl_gemm_weights *source, siz
 // Packs the panels of one tap, and then those of the next.
 void fl_panels_pack(const fl_conv *conv, fl_env *env, const fl_conv_weights *weights, size_t taps);
 
+// The size of the fewest equal parts of `total` that are no larger than `most`.
+static inline size_t fl_even_part(size_t total, size_t most) {
+    return total <= most ? total : fl_divide_up(total, fl_divide_up(total, fl_max_size(most, 1)));
+}
+
 // A small layer would notice the division.
 static inline size_t fl_panels_group_of(const fl_conv *conv, size_t panel) {
     return panel < conv->panels.per_group ? 0 : panel / fl_max_size(conv->panels.per_group, 1);

@@ -88,7 +88,7 @@ size_t fl_winograd_item_cycles(const fl_conv *conv) {
 
 // The size of the fewest equal parts of `total`, in multiples of `unit`, that are at most `most`.
 static size_t even_part(size_t total, size_t most, size_t unit) {
-    return fl_round_up(fl_divide_up(total, fl_divide_up(total, most)), unit);
+    return fl_round_up(fl_even_part(total, most), unit);
 }
 
 // Threads share the panels of a lone block, and otherwise take as many blocks each.
