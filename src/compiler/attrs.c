@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "ops/table.h"
 #include "values/type_codes.h"
 
 // What a NodeDef must hold for each kind of attribute.
@@ -24,61 +23,10 @@ static const struct {
     [FL_ATTR_POINTER] = {.size = sizeof(void *)},
 };
 
-enum { MOST_FUNCTIONS = TFLITE_STABLEHLO_CASE_PARAMS_MAX_BRANCHES_COUNT };
-
 struct fl_attr_block {
     fl_attr_block *previous;
     max_align_t items[];
 };
-
-static fl_status open_custom_options(fl_error *error, fl_bytes options, const fl_binding *row,
-                                     fl_attr_source *source) {
-    if (row->options_size > options.size) {
-        return FL_FAIL(error, "its options have %zu bytes, but need %d", options.size,
-                       row->options_size);
-    }
-    if (row->options_size > 0) {
-        source->options = options.data;
-        return FL_OK;
-    }
-    *source = (fl_attr_source){FL_FROM_MAP, .map = fl_flexbuffer_root(options)};
-    if (options.size > 0 && source->map.kind != FL_FLEXBUFFER_MAP) {
-        return FL_FAIL(error, "its options are not a FlexBuffer map of attributes");
-    }
-    return FL_OK;
-}
-
-fl_status fl_attr_source_open(fl_error *error, const fl_node *node, const fl_binding *row,
-                              fl_attr_source *source) {
-    *source = (fl_attr_source){FL_FROM_OPTIONS, node->node.builtin_data};
-    const char *name = row->name;
-    if (!name) {
-        return FL_OK;
-    }
-    const fl_bytes options = {node->node.custom_initial_data,
-                              (size_t)node->node.custom_initial_data_size};
-    // TFLite's own ParseExample, a custom op, also takes the options of a Flex node.
-    const bool has_node_def =
-        fl_flex_op_name(node->registration.custom_name) ||
-        (!row->is_custom && fl_flexbuffer_root(options).kind == FL_FLEXBUFFER_VECTOR);
-    if (!has_node_def) {
-        return open_custom_options(error, options, row, source);
-    }
-    source->kind = FL_FROM_NODE_DEF;
-    FL_TRY(fl_node_def_parse(error, options.data, options.size, &source->node_def));
-    const fl_bytes op = source->node_def.op;
-    if (!fl_bytes_equal_text(op, name)) {
-        return FL_FAIL(error, "its NodeDef is for the op '%.*s'", (int)fl_min_size(op.size, 64),
-                       (const char *)op.data);
-    }
-    return FL_OK;
-}
-
-static int32_t option_int(const void *options, uint16_t place) {
-    int32_t value;
-    memcpy(&value, (const char *)options + place - 1, sizeof value);
-    return value;
-}
 
 static fl_status store_int(fl_error *error, int64_t value, int32_t *param) {
     if (value < INT32_MIN || value > INT32_MAX) {
@@ -136,7 +84,7 @@ static fl_status read_option(fl_error *error, const void *options, const fl_attr
         *(fl_string *)param = string_of(*(const char *const *)field);
     } else if (attr->kind == FL_ATTR_INTS) {
         fl_shape *list = param;
-        list->rank = option_int(options, attr->option_count);
+        list->rank = fl_attr_option_int(options, attr->option_count);
         FL_TRY(check_length(error, list->rank));
         memcpy(list->dims, field, (size_t)list->rank * sizeof(int32_t));
     } else {
@@ -321,7 +269,7 @@ fl_status fl_attr_read_list(fl_memory *memory, const fl_attr_source *source, con
     if (source->kind == FL_FROM_OPTIONS) {
         if (source->options && attr->option) {
             memcpy(&list->items, (const char *)source->options + attr->option - 1, sizeof(void *));
-            const int32_t count = option_int(source->options, attr->option_count);
+            const int32_t count = fl_attr_option_int(source->options, attr->option_count);
             list->count = list->items && count > 0 ? (size_t)count : 0;
         }
         return FL_OK;
@@ -346,59 +294,4 @@ void fl_attr_free_blocks(fl_memory *memory, fl_attr_block *blocks) {
         fl_free(memory, blocks);
         blocks = previous;
     }
-}
-
-// An attribute with a count in the options is a list in a NodeDef.
-static fl_attr_value function_at(const fl_node_def *node, const fl_attr *attr, int position) {
-    fl_attr_value value = fl_node_def_attr(node, attr->name);
-    if (attr->option_count && value.kind == FL_ATTR_VALUE_LIST) {
-        fl_attr_items functions = fl_attr_items_of(&value, FL_ATTR_VALUE_FUNCTION);
-        for (int i = 0; i <= position; i++) {
-            if (!fl_attr_next_item(&functions, &value)) {
-                return (fl_attr_value){FL_ATTR_VALUE_NONE};
-            }
-        }
-        return value;
-    }
-    return position == 0 ? value : (fl_attr_value){FL_ATTR_VALUE_NONE};
-}
-
-int fl_attr_subgraph_count(const fl_attr_source *source, const fl_attr *attr) {
-    int count = 1;
-    while (source->kind == FL_FROM_NODE_DEF && count <= MOST_FUNCTIONS &&
-           function_at(&source->node_def, attr, count).kind == FL_ATTR_VALUE_FUNCTION) {
-        count++;
-    }
-    return source->options && attr->option_count ? option_int(source->options, attr->option_count)
-                                                 : count;
-}
-
-fl_status fl_attr_subgraph(fl_error *error, const fl_module *module, const fl_attr_source *source,
-                           const fl_attr *attr, int position, int *index) {
-    if (source->kind == FL_FROM_OPTIONS) {
-        const uint16_t place = (uint16_t)(attr->option + (size_t)position * sizeof(int32_t));
-        *index = source->options ? option_int(source->options, place) : -1;
-        return FL_OK;
-    }
-    if (source->kind == FL_FROM_MAP) {
-        return FL_FAIL(error,
-                       "as a custom op it has lost the function that it calls; convert the model "
-                       "with this op in `target_spec.experimental_select_user_tf_ops`");
-    }
-    if (position >= MOST_FUNCTIONS) {
-        return located(error, attr,
-                       FL_FAIL(error, "it has more than %d functions", MOST_FUNCTIONS));
-    }
-    const fl_attr_value function = function_at(&source->node_def, attr, position);
-    if (function.kind != FL_ATTR_VALUE_FUNCTION) {
-        return located(error, attr, FL_FAIL(error, "the NodeDef must have it as a function"));
-    }
-    for (*index = 0; *index < module->graph_count; ++*index) {
-        const char *name = module->graphs[*index]->name;
-        if (name && fl_bytes_equal_text(function.bytes, name)) {
-            return FL_OK;
-        }
-    }
-    return FL_FAIL(error, "it calls the function '%.*s', but no subgraph has that name",
-                   (int)fl_min_size(function.bytes.size, 128), (const char *)function.bytes.data);
 }

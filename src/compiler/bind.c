@@ -1,6 +1,7 @@
 // Turns one node into one step, as its row in the op table directs.
 
 #include "compiler/attrs.h"
+#include "compiler/callees.h"
 #include "compiler/lower.h"
 #include "compiler/missing_ops.h"
 #include "compiler/passes/edit.h"
@@ -126,21 +127,13 @@ static uint64_t find_variables(const fl_call *call) {
 
 static fl_status find_subgraph(const struct binder *binder, const fl_attr *attr, int position,
                                fl_graph **graph) {
-    const fl_module *module = binder->program->graph->module;
-    fl_error *error = binder->call->error;
-    int index;
-    FL_TRY(fl_attr_subgraph(error, module, &binder->attrs, attr, position, &index));
-    if (index < 0 || index >= module->graph_count) {
-        return FL_FAIL(error, "it calls subgraph %d, but the model has %d", index,
-                       module->graph_count);
-    }
-    *graph = module->graphs[index];
-    return FL_OK;
+    return fl_find_callee(binder->call->error, binder->program->graph->module, &binder->attrs, attr,
+                          position, graph);
 }
 
 static fl_status read_callees(struct binder *binder, fl_step *step, const fl_attr *attr,
                               fl_callee **callees) {
-    for (int i = 0; i < fl_attr_subgraph_count(&binder->attrs, attr); i++) {
+    for (int i = 0; i < fl_callee_count(&binder->attrs, attr); i++) {
         fl_graph *graph;
         FL_TRY(find_subgraph(binder, attr, i, &graph));
         FL_TRY(fl_lower_callee(binder->lowering, binder->program, graph, &callees[i]));

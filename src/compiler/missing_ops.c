@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/selection.h"
-#include "compiler/attrs.h"
+#include "compiler/callees.h"
 #include "graph/callbacks.h"
 #include "ops/foreign/foreign.h"
 #include "ops/table.h"
@@ -45,7 +45,7 @@ static void add_name(struct search *search, const TfLiteRegistration *registrati
 }
 
 static void add_graph(struct search *search, int index) {
-    if (index >= 0 && index < search->module->graph_count && !search->found[index]) {
+    if (!search->found[index]) {
         search->found[index] = true;
         search->queue[search->queued++] = index;
     }
@@ -59,10 +59,10 @@ static void add_callee(struct search *search, const fl_node *node, const fl_bind
     if (fl_attr_source_open(&ignored, node, row, &source) != FL_OK) {
         return;
     }
-    for (int i = 0; i < fl_attr_subgraph_count(&source, attr); i++) {
-        int index;
-        if (fl_attr_subgraph(&ignored, search->module, &source, attr, i, &index) == FL_OK) {
-            add_graph(search, index);
+    for (int i = 0; i < fl_callee_count(&source, attr); i++) {
+        fl_graph *callee;
+        if (fl_find_callee(&ignored, search->module, &source, attr, i, &callee) == FL_OK) {
+            add_graph(search, callee->index);
         }
     }
 }
