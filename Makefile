@@ -28,7 +28,6 @@ WITH_PYTHON = -DFLEXLITE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 WITH_COVERAGE := -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Checked -DFLEXLITE_COVERAGE=ON
 MAX_LIBRARY_BYTES := 3000000
 PYTEST = $(VENV)/pytest -q --numprocesses $(JOBS) --dist loadfile
-PENDING := tests/cases/pending.txt
 C_FILES = $(shell find include src python tools tests examples bench -name '*.[ch]')
 ARM_FILES = $(filter %_neon.c %_udot.c %_arm.c,$(C_FILES))
 MAKEFLAGS += --no-print-directory
@@ -45,7 +44,7 @@ QEMU_armv7 := qemu-arm -L /usr/arm-linux-gnueabihf
 define emulate
 	$(QEMU_$(2)) -cpu $(3) $(1)/flexlite-run --version | grep -w $(4)
 	cd $(1) && QEMU_CPU=$(3) ctest --output-on-failure --parallel $(JOBS)
-	$(QEMU_$(2)) -cpu $(3) $(1)/replay --pending $(PENDING) build/cases
+	$(QEMU_$(2)) -cpu $(3) $(1)/replay build/cases
 endef
 cross = -DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/$(1)-linux.cmake
 
@@ -74,8 +73,8 @@ test-sanitize: build/cases/ready
 	$(call build,build-asan,-DCMAKE_C_COMPILER=gcc -DCMAKE_BUILD_TYPE=Checked \
 		-DFLEXLITE_SANITIZE=$(SANITIZERS) $(WITH_PYTHON),all)
 	cd build-asan && ctest --output-on-failure --parallel $(JOBS)
-	build-asan/replay --threads 2 --starve 4 --pending $(PENDING) build/cases
-	FLEXLITE_REFERENCE=1 build-asan/replay --pending $(PENDING) build/cases
+	build-asan/replay --threads 2 --starve 4 build/cases
+	FLEXLITE_REFERENCE=1 build-asan/replay build/cases
 	FLEXLITE_BUILD=build-asan ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(PYTEST) --ignore tests/docs --ignore tests/command --ignore tests/test_cases.py \
@@ -85,8 +84,8 @@ test-sanitize: build/cases/ready
 test-threads: build/cases/ready
 	$(call build,build-tsan,-DCMAKE_BUILD_TYPE=Checked -DFLEXLITE_SANITIZE=thread,all)
 	cd build-tsan && ctest --output-on-failure --exclude-regex kernel_harness
-	FLEXLITE_CORES=3 build-tsan/replay --crowd --threads 3 -k large --pending $(PENDING) build/cases
-	FLEXLITE_CORES=3 build-tsan/replay --crowd --threads 3 -k converted/ --pending $(PENDING) build/cases
+	FLEXLITE_CORES=3 build-tsan/replay --crowd --threads 3 -k large build/cases
+	FLEXLITE_CORES=3 build-tsan/replay --crowd --threads 3 -k converted/ build/cases
 	build-tsan/replay --crowd --plugin -k delegate/ build/cases
 
 test-arm: build/cases/ready
@@ -124,7 +123,7 @@ test-clients: $(CLIENTS_VENV)/ready
 
 test-starve: build/cases/ready
 	$(call build,build,,replay)
-	build/replay --threads 2 --starve 1000000 --pending $(PENDING) build/cases
+	build/replay --threads 2 --starve 1000000 build/cases
 	build/replay --plugin --starve 1000000 -k delegate/ build/cases
 
 # A million invocations in each host, over its three models.

@@ -23,7 +23,6 @@ from tests.casekit.compare import expectation, sample_stride
 from tests.casekit.flatten import flatten
 from tests.casekit.isolation import isolated
 from tests.casekit.pack import pack
-from tests.casekit.suites import read_pending
 
 NAN, INF = float("nan"), float("inf")
 X = np.float32([1, 2, 3, 4])
@@ -84,14 +83,14 @@ class Suite:
             command = [sys.executable, "-m", "tests.casekit.conform", "--lib", LIBRARY, self.folder]
         return subprocess.run([*command, *options], cwd=ROOT, capture_output=True, text=True)
 
-    def verify(self, *options, skipped=0):
+    def verify(self, *options):
         result = self.run(*options)
         said = dict(re.findall(r"^FAIL suite/(\w+): (.*)", result.stdout, re.MULTILINE))
         assert said.keys() == self.complaints.keys(), result.stdout + result.stderr
         for name, complaint in self.complaints.items():
             assert re.search(complaint, said[name]), name
-        passed = len(list(self.folder.glob("*.npz"))) - len(said) - skipped
-        assert result.stdout.endswith(f"{passed} passed, {len(said)} failed, {skipped} skipped\n")
+        passed = len(list(self.folder.glob("*.npz"))) - len(said)
+        assert result.stdout.endswith(f"{passed} passed, {len(said)} failed, 0 skipped\n")
         assert result.returncode == bool(said), result.stderr
 
 
@@ -175,30 +174,10 @@ def test_a_failing_step_must_fail_and_later_ones_work(suite):
     suite.verify()
 
 
-def test_a_pending_case_must_be_refused(suite, tmp_path):
-    suite.add("refused", [Step([X])], [[expect(X)]], unknown_op=True)
-    suite.echo("wrong", X, expect(-X), "expected -")
-    suite.echo("right", X, expect(X), "remove it from the pending list")
-    suite.echo("righ", X, expect(X))
-    pending = tmp_path / "pending.txt"
-    pending.write_text("# suite/righ\nsuite/refused  # Why.\n\nsuite/wrong\nsuite/right")
-    suite.verify("--pending", pending, skipped=1)
-
-
 def test_running_no_case_fails(suite):
     suite.echo("right", X, expect(X))
     suite.verify("-k", "right")
     assert suite.run("-k", "absent").returncode == 1
-
-
-def test_updating_the_pending_list_adds_only_refusals(tmp_path):
-    suite, pending = Suite(tmp_path, "python"), tmp_path / "pending.txt"
-    suite.add("refused", [Step([X])], [[expect(X)]], unknown_op=True)
-    suite.echo("wrong", X, expect(-X), "expected -")
-    suite.echo("right", X, expect(X))
-    pending.write_text("suite/right\nsuite/wrong\nother/not_run\n")
-    suite.verify("--pending", pending, "--update-pending", skipped=1)
-    assert read_pending(pending) == {"suite/refused", "other/not_run"}
 
 
 def test_the_replay_fails_on_truncated_steps(tmp_path):

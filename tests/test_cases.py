@@ -9,7 +9,7 @@ import pytest
 
 from tests.casekit.build import LIBRARY, REPLAY, ROOT
 from tests.casekit.flatten import flatten
-from tests.casekit.suites import ARCHIVES, CASES, PENDING, read_pending
+from tests.casekit.suites import ARCHIVES, CASES
 
 VARIANTS = {
     "one_thread": ("", {}),
@@ -33,7 +33,7 @@ def flattened(tmp_path_factory):
 
 def assert_passes(command, environment):
     result = subprocess.run(
-        [*command, "--pending", PENDING],
+        command,
         cwd=ROOT,
         env={**os.environ, **environment},
         capture_output=True,
@@ -60,7 +60,3 @@ def test_all_cases_in_one_process(flattened, variant):
         pytest.skip("it is an instruction set of x86-64")
     # With -v, the last line after a crash names the case.
     assert_passes([REPLAY, "-v", *options.split(), flattened], environment)
-
-
-def test_the_pending_list_names_only_cases_that_exist(flattened):
-    assert [n for n in read_pending(PENDING) if not (flattened / f"{n}.steps").exists()] == []

@@ -16,7 +16,7 @@ from flatbuffers import flexbuffers
 
 from tests.casekit.build import BUILD, PLUGIN, ROOT
 from tests.casekit.runners import ModuleRunner, Refused
-from tests.casekit.suites import ARCHIVES, PENDING
+from tests.casekit.suites import ARCHIVES
 from tests.modelkit import Interpreter, Model, Type, run
 
 LITERT = "ai_edge_litert.interpreter"
@@ -67,16 +67,8 @@ def test_converted_rnns_and_loops_with_nothing_but_ld_preload():
     conform("converted", "-k", "^(rnn_|loop_(growing|scan))", LD_PRELOAD=preloading())
 
 
-def test_the_flex_cases_that_the_runtime_passes():
-    conform(
-        "flex",
-        "--delegate",
-        PLUGIN,
-        "--pending",
-        PENDING,
-        "-k",
-        "tensor_(list|array)|ctc|variable|string",
-    )
+def test_the_flex_cases_with_state_or_strings():
+    conform("flex", "--delegate", PLUGIN, "-k", "tensor_(list|array)|ctc|variable|string")
 
 
 def test_it_exports_its_entry_points_and_imports_only_the_c_library():

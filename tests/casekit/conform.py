@@ -1,6 +1,6 @@
 """Hold a TFLite runtime to recorded cases. Exits with 0 only if some case ran and none failed.
 
-    python -m tests.casekit.conform --lib build/libflexlite.so --pending tests/cases/pending.txt
+    python -m tests.casekit.conform --lib build/libflexlite.so
     python -m tests.casekit.conform --lib build/libflexlite.so --threads 2 -k 'lstm|gru' FOLDER
     python -m tests.casekit.conform --module ai_edge_litert.interpreter tests/cases/builtin.tar.xz
 
@@ -32,16 +32,14 @@ def run_case(model: Path, args: argparse.Namespace) -> Failure | None:
     return Failure(outcome.explain(failure), failure.refused, advice)
 
 
-def verdict(name: str, failure: Failure | None, is_pending: bool) -> str:
+def verdict(name: str, failure: Failure | None) -> str:
     """Say how the case counts, and print why if it fails or lacks a library."""
     if failure and failure.advice:
         print(f"SKIP {name}: {failure.advice}", flush=True)
         return "skipped"
-    if is_pending and failure and failure.refused:
-        return "skipped"
-    if not is_pending and not failure:
+    if not failure:
         return "passed"
-    print(f"FAIL {name}: {failure or 'passes, so remove it from the pending list'}", flush=True)
+    print(f"FAIL {name}: {failure}", flush=True)
     return "failed"
 
 
@@ -59,37 +57,20 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--delegate", type=os.path.abspath, help="external delegate to load")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--timeout", type=int, default=60, help="seconds for one case")
-    parser.add_argument("--pending", type=Path, metavar="FILE", help="cases that must be refused")
-    parser.add_argument(
-        "--update-pending",
-        action="store_true",
-        help="list the refused cases in FILE (default: tests/cases/pending.txt)",
-    )
     suites.add_selection(parser)
-    args = parser.parse_args()
-    if args.update_pending:
-        args.pending = args.pending or suites.PENDING
-        args.pending.touch()
-    return args
+    return parser.parse_args()
 
 
 def main() -> int:
     args = parse_arguments()
-    pending = suites.read_pending(args.pending) if args.pending else set()
     if args.module:
         runners.interpreter_class(args.module)  # Import once, before forking.
 
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     with suites.find_cases(args.paths, args.k) as models:
         for model in models:
-            name, failure = suites.case_name(model), run_case(model, args)
-            if args.update_pending and not (failure and failure.advice):
-                pending.discard(name)
-                if failure and failure.refused:
-                    pending.add(name)
-            counts[model.parent.name][verdict(name, failure, name in pending)] += 1
-    if args.update_pending:
-        suites.write_pending(args.pending, pending)
+            outcome = verdict(suites.case_name(model), run_case(model, args))
+            counts[model.parent.name][outcome] += 1
 
     for suite, of_suite in counts.items():
         print(f"{suite}: {summary(of_suite)}")

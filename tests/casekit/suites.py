@@ -12,12 +12,6 @@ from pathlib import Path
 
 CASES = Path(__file__).resolve().parent.parent / "cases"
 ARCHIVES = sorted(CASES.glob("*.tar.xz"))
-PENDING = CASES / "pending.txt"
-
-_PENDING_HEADER = """\
-# Cases that need something flexlite does not have yet. Each must be refused with an error.
-# `python -m tests.casekit.conform --lib build/libflexlite.so --update-pending` writes this list.
-"""
 
 
 def case_name(model: Path) -> str:
@@ -67,11 +61,3 @@ def _unpack(archive: Path, folder: Path) -> Path:
             if content := tar.extractfile(member):
                 (suite / Path(member.name).name).write_bytes(content.read())
     return suite
-
-
-def read_pending(path: Path) -> set[str]:
-    return {line.partition("#")[0].strip() for line in path.read_text().splitlines()} - {""}
-
-
-def write_pending(path: Path, names: Iterable[str]) -> None:
-    path.write_text(_PENDING_HEADER + "".join(f"{name}\n" for name in sorted(names)))

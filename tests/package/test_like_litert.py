@@ -12,7 +12,7 @@ from ai_edge_litert import interpreter as theirs
 from flexlite import compiled_model as our_compiled
 from flexlite import interpreter as ours
 from tests.casekit.build import ROOT
-from tests.casekit.suites import CASES, PENDING, find_cases
+from tests.casekit.suites import CASES, find_cases
 from tests.package.models import arithmetic, passthrough
 
 ROW = np.float32([[1, 2, 3]])
@@ -88,7 +88,7 @@ def test_recorded_cases_pass_through_the_package():
     command = [sys.executable, "-m", "tests.casekit.conform", "--module", "flexlite"]
     pattern = "^converted/(text|train)|^(cast|string_)"
     result = subprocess.run(
-        [*command, "--pending", PENDING, "-k", pattern], cwd=ROOT, capture_output=True, text=True
+        [*command, "-k", pattern], cwd=ROOT, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stdout + result.stderr
 

@@ -19,7 +19,6 @@ static const char USAGE[] =
     "  --plugin   Flex nodes go to the plug-in\n"
     "  --crowd    several interpreters of the model run at once, and must agree bit for bit\n"
     "  --starve   this many of a case's requests for memory or a thread fail, one at a time\n"
-    "  --pending  a file of the cases that must be refused\n"
     "  -k         only cases whose SUITE/NAME contains this\n"
     "  -v         name each case before it runs, to find one that crashes\n";
 
@@ -28,7 +27,6 @@ enum { EXIT_USAGE = 2 };
 typedef struct arguments {
     trial settings;
     bool crowds;
-    const char *pending_path;
     const char *filter;
     bool verbose;
     const char *folder;
@@ -59,8 +57,6 @@ static bool parse_arguments(int argc, char **argv, arguments *args) {
             args->settings.uses_plugin = true;
         } else if (strcmp(argv[i], "--crowd") == 0) {
             args->crowds = true;
-        } else if (strcmp(argv[i], "--pending") == 0 && has_value) {
-            args->pending_path = argv[++i];
         } else if (strcmp(argv[i], "-k") == 0 && has_value) {
             args->filter = argv[++i];
         } else if (strcmp(argv[i], "-v") == 0) {
@@ -72,18 +68,6 @@ static bool parse_arguments(int argc, char **argv, arguments *args) {
         }
     }
     return args->folder && args->settings.threads > 0 && args->settings.most_failures >= 0;
-}
-
-// The list has a name on each line, and # begins a comment.
-static bool is_listed(const char *list, const char *name) {
-    const size_t length = strlen(name);
-    for (const char *line = list; *line; line += strcspn(line, "\n")) {
-        line += strspn(line, " \t\r\n");
-        if (strcspn(line, " \t\r\n#") == length && strncmp(line, name, length) == 0) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static case_result run_case(const trial *given, bool crowds, problem *why) {
@@ -127,25 +111,22 @@ static case_result replay(const arguments *args, const char *name, problem *why)
     return result;
 }
 
-static void judge(const arguments *args, const char *name, bool is_pending, tally *counts) {
+static void judge(const arguments *args, const char *name, tally *counts) {
     problem why = {""};
     const case_result result = replay(args, name, &why);
     const char *advice = strstr(why.text, "it needs the optional library ");
     if (advice && result == CASE_REFUSED) {
         counts->skipped++;
         printf("SKIP %s: %.*s\n", name, (int)strcspn(advice, ":"), advice);
-    } else if (is_pending && result == CASE_REFUSED) {
-        counts->skipped++;
-    } else if (!is_pending && result == CASE_RIGHT) {
+    } else if (result == CASE_RIGHT) {
         counts->passed++;
     } else {
         counts->failed++;
-        printf("FAIL %s: %s\n", name,
-               result == CASE_RIGHT ? "passes, so remove it from the pending list" : why.text);
+        printf("FAIL %s: %s\n", name, why.text);
     }
 }
 
-static int replay_folder(const arguments *args, const char *pending) {
+static int replay_folder(const arguments *args) {
     glob_t found;
     if (chdir(args->folder) != 0 || glob("*/*.steps", 0, NULL, &found) != 0) {
         fprintf(stderr, "replay: %s holds no cases\n", args->folder);
@@ -159,7 +140,7 @@ static int replay_folder(const arguments *args, const char *pending) {
             if (args->verbose) {
                 puts(name);
             }
-            judge(args, name, pending && is_listed(pending, name), &counts);
+            judge(args, name, &counts);
         }
     }
     globfree(&found);
@@ -173,14 +154,6 @@ int main(int argc, char **argv) {
         fputs(USAGE, stderr);
         return EXIT_USAGE;
     }
-    size_t size;
-    char *pending = args.pending_path ? read_file(args.pending_path, &size) : NULL;
-    if (args.pending_path && !pending) {
-        fprintf(stderr, "replay: cannot read %s\n", args.pending_path);
-        return EXIT_USAGE;
-    }
     setvbuf(stdout, NULL, _IOLBF, BUFSIZ);  // A crash then loses no output.
-    const int status = replay_folder(&args, pending);
-    free(pending);
-    return status;
+    return replay_folder(&args);
 }
