@@ -47,7 +47,7 @@ def assert_passes(command, environment):
         pytest.skip(f"{lines[-1]}: " + "; ".join(sorted(advice)))
 
 
-@pytest.mark.parametrize("suite", ["converted", "delegate", "reports"])
+@pytest.mark.parametrize("suite", ["converted", "delegate", "extras", "reports"])
 def test_each_case_in_a_process_of_its_own(suite):
     archive = CASES / f"{suite}.tar.xz"
     assert_passes([sys.executable, "-m", "tests.casekit.conform", "--lib", LIBRARY, archive], {})

@@ -12,7 +12,7 @@ from tests.casekit.suites import ARCHIVES
 @pytest.fixture(scope="module")
 def flattened(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cases")
-    flatten([path for path in ARCHIVES if not path.name.startswith("builtin")], folder)
+    flatten([path for path in ARCHIVES if not path.name.startswith(("builtin", "extras"))], folder)
     return folder
 
 

@@ -49,6 +49,8 @@ def fuzz(build: Path, corpus: Path, name: str, job: int, options: list[str]) -> 
         "-mutate_depth=2",
         "-malloc_limit_mb=64",
         "-entropic_scale_per_exec_time=1",
+        # libFuzzer searches its list of rare features for each one that an input has.
+        "-entropic_feature_frequency_threshold=10",
         f"-artifact_prefix={build / 'findings' / name}-",
         *options,
         str(corpus / name),

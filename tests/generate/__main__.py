@@ -25,6 +25,7 @@ SUITES = {
     "delegate": "delegate",
     "converted": "models.suite",
     "reports": "reports",
+    "extras": "extras.suite",
 }
 SECONDS = 240
 

@@ -128,9 +128,8 @@ def test_normal_forms():
         same(run(model, lines), text.normalize_utf8(lines, form))
 
 
-@pytest.mark.parametrize("flags", range(8))
-def test_wordpiece(flags):
-    words = np.array(b" ".join(sentences(4, malformed=True)).split(b" "), object)
+def wordpiece_model(words, flags):
+    """And its answers."""
     keys, ids = np.array([v.encode() for v in VOCABULARY], object), np.arange(len(VOCABULARY))
     attrs = {
         "suffix_indicator": "##",
@@ -150,9 +149,15 @@ def test_wordpiece(flags):
         "WordpieceTokenizeWithOffsets", [g.input(words.shape, "string"), handle], outputs, **attrs
     )
     table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, ids), -1)
-    want = gen_wordpiece_tokenizer.wordpiece_tokenize_with_offsets(
+    return model, gen_wordpiece_tokenizer.wordpiece_tokenize_with_offsets(
         words, table.resource_handle, **attrs
     )
+
+
+@pytest.mark.parametrize("flags", range(8))
+def test_wordpiece(flags):
+    words = np.array(b" ".join(sentences(4, malformed=True)).split(b" "), object)
+    model, want = wordpiece_model(words, flags)
     same(run(model, words), want)
 
 
@@ -186,6 +191,13 @@ def sentencepiece_model(proto, out_type, flags):
     return model
 
 
+def sentencepiece_answers(theirs, lines):
+    tokens, begins, ends = theirs.tokenize_with_offsets(lines)
+    look_up = theirs.id_to_string if theirs.out_type == tf.int32 else theirs.string_to_id
+    found = [tokens.values, tokens.row_splits, begins.values, ends.values]
+    return [*found, theirs.detokenize(tokens), theirs.vocab_size(), look_up(tokens.values)]
+
+
 @pytest.mark.parametrize("method", ["unigram", "bpe", "char", "word"])
 @pytest.mark.parametrize(
     "options",
@@ -204,10 +216,7 @@ def test_sentencepiece(method, options):
     proto, lines = trained(model_type=method, **options), sentences(6, malformed=True)
     for out_type, flags in [("int32", [False] * 3), ("string", [True] * 3)]:
         theirs = text.SentencepieceTokenizer(proto, tf.as_dtype(out_type), 0, 1.0, *flags)
-        tokens, begins, ends = theirs.tokenize_with_offsets(lines)
-        look_up = theirs.id_to_string if out_type == "int32" else theirs.string_to_id
-        want = [tokens.values, tokens.row_splits, begins.values, ends.values]
-        want += [theirs.detokenize(tokens), theirs.vocab_size(), look_up(tokens.values)]
+        want = sentencepiece_answers(theirs, lines)
         same(run(sentencepiece_model(proto, out_type, flags), lines), want)
 
 

@@ -92,6 +92,10 @@ bool sketch_values(const tensor_sketch *tensor, const fl_shape *shape, size_t fi
     // The sanitiser lets one byte of an empty block be read.
     values->data = malloc(fl_max_size(values->bytes, 1));
     fill_numbers(tensor, first, values);
+    const fl_bytes blob = is_blob(tensor) ? fl_proto_bytes(tensor->strings, 1) : (fl_bytes){0};
+    if (blob.size > 0) {
+        memcpy(values->data, blob.data, fl_min_size(blob.size, values->bytes));
+    }
     return true;
 }
 

@@ -209,7 +209,7 @@ static void change_string(tensor_sketch *tensor) {
     fl_proto_writer writer = {sketch_alloc(tensor->strings.size + ROOM)};
     for (fl_proto_reader reader = {tensor->strings}; fl_proto_next(&reader, &text);) {
         if (chosen-- == 0) {
-            text.bytes = one_in(6) ? some_text() : mutated_bytes(text.bytes);
+            text.bytes = !is_blob(tensor) && one_in(6) ? some_text() : mutated_bytes(text.bytes);
         }
         fl_proto_write(&writer, &text);
     }
@@ -218,7 +218,7 @@ static void change_string(tensor_sketch *tensor) {
 
 void change_value(const site *at) {
     tensor_sketch *tensor = at->tensor;
-    if (tensor->type == kTfLiteString) {
+    if (tensor->type == kTfLiteString || is_blob(tensor)) {
         change_string(tensor);
     } else if (number_count(tensor) > 0) {
         double *number = own_numbers(tensor) + below((int)number_count(tensor));
@@ -229,6 +229,10 @@ void change_value(const site *at) {
 void change_values(const site *at) {
     if (at->tensor->type == kTfLiteString) {
         at->tensor->strings = some_strings();
+    } else if (is_blob(at->tensor)) {
+        for (int left = 1 + below(16); left > 0; left--) {
+            change_string(at->tensor);
+        }
     } else {
         at->tensor->numbers = some_numbers(at->tensor->type, one_in(3));
     }

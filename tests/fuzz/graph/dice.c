@@ -5,6 +5,8 @@
 
 #include "../libfuzzer.h"
 
+enum { WORD = sizeof(uint32_t), LONG_BYTES = 256 };
+
 static uint64_t state;
 
 void seed_dice(uint64_t seed) {
@@ -145,7 +147,32 @@ tensor_sketch some_tensor(TfLiteType type, const fl_shape *shape) {
     return tensor;
 }
 
+// Half the time in the head, where a FlatBuffer has its root, and seldom in the gaps of a trie.
+static uint8_t *some_word(fl_bytes bytes) {
+    const int count = (one_in(2) ? LONG_BYTES / 2 : (int)bytes.size) / WORD;
+    const uint8_t *word = bytes.data + (size_t)below(count) * WORD;
+    for (int tries = 0; tries < 4 && fl_read_unsigned(word, WORD) <= UINT8_MAX && !one_in(4);
+         tries++) {
+        word = bytes.data + (size_t)below(count) * WORD;
+    }
+    return (uint8_t *)word;
+}
+
+// Nothing moves, so the offsets and lengths in the rest still hold.
+static fl_bytes with_damaged_word(fl_bytes bytes) {
+    const fl_bytes copy = sketch_copy(bytes.data, bytes.size);
+    uint8_t *word = some_word(copy);
+    const uint64_t old = fl_read_unsigned(word, WORD);
+    const uint64_t values[] = {old ^ (UINT64_C(1) << below(32)), old + (uint64_t)(below(9) - 4),
+                               (uint64_t)some_int(), fl_read_unsigned(some_word(copy), WORD)};
+    memcpy(word, &ONE_OF(values), WORD);
+    return copy;
+}
+
 fl_bytes mutated_bytes(fl_bytes bytes) {
+    if (bytes.size >= LONG_BYTES && !one_in(4)) {
+        return with_damaged_word(bytes);
+    }
     const size_t room = bytes.size + 16;
     uint8_t *copy = sketch_alloc(room);
     memcpy(copy, sketch_text(bytes), bytes.size);

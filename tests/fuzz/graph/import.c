@@ -15,6 +15,13 @@ static void import_values(tensor_sketch *to, const fl_tensor *from) {
         to->strings = (fl_bytes){writer.data, writer.size};
         return;
     }
+    if (from->type == kTfLiteUInt8 && from->shape.rank == 1 && from->bytes > MAX_VALUES &&
+        to->quantization == UNQUANTIZED) {
+        fl_proto_writer writer = {sketch_alloc(2 * from->bytes)};
+        fl_proto_write_bytes(&writer, 1, from->data, from->bytes);
+        to->strings = (fl_bytes){writer.data, writer.size};
+        return;
+    }
     double numbers[MAX_VALUES];
     const bool is_convertible = fl_type_in(from->type, FL_TYPES_CONVERTIBLE);
     const size_t kept = is_convertible ? count : fl_min_size(count, from->bytes);

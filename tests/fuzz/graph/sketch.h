@@ -38,6 +38,11 @@ typedef struct tensor_sketch {
     fl_bytes strings;  // A protobuf message, with a field for each.
 } tensor_sketch;
 
+// A long vector of bytes, such as a tokeniser's model, is kept whole, as its tensor's one string.
+static inline bool is_blob(const tensor_sketch *tensor) {
+    return tensor->type == kTfLiteUInt8 && tensor->numbers.size == 0 && tensor->strings.size > 0;
+}
+
 typedef struct node_sketch {
     int32_t code;
     fl_bytes name;  // Of a custom op.

@@ -40,6 +40,7 @@ _BUILTINS = {code: name for name, code in vars(schema.BuiltinOperator).items() i
 class Options:
     flex: bool = True  # Allow SELECT_TF_OPS.
     custom: bool = False  # Keep the bare name of an op that Flex does not list.
+    user_ops: str = ""  # Those of them that become Flex nodes all the same.
     quantise: str | None = None  # "dynamic", "f16", "int8" or "16x8".
     integer_io: bool = False
     eager: bool = False  # Take the expected values from eager TensorFlow, not the interpreter.
@@ -154,6 +155,7 @@ def _convert(b: Build, options: Options) -> bytes:
         *[sets.SELECT_TF_OPS] * options.flex,
     ]
     converter.allow_custom_ops = options.custom
+    converter.target_spec.experimental_select_user_tf_ops = options.user_ops.split()
     converter._experimental_lower_tensor_list_ops = not options.flex
     if options.quantise:
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
