@@ -48,17 +48,20 @@ static fl_status append_normal(const fl_call *call, const char *run, size_t leng
     if (length == 0) {
         return FL_OK;
     }
-    size_t result_length;
+    char room[1024];  // The library allocates only for a longer result.
+    size_t result_length = sizeof room;
     char *result =
         form_of(call) == FL_NFKC_FOLDED
-            ? lib->u8_casefold(run, length, NULL, lib->uninorm_nfkc, NULL, &result_length)
-            : lib->u8_normalize(forms[form_of(call)], run, length, NULL, &result_length);
+            ? lib->u8_casefold(run, length, NULL, lib->uninorm_nfkc, room, &result_length)
+            : lib->u8_normalize(forms[form_of(call)], run, length, room, &result_length);
     if (!result) {
         fl_error_set(call->error, "libunistring has no memory to normalise %zu bytes", length);
         return FL_NO_MEMORY;
     }
     const fl_status status = fl_text_append(text, (fl_string){result, result_length});
-    free(result);
+    if (result != room) {
+        free(result);
+    }
     return status;
 }
 
