@@ -84,6 +84,39 @@ static void test_lists_that_only_the_host_holds(void) {
     CHECK_EQUAL(messages[0], '\0');
 }
 
+static TfLiteStatus (*host_acquire)(TfLiteContext *, int, TfLiteContext **);
+static int acquisitions;
+
+static TfLiteStatus count_acquisition(TfLiteContext *context, int index, TfLiteContext **acquired) {
+    acquisitions++;
+    return host_acquire(context, index, acquired);
+}
+
+static TfLiteStatus prepare_and_count(TfLiteContext *context, TfLiteDelegate *delegate) {
+    host_acquire = context->AcquireSubgraphContext;
+    context->AcquireSubgraphContext = count_acquisition;
+    const TfLiteStatus status = FlexliteFlexDelegateCreate()->Prepare(context, delegate);
+    context->AcquireSubgraphContext = host_acquire;
+    return status;
+}
+
+static void test_the_start_is_linear_in_the_subgraphs(void) {
+    enum { SUBGRAPHS = 300 };
+    FlexliteBuilder *builder = new_builder(new_options());
+    for (int i = 0; i < SUBGRAPHS; i++) {
+        FlexliteBuilderSelectSubgraph(builder, i ? FlexliteBuilderAddSubgraph(builder, "part") : 0);
+        const int x = add_vector(builder);
+        const int y = add_flex(builder, "Identity", INTS(x), kTfLiteFloat32);
+        FlexliteBuilderSetInputsAndOutputs(builder, INTS(x), INTS(y));
+    }
+    TfLiteInterpreter *interpreter = FlexliteBuilderFinish(builder);
+    TfLiteDelegate delegate = *FlexliteFlexDelegateCreate();
+    delegate.Prepare = prepare_and_count;
+    CHECK_OK(TfLiteInterpreterModifyGraphWithDelegate(interpreter, &delegate));
+    CHECK(acquisitions > SUBGRAPHS && acquisitions <= 3 * SUBGRAPHS);
+    TfLiteInterpreterDelete(interpreter);
+}
+
 static void test_a_kernel_of_the_user_wins(void) {
     TfLiteInterpreterOptions *options = new_options();
     TfLiteInterpreterOptionsAddCustomOp(options, "FlexAdd",
@@ -96,6 +129,7 @@ static void test_a_kernel_of_the_user_wins(void) {
 
 int main(void) {
     test_lists_that_only_the_host_holds();
+    test_the_start_is_linear_in_the_subgraphs();
     test_a_kernel_of_the_user_wins();
     return check_status();
 }

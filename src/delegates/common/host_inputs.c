@@ -19,7 +19,8 @@ static void note_call(struct survey *survey, int index) {
     }
 }
 
-// Of the ops that can pass strings to a subgraph.
+// Of the ops that can pass strings to a subgraph. The host runs these, so the op table of a
+// selective build may lack their rows.
 static void note_calls(struct survey *survey, int32_t code, const void *options) {
     if (code == kTfLiteBuiltinIf) {
         note_call(survey, ((const TfLiteIfParams *)options)->then_subgraph_index);
@@ -38,13 +39,8 @@ static void note_calls(struct survey *survey, int32_t code, const void *options)
     }
 }
 
-static void survey_graph(struct survey *survey, fl_host_graph *graph) {
+static void survey_nodes(struct survey *survey, const fl_host_graph *graph, bool *is_produced) {
     TfLiteContext *context = graph->context;
-    for (int i = 0; i < graph->tensor_count; i++) {
-        const TfLiteTensor *tensor = &context->tensors[i];
-        graph->is_string_input[i] =
-            tensor->type == kTfLiteString && tensor->allocation_type != kTfLiteMmapRo;
-    }
     void (*report_error)(TfLiteContext *, const char *, ...) = context->ReportError;
     context->ReportError = fl_ignore_error;
     TfLiteNode *node;
@@ -53,7 +49,7 @@ static void survey_graph(struct survey *survey, fl_host_graph *graph) {
          i++) {
         for (int k = 0; k < node->outputs->size; k++) {
             if (node->outputs->data[k] >= 0 && node->outputs->data[k] < graph->tensor_count) {
-                graph->is_string_input[node->outputs->data[k]] = false;
+                is_produced[node->outputs->data[k]] = true;
             }
         }
         if (node->builtin_data) {
@@ -63,40 +59,65 @@ static void survey_graph(struct survey *survey, fl_host_graph *graph) {
     context->ReportError = report_error;
 }
 
-static bool is_in_input(const void *host, const char *text, size_t length) {
-    const fl_session *session = host;
-    for (const fl_host_graph *graph = session->graphs; graph; graph = graph->next) {
-        for (int i = 0; i < graph->tensor_count; i++) {
-            if (graph->is_string_input[i] &&
-                fl_public_holds_string(&graph->context->tensors[i], (fl_string){text, length})) {
-                return true;
-            }
+// Lists its strings that nothing in it fills.
+static fl_status survey_graph(struct survey *survey, const fl_host_graph *graph) {
+    fl_memory *memory = &graph->session->env.memory;
+    bool *is_produced = fl_alloc(memory, (size_t)graph->tensor_count, sizeof(bool));
+    if (!is_produced) {
+        return FL_NO_MEMORY;
+    }
+    survey_nodes(survey, graph, is_produced);
+    fl_status status = FL_OK;
+    for (int i = 0; i < graph->tensor_count && status == FL_OK; i++) {
+        const TfLiteTensor *tensor = &graph->context->tensors[i];
+        if (tensor->type == kTfLiteString && tensor->allocation_type != kTfLiteMmapRo &&
+            !is_produced[i]) {
+            status = fl_host_tensors_add(&graph->session->string_inputs, graph, i);
         }
     }
-    return false;
+    fl_free(memory, is_produced);
+    return status;
+}
+
+static void drop_arguments(const struct survey *survey, fl_host_tensors *strings) {
+    size_t kept = 0;
+    for (size_t i = 0; i < strings->count; i++) {
+        if (!survey->is_called[strings->items[i].graph->index]) {
+            strings->items[kept++] = strings->items[i];
+        }
+    }
+    strings->count = kept;
+}
+
+static bool is_in_input(const void *host, const char *text, size_t length) {
+    const fl_host_tensors *inputs = host;
+    bool found = false;
+    for (size_t i = 0; i < inputs->count && !found; i++) {
+        found =
+            fl_public_holds_string(fl_host_tensor_at(inputs->items[i]), (fl_string){text, length});
+    }
+    return found;
 }
 
 fl_status fl_find_host_inputs(fl_session *session, TfLiteContext *context) {
-    struct survey survey = {.graph_count = session->graphs->index + 1};
+    struct survey survey = {.graph_count = session->graph_count};
     survey.is_called = fl_alloc(&session->env.memory, (size_t)survey.graph_count, sizeof(bool));
     if (!survey.is_called) {
         return FL_NO_MEMORY;
     }
-    for (fl_host_graph *graph = session->graphs; graph; graph = graph->next) {
+    fl_status status = FL_OK;
+    for (int i = 0; i < session->graph_count && status == FL_OK; i++) {
         // A host shows the nodes of another subgraph only while it is acquired.
+        const fl_host_graph *graph = &session->graphs[i];
         TfLiteContext *acquired;
         if (context->AcquireSubgraphContext(context, graph->index, &acquired) == kTfLiteOk) {
-            survey_graph(&survey, graph);
+            status = survey_graph(&survey, graph);
             context->ReleaseSubgraphContext(context, graph->index);
         }
     }
-    for (fl_host_graph *graph = session->graphs; graph; graph = graph->next) {
-        if (survey.is_called[graph->index]) {
-            memset(graph->is_string_input, 0, (size_t)graph->tensor_count * sizeof(bool));
-        }
-    }
+    drop_arguments(&survey, &session->string_inputs);
     fl_free(&session->env.memory, survey.is_called);
     session->env.files.was_given = is_in_input;
-    session->env.files.host = session;
-    return FL_OK;
+    session->env.files.host = &session->string_inputs;
+    return status;
 }

@@ -66,7 +66,7 @@ void *fl_flex_kernel_init(TfLiteContext *context, const TfLiteDelegateParams *pa
     kernel *self = fl_alloc(&env->memory, 1, sizeof *self);
     if (!self) {
         fl_session_result(host->session, context, FL_NO_MEMORY);
-        fl_session_leave(host->session);
+        fl_session_leave(host);
         return NULL;
     }
     *self = (kernel){host, backend, params->delegate};
@@ -83,18 +83,18 @@ static void kernel_free(TfLiteContext *context, void *user_data) {
     if (!self) {
         return;
     }
-    fl_session *session = self->host->session;
+    fl_host_graph *host = self->host;
     for (int i = 0; i < self->output_count; i++) {
         fl_tensor_release(&self->results[i]);
-        self->host->values[self->outputs[i]] = NULL;
+        host->values[self->outputs[i]] = NULL;
     }
     if (self->callee) {
         self->backend->destroy(self->callee);
     }
     fl_module_destroy(&self->module);
-    fl_free(&session->env.memory, self->fault);
-    fl_free(&session->env.memory, self);
-    fl_session_leave(session);
+    fl_free(&host->session->env.memory, self->fault);
+    fl_free(&host->session->env.memory, self);
+    fl_session_leave(host);
 }
 
 // Hosts prepare a kernel with dynamic outputs in every iteration of a loop, so this is cheap
@@ -173,7 +173,7 @@ static fl_status invoke(kernel *self, const TfLiteNode *node) {
     const fl_status status = export_outputs(self);
     callee->methods->release_outputs(callee);
     if (self->makes_variants) {
-        fl_session_collect(self->host->session);
+        fl_session_collect_variants(self->host->session);
     }
     return status;
 }

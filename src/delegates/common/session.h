@@ -25,13 +25,23 @@ typedef struct fl_host_graph {
     // The buffer map: the value behind each buffer handle, which is the index of its tensor.
     fl_tensor **values;
     int *local_numbers;  // Scratch for copying a partition. Otherwise all -1.
-    int *variants;       // The tensors that may hold a handle of ours.
-    int variant_count;
-    int *resources;  // Likewise.
-    int resource_count;
-    bool *is_string_input;  // For each tensor: only the application can have filled it.
-    struct fl_host_graph *next;
+    int kernel_count;
 } fl_host_graph;
+
+typedef struct fl_host_place {
+    const fl_host_graph *graph;
+    int index;
+} fl_host_place;
+
+static inline const TfLiteTensor *fl_host_tensor_at(fl_host_place place) {
+    return &place.graph->context->tensors[place.index];
+}
+
+typedef struct fl_host_tensors {
+    fl_host_place *items;
+    size_t count;
+    size_t credit;  // How many a collection may look at by now.
+} fl_host_tensors;
 
 struct fl_session {
     fl_env env;
@@ -39,9 +49,13 @@ struct fl_session {
     fl_resources resources;
     fl_host host;
     fl_handle_table handles;
-    fl_host_graph *graphs;
+    fl_host_graph *graphs;  // Sorted by the address of their context.
+    int graph_count;
+    fl_host_tensors variant_tensors;  // These two may hold an id of ours.
+    fl_host_tensors resource_tensors;
+    fl_host_tensors string_inputs;  // Only the application can have filled these.
 
-    int kernel_count;
+    int first_with_kernel;  // Of the graphs.
     fl_session *next;
 };
 
@@ -49,13 +63,16 @@ struct fl_session {
 // delegate's Prepare. Reports a failure and returns NULL.
 fl_host_graph *fl_session_join(TfLiteContext *context);
 
-void fl_session_leave(fl_session *session);
+void fl_session_leave(fl_host_graph *graph);
 
 // NULL if no session knows the context.
 fl_host_graph *fl_session_find(const TfLiteContext *context);
 
-// Frees the variants that no tensor of the host refers to any more.
-void fl_session_collect(fl_session *session);
+fl_status fl_host_tensors_add(fl_host_tensors *tensors, const fl_host_graph *graph, int index);
+
+// Frees the variants that no tensor of the host refers to any more. Where very many tensors may,
+// only some calls do.
+void fl_session_collect_variants(fl_session *session);
 
 // The same for transient resources. A host does not tell when its Invoke ends.
 void fl_session_collect_resources(fl_session *session);
