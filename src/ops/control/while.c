@@ -3,6 +3,10 @@
 
 #include "ops/control/control.h"
 
+// A change of shape may pass through the carried values one by one, with a preparation of the body
+// for each. After this many, every value that the body replaces is taken to change.
+enum { MOST_PREPARATIONS = 8 };
+
 typedef struct carried {
     fl_tensor tensor;
     // Its shape has been seen to differ between iterations. This is never forgotten, or nested
@@ -14,6 +18,7 @@ typedef struct carried {
 
 typedef struct while_state {
     carried *values;
+    int repeated_preparations;
 } while_state;
 
 static fl_status check_types(const fl_call *call) {
@@ -55,13 +60,19 @@ static fl_status prepare_callee(fl_call *call, fl_callee *callee) {
 // Whether the body gives back another value in a shape other than it was prepared for.
 static bool find_changing_shapes(fl_call *call) {
     const fl_callee *body = ((const fl_while_params *)call->params)->body;
-    carried *values = ((while_state *)call->state)->values;
+    while_state *state = call->state;
+    carried *values = state->values;
     bool found = false;
     for (int i = 0; i < call->input_count; i++) {
         if (!values[i].changes_shape &&
             !fl_shape_equal(&body->outputs[i]->shape, &call->inputs[i]->shape)) {
             values[i].changes_shape = true;
             found = true;
+        }
+    }
+    if (found && ++state->repeated_preparations == MOST_PREPARATIONS) {
+        for (int i = 0; i < call->input_count; i++) {
+            values[i].changes_shape |= body->outputs[i] != body->inputs[i];
         }
     }
     return found;
