@@ -107,6 +107,17 @@ def test_weights_that_are_not_there(folder):
         assert_refused(saved(folder, model), message)
 
 
+def test_many_names_for_one_file_cannot_multiply_the_work(folder):
+    (folder / "odd.bin").write_bytes(bytes(1 + (1 << 16)))
+    model = Model()
+    numbers = range(600)
+    model.table.externalBufferGroups = [schema.ExternalBufferGroupT("odd.bin") for _ in numbers]
+    model.table.externalBuffers = [schema.ExternalBufferT(1 + n, n, 1, 1 << 16) for n in numbers]
+    for number in numbers:
+        model.main.tensor([1 << 14], externalBuffer=1 + number)  # Misaligned, and so copied.
+    assert_refused(saved(folder, model), "more than 8 items per byte")
+
+
 @contextmanager
 def model_from_buffer(data):
     library = ctypes.CDLL(str(LIBRARY))

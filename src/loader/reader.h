@@ -21,7 +21,7 @@ typedef struct fl_reader {
     // Data in other files.
     fl_weight_files *files;
     fl_flat_vector groups;
-    bool *counted_groups;         // Towards the budget.
+    size_t largest_file;          // So far. It alone counts towards the budget.
     const fl_file_slice *slices;  // Sorted by id.
     size_t slice_count;
     size_t host_limit;  // On memory. While it loads, the module has a lower one.

@@ -30,8 +30,7 @@ fl_status fl_index_external_buffers(fl_reader *reader, fl_flat_table model) {
         return FL_OK;
     }
     fl_file_slice *slices = fl_module_alloc(reader->module, tables.count, sizeof *slices);
-    reader->counted_groups = fl_module_alloc(reader->module, reader->groups.count, sizeof(bool));
-    if (!slices || !reader->counted_groups) {
+    if (!slices) {
         return FL_NO_MEMORY;
     }
     for (size_t i = 0; i < tables.count; i++) {
@@ -114,11 +113,13 @@ fl_status fl_read_external_buffer(fl_reader *reader, uint32_t id, fl_bytes *cont
                        " of '%.1024s', which has only %zu",
                        slice->length, slice->offset, name, file.size);
     }
-    // What the builder may go through grows with the bytes that there are.
-    if (!reader->counted_groups[slice->group]) {
-        reader->counted_groups[slice->group] = true;
-        reader->file.budget = fl_size_add(reader->file.budget, file.size);
-        fl_reader_allow_memory(reader, file.size);
+    // What the builder may go through grows with the largest file, since many names may lead to it.
+    if (file.size > reader->largest_file) {
+        const size_t added = file.size - reader->largest_file;
+        reader->largest_file = file.size;
+        reader->file.budget =
+            fl_size_add(reader->file.budget, fl_size_mul(added, FL_MAX_ITEMS_PER_BYTE));
+        fl_reader_allow_memory(reader, added);
     }
     *contents = (fl_bytes){(const uint8_t *)file.data + slice->offset, (size_t)slice->length};
     return FL_OK;
