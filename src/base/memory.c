@@ -63,37 +63,45 @@ static void *enter(fl_memory *memory, char *base, uint32_t offset, size_t bytes)
     return block;
 }
 
+// A last huge page is worth faulting in whole, and cutting down, if enough of it is wanted.
+static void *map_block(fl_memory *memory, size_t bytes) {
+    const size_t total = FL_CACHE_LINE + bytes;
+    char *base = fl_map_pages(total);
+    if (!base) {
+        return NULL;
+    }
+    if (total % FL_HUGE_PAGE >= FL_WORTH_HUGE_PAGE) {
+        *(volatile char *)&base[total - 1] = 0;
+    }
+    fl_trim_pages(base, total, total);
+    void *block = enter(memory, base, FL_CACHE_LINE, bytes);
+    header_of(block)->is_mapped = true;
+    return block;
+}
+
 void *fl_alloc(fl_memory *memory, size_t count, size_t size) {
     const size_t bytes = fl_size_mul(count, size);
     if (!admit(memory, bytes)) {
         return NULL;
     }
+    // Arrays often have room that is never touched, so only the largest get huge pages.
+    void *block = bytes / FL_HUGE_PAGE >= 2 ? map_block(memory, bytes) : NULL;
+    if (block) {
+        return block;
+    }
     char *base = calloc(1, sizeof(header) + bytes);
     return base ? enter(memory, base, sizeof(header), bytes) : out_of_memory(memory, bytes);
-}
-
-// A last huge page is worth faulting in whole, and cutting down, if enough of it is wanted.
-static char *map_block(size_t bytes) {
-    char *base = bytes >= FL_WORTH_HUGE_PAGE ? fl_map_pages(bytes) : NULL;
-    if (base) {
-        if (bytes % FL_HUGE_PAGE >= FL_WORTH_HUGE_PAGE) {
-            *(volatile char *)&base[bytes - 1] = 0;
-        }
-        fl_trim_pages(base, bytes, bytes);
-    }
-    return base;
 }
 
 void *fl_alloc_data(fl_memory *memory, size_t bytes) {
     if (!admit(memory, bytes)) {
         return NULL;
     }
-    void *base = map_block(FL_CACHE_LINE + bytes);
-    if (base) {
-        void *block = enter(memory, base, FL_CACHE_LINE, bytes);
-        header_of(block)->is_mapped = true;
+    void *block = FL_CACHE_LINE + bytes >= FL_WORTH_HUGE_PAGE ? map_block(memory, bytes) : NULL;
+    if (block) {
         return block;
     }
+    void *base;
     if (posix_memalign(&base, FL_CACHE_LINE, FL_CACHE_LINE + bytes) != 0) {
         return out_of_memory(memory, bytes);
     }
