@@ -1,5 +1,7 @@
 #include "compiler/callees.h"
 
+#include "graph/builder.h"
+
 enum { MOST_FUNCTIONS = TFLITE_STABLEHLO_CASE_PARAMS_MAX_BRANCHES_COUNT };
 
 // An attribute with a count in the options is a list in a NodeDef.
@@ -51,11 +53,9 @@ static fl_status find_by_name(fl_error *error, const fl_module *module, const fl
     if (function.kind != FL_ATTR_VALUE_FUNCTION) {
         return FL_FAIL(error, "attribute `%s`: the NodeDef must have it as a function", attr->name);
     }
-    for (int i = 0; i < module->graph_count; i++) {
-        *graph = module->graphs[i];
-        if ((*graph)->name && fl_bytes_equal_text(function.bytes, (*graph)->name)) {
-            return FL_OK;
-        }
+    *graph = fl_module_find_graph(module, function.bytes.data, function.bytes.size);
+    if (*graph) {
+        return FL_OK;
     }
     return FL_FAIL(error, "it calls the function '%.*s', but no subgraph has that name",
                    (int)fl_min_size(function.bytes.size, 128), (const char *)function.bytes.data);

@@ -24,6 +24,7 @@ void fl_measure_graph(const fl_compile_options *options, const fl_graph *graph, 
     const TfLiteIntArray *plan = fl_plan_to_compile(graph, options);
     size->tensors += (size_t)fl_graph_tensor_count(graph);
     size->nodes += (size_t)plan->size;
+    size->bulk = fl_size_add(size->bulk, graph->bulk);
     for (int i = 0; i < plan->size && size->tensors + size->nodes <= FL_MAX_PROGRAM_SIZE; i++) {
         const fl_graph *inner =
             decomposition_of(options, graph, &graph->nodes[plan->data[i]], depth);

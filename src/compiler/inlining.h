@@ -9,6 +9,7 @@
 typedef struct fl_graph_size {
     size_t tensors;
     size_t nodes;
+    size_t bulk;
 } fl_graph_size;
 
 // Adds the size of `graph` and of all that may be inlined into it. Stops once past the limit.

@@ -86,10 +86,9 @@ static void declare_boundary(fl_program *program) {
     for (int i = 0; i < callee->output_count; i++) {
         callee->outputs[i] = declare_output(program, graph->outputs->data[i]);
     }
-    for (int i = 0; i < graph->module->signature_count && !program->is_callee; i++) {
-        const fl_signature *signature = &graph->module->signatures[i];
-        for (int k = 0; k < signature->output_count && signature->graph == graph->index; k++) {
-            declare_output(program, signature->outputs[k].tensor);
+    for (int i = 0; i < fl_graph_tensor_count(graph) && !program->is_callee; i++) {
+        if (graph->extras[i].is_signature_output) {
+            declare_output(program, i);
         }
     }
 }
@@ -157,17 +156,31 @@ static fl_status finish_values(fl_program *program) {
     return FL_OK;
 }
 
-static fl_status create_program(fl_lowering *lowering, fl_graph *graph, fl_program **result) {
-    fl_memory *memory = &lowering->options->host.env->memory;
-    fl_graph_size size = {0, 0};
-    fl_measure_graph(lowering->options, graph, lowering->depth, &size);
-    lowering->size += 1 + size.tensors + size.nodes;
+// Each call site has a program of its own, so nested calls let a small model describe a huge one.
+static fl_status admit(fl_lowering *lowering, const fl_module *module, const fl_graph_size *size) {
+    fl_error *error = &lowering->options->host.env->error;
+    lowering->size += 1 + size->tensors + size->nodes;
+    lowering->bulk = fl_size_add(lowering->bulk, size->bulk);
     if (lowering->size > FL_MAX_PROGRAM_SIZE) {
-        return FL_FAIL(memory->error,
+        return FL_FAIL(error,
                        "with its calls expanded, the model passes the limit of %d "
                        "tensors and nodes",
                        FL_MAX_PROGRAM_SIZE);
     }
+    if (lowering->bulk >
+        fl_size_add(fl_size_mul(module->bulk, FL_MAX_LOAD_GROWTH), FL_MAX_LOAD_EXTRA_BYTES)) {
+        return FL_FAIL(error,
+                       "with its calls expanded, the model passes the limit of %d times its size",
+                       FL_MAX_LOAD_GROWTH);
+    }
+    return FL_OK;
+}
+
+static fl_status create_program(fl_lowering *lowering, fl_graph *graph, fl_program **result) {
+    fl_memory *memory = &lowering->options->host.env->memory;
+    fl_graph_size size = {0};
+    fl_measure_graph(lowering->options, graph, lowering->depth, &size);
+    FL_TRY(admit(lowering, graph->module, &size));
     fl_program *program = *result = fl_alloc(memory, 1, sizeof *program);
     if (!program) {
         return FL_NO_MEMORY;

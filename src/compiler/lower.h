@@ -8,6 +8,7 @@
 typedef struct fl_lowering {
     const fl_compile_options *options;
     size_t size;  // Of all the programs so far, in tensors and steps.
+    size_t bulk;  // Likewise, of their graphs.
     int depth;
 } fl_lowering;
 

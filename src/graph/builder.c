@@ -10,6 +10,9 @@
 // A kernel may add this many tensors while it holds pointers to the others.
 enum { SPARE_TENSORS = 16 };
 
+// What each adds to the bulk of a graph, besides its indices and custom options.
+enum { GRAPH_BULK = 512, TENSOR_BULK = 64, NODE_BULK = 64 };
+
 // Without `indices.data`, the items are zeros.
 static fl_status copy_indices(fl_module *module, fl_ints indices, TfLiteIntArray **copy) {
     if (indices.count > INT_MAX) {
@@ -48,8 +51,19 @@ static fl_status grow_tensors(fl_graph *graph, size_t count) {
     return FL_OK;
 }
 
-static fl_status reserve_tensors(fl_graph *graph, size_t count) {
-    return grow_tensors(graph, count + SPARE_TENSORS);
+static fl_status grow_nodes(fl_graph *graph, size_t count) {
+    fl_node *nodes = fl_grow(graph->module->memory, graph->nodes, count, sizeof *nodes);
+    if (!nodes) {
+        return FL_NO_MEMORY;
+    }
+    graph->nodes = nodes;
+    return FL_OK;
+}
+
+fl_status fl_graph_reserve(fl_graph *graph, size_t tensors, size_t nodes) {
+    const fl_limits *limits = graph->module->limits;
+    FL_TRY(grow_tensors(graph, fl_min_size(tensors, (size_t)limits->tensors) + SPARE_TENSORS));
+    return grow_nodes(graph, fl_min_size(nodes, (size_t)limits->nodes));
 }
 
 fl_status fl_module_add_graph(fl_module *module, const char *name, fl_graph **graph) {
@@ -72,7 +86,6 @@ fl_status fl_module_add_graph(fl_module *module, const char *name, fl_graph **gr
     };
     graphs[module->graph_count++] = added;
     *graph = added;
-    FL_TRY(reserve_tensors(added, 0));
     return fl_graph_set_boundary(added, (fl_ints){0}, (fl_ints){0});
 }
 
@@ -83,6 +96,27 @@ fl_status fl_module_get_graph(const fl_module *module, int index, fl_graph **gra
     }
     *graph = module->graphs[index];
     return FL_OK;
+}
+
+// `name` need not end in a zero, and may hold some.
+static int compare_name(const fl_graph *graph, const void *name, size_t length) {
+    const size_t own = strnlen(graph->name, length + 1);
+    const int order = memcmp(graph->name, name, fl_min_size(own, length));
+    return order != 0 ? order : (own > length) - (own < length);
+}
+
+fl_graph *fl_module_find_graph(const fl_module *module, const void *name, size_t length) {
+    fl_graph *const *graphs = module->graphs_by_name;
+    int low = 0;
+    for (int high = module->graph_count - 1; low < high;) {
+        const int middle = (low + high) / 2;
+        if (compare_name(graphs[middle], name, length) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return compare_name(graphs[low], name, length) == 0 ? graphs[low] : NULL;
 }
 
 // Fills the fields of a public tensor that follow from its checked description.
@@ -119,7 +153,7 @@ fl_status fl_graph_add_tensor(fl_graph *graph, const fl_tensor_spec *spec) {
     fl_status status =
         check_room(module, module->tensor_count++, module->limits->tensors, "tensors");
     if (status == FL_OK) {
-        status = reserve_tensors(graph, (size_t)index + 1);
+        status = grow_tensors(graph, (size_t)index + 1);
     }
     if (status != FL_OK) {
         fl_quantization_free(spec->quantization);
@@ -148,7 +182,7 @@ fl_status fl_graph_add_tensor(fl_graph *graph, const fl_tensor_spec *spec) {
 }
 
 fl_status fl_graph_reserve_spare_tensors(fl_graph *graph) {
-    return reserve_tensors(graph, graph->context.tensors_size);
+    return grow_tensors(graph, graph->context.tensors_size + SPARE_TENSORS);
 }
 
 fl_status fl_graph_add_blank_tensors(fl_graph *graph, int count) {
@@ -168,12 +202,8 @@ fl_status fl_graph_add_blank_tensors(fl_graph *graph, int count) {
 fl_status fl_graph_add_node(fl_graph *graph, const fl_node_spec *spec) {
     fl_module *module = graph->module;
     FL_TRY(check_room(module, module->node_count++, module->limits->nodes, "nodes"));
-    fl_node *nodes =
-        fl_grow(module->memory, graph->nodes, (size_t)graph->node_count + 1, sizeof *nodes);
-    if (!nodes) {
-        return FL_NO_MEMORY;
-    }
-    graph->nodes = nodes;
+    FL_TRY(grow_nodes(graph, (size_t)graph->node_count + 1));
+    fl_node *nodes = graph->nodes;
     const int index = graph->node_count++;
     nodes[index].registration = spec->registration;
     nodes[index].number = index;
@@ -275,17 +305,56 @@ static bool might_have_side_effect(const fl_graph *graph, const fl_node *node) {
            fl_graph_has_type(graph, node->node.outputs, kTfLiteResource);
 }
 
+static size_t measure_bulk(const fl_graph *graph) {
+    size_t bulk = GRAPH_BULK + graph->context.tensors_size * TENSOR_BULK +
+                  ((size_t)graph->inputs->size + (size_t)graph->outputs->size) * sizeof(int);
+    for (int i = 0; i < graph->node_count; i++) {
+        const TfLiteNode *node = &graph->nodes[i].node;
+        const size_t indices = (size_t)node->inputs->size + (size_t)node->outputs->size +
+                               (size_t)node->intermediates->size;
+        bulk = fl_size_add(bulk, NODE_BULK + indices * sizeof(int));
+        bulk = fl_size_add(bulk, (size_t)node->custom_initial_data_size);
+    }
+    return bulk;
+}
+
+static fl_status finish_graph(fl_graph *graph) {
+    FL_TRY(copy_indices(graph->module, (fl_ints){NULL, (size_t)graph->node_count}, &graph->plan));
+    graph->original_plan = graph->plan;
+    for (int i = 0; i < graph->node_count; i++) {
+        graph->plan->data[i] = i;
+        graph->nodes[i].node.might_have_side_effect =
+            might_have_side_effect(graph, &graph->nodes[i]);
+    }
+    graph->bulk = measure_bulk(graph);
+    graph->module->bulk = fl_size_add(graph->module->bulk, graph->bulk);
+    return FL_OK;
+}
+
+static int compare_graphs(const void *first, const void *second) {
+    const fl_graph *a = *(fl_graph *const *)first;
+    const fl_graph *b = *(fl_graph *const *)second;
+    const int order = strcmp(a->name, b->name);
+    return order != 0 ? order : a->index - b->index;
+}
+
 fl_status fl_module_finish(fl_module *module) {
     FL_TRY(fl_check_wiring(module));
-    for (int index = 0; index < module->graph_count; index++) {
-        fl_graph *graph = module->graphs[index];
-        FL_TRY(copy_indices(module, (fl_ints){NULL, (size_t)graph->node_count}, &graph->plan));
-        graph->original_plan = graph->plan;
-        for (int i = 0; i < graph->node_count; i++) {
-            graph->plan->data[i] = i;
-            graph->nodes[i].node.might_have_side_effect =
-                might_have_side_effect(graph, &graph->nodes[i]);
+    for (int i = 0; i < module->graph_count; i++) {
+        FL_TRY(finish_graph(module->graphs[i]));
+    }
+    for (int i = 0; i < module->signature_count; i++) {
+        const fl_signature *signature = &module->signatures[i];
+        fl_tensor_extra *extras = module->graphs[signature->graph]->extras;
+        for (int k = 0; k < signature->output_count; k++) {
+            extras[signature->outputs[k].tensor].is_signature_output = true;
         }
     }
+    const size_t count = (size_t)module->graph_count;
+    module->graphs_by_name = fl_module_copy(module, module->graphs, count * sizeof(fl_graph *));
+    if (!module->graphs_by_name) {
+        return FL_NO_MEMORY;
+    }
+    qsort(module->graphs_by_name, count, sizeof(fl_graph *), compare_graphs);
     return FL_OK;
 }

@@ -47,6 +47,12 @@ void *fl_module_copy(fl_module *module, const void *data, size_t bytes);
 fl_status fl_module_add_graph(fl_module *module, const char *name, fl_graph **graph);
 fl_status fl_module_get_graph(const fl_module *module, int index, fl_graph **graph);
 
+// The first graph of a finished module with this name, or NULL.
+fl_graph *fl_module_find_graph(const fl_module *module, const void *name, size_t length);
+
+// Optional. Makes room for so many at once, which spares copies as they are added.
+fl_status fl_graph_reserve(fl_graph *graph, size_t tensors, size_t nodes);
+
 // Tensors and nodes are numbered from 0 in the order they are added.
 fl_status fl_graph_add_tensor(fl_graph *graph, const fl_tensor_spec *spec);
 fl_status fl_graph_add_node(fl_graph *graph, const fl_node_spec *spec);

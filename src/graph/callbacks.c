@@ -25,15 +25,6 @@ static fl_node *enter(fl_graph *graph, int node) {
     return &graph->nodes[node];
 }
 
-static bool has_variant(const fl_graph *graph, const TfLiteIntArray *tensors) {
-    for (int i = 0; i < tensors->size; i++) {
-        if (graph->context.tensors[tensors->data[i]].type == kTfLiteVariant) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void *call_init(fl_graph *graph, const fl_node *node) {
     const TfLiteOperator *op = node->registration.registration_external;
     const bool custom = node->registration.builtin_code == kTfLiteBuiltinCustom;
@@ -54,7 +45,8 @@ fl_status fl_node_start(fl_graph *graph, int node) {
     if (self->initialized) {
         return FL_OK;
     }
-    graph->module->has_foreign_variants |= has_variant(graph, self->node.outputs);
+    graph->module->has_foreign_variants |=
+        fl_graph_has_type(graph, self->node.outputs, kTfLiteVariant);
     void *state = call_init(graph, self);
     if ((uintptr_t)state == FL_INIT_FAILED) {
         return FL_FAIL(graph->module->memory->error, "%s: its kernel failed to start",

@@ -29,6 +29,7 @@ typedef struct fl_tensor_extra {
     size_t storage_bytes;
     TfLiteCustomAllocation custom;  // The caller's buffer, with kTfLiteCustom.
     bool stays_with_delegate;       // Nothing else reads it, so it may be left stale.
+    bool is_signature_output;
 } fl_tensor_extra;
 
 typedef struct fl_graph {
@@ -43,6 +44,7 @@ typedef struct fl_graph {
     const char *name;
     int index;
     fl_module *module;
+    size_t bulk;      // Roughly the bytes of a file that spells it out. Compiling it takes as long.
     int blamed_node;  // The last that failed to compile or to run.
 
     // For delegates.
@@ -79,7 +81,9 @@ struct fl_module {
     const fl_limits *limits;
     int tensor_count;  // Of all the graphs.
     int node_count;
+    size_t bulk;
     fl_graph **graphs;
+    fl_graph **graphs_by_name;  // Sorted.
     int graph_count;
     fl_signature *signatures;  // In the file's order.
     int signature_count;

@@ -8,12 +8,15 @@
 #include "graph/replace.h"
 #include "graph/storage.h"
 
-// Small blocks are cut from the region at the head of the list. A large one has its own.
-enum { REGION_BYTES = 16 << 10, LARGE_BYTES = REGION_BYTES / 4 };
+// Small blocks are cut from the region at the head of the list. A large one has its own. Regions
+// start small and double, because a plug-in has a module for each partition.
+enum { LEAST_REGION_BYTES = 1 << 10, MOST_REGION_BYTES = 16 << 10 };
+enum { LARGE_BYTES = MOST_REGION_BYTES / 4 };
 
 typedef struct fl_region {
     struct fl_region *next;
-    size_t room;
+    uint32_t size;  // These two are 0 for a large block.
+    uint32_t room;
     alignas(max_align_t) char bytes[];
 } fl_region;
 
@@ -39,13 +42,16 @@ void *fl_module_alloc(fl_module *module, size_t count, size_t size) {
     }
     bytes = fl_round_up(fl_max_size(bytes, 1), alignof(max_align_t));
     if (!head || head->room < bytes) {
-        head = insert_region(module->memory, &module->region, REGION_BYTES);
+        const size_t doubled = 2 * fl_max_size(head ? head->size : 0, bytes);
+        const size_t room =
+            fl_min_size(fl_max_size(doubled, LEAST_REGION_BYTES), MOST_REGION_BYTES);
+        head = insert_region(module->memory, &module->region, room);
         if (!head) {
             return NULL;
         }
-        head->room = REGION_BYTES;
+        head->size = head->room = (uint32_t)room;
     }
-    head->room -= bytes;
+    head->room -= (uint32_t)bytes;
     return head->bytes + head->room;
 }
 

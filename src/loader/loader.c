@@ -132,10 +132,11 @@ static fl_status read_subgraph(fl_reader *reader, fl_flat_table subgraph) {
     fl_graph *graph;
     FL_TRY(fl_module_add_graph(reader->module, fl_flat_string(subgraph, SUBGRAPH_NAME), &graph));
     const fl_flat_vector tensors = fl_flat_tables(subgraph, SUBGRAPH_TENSORS);
+    const fl_flat_vector nodes = fl_flat_tables(subgraph, SUBGRAPH_NODES);
+    FL_TRY(fl_graph_reserve(graph, tensors.count, nodes.count));
     for (size_t i = 0; i < tensors.count; i++) {
         FL_TRY(fl_read_tensor(reader, fl_flat_table_at(tensors, i), graph));
     }
-    const fl_flat_vector nodes = fl_flat_tables(subgraph, SUBGRAPH_NODES);
     for (size_t i = 0; i < nodes.count; i++) {
         FL_TRY(read_node(reader, fl_flat_table_at(nodes, i), graph));
     }

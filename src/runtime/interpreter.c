@@ -111,6 +111,7 @@ fl_status fl_interpreter_start(fl_interpreter *interpreter) {
         return FL_NO_MEMORY;
     }
     for (int i = 0; i < module->graph_count; i++) {
+        FL_TRY(fl_graph_reserve_spare_tensors(module->graphs[i]));
         fl_context_install(module->graphs[i], fl_threads_count(interpreter->env.threads));
     }
     for (int i = 0; i < module->graph_count; i++) {
