@@ -156,24 +156,26 @@ static fl_status finish_values(fl_program *program) {
     return FL_OK;
 }
 
-// Each call site has a program of its own, so nested calls let a small model describe a huge one.
-static fl_status admit(fl_lowering *lowering, const fl_module *module, const fl_graph_size *size) {
-    fl_error *error = &lowering->options->host.env->error;
-    lowering->size += 1 + size->tensors + size->nodes;
-    lowering->bulk = fl_size_add(lowering->bulk, size->bulk);
-    if (lowering->size > FL_MAX_PROGRAM_SIZE) {
-        return FL_FAIL(error,
-                       "with its calls expanded, the model passes the limit of %d "
-                       "tensors and nodes",
-                       FL_MAX_PROGRAM_SIZE);
-    }
-    if (lowering->bulk >
+fl_status fl_check_expansion(const fl_module *module, size_t bulk) {
+    if (bulk >
         fl_size_add(fl_size_mul(module->bulk, FL_MAX_LOAD_GROWTH), FL_MAX_LOAD_EXTRA_BYTES)) {
-        return FL_FAIL(error,
+        return FL_FAIL(module->memory->error,
                        "with its calls expanded, the model passes the limit of %d times its size",
                        FL_MAX_LOAD_GROWTH);
     }
     return FL_OK;
+}
+
+static fl_status admit(fl_lowering *lowering, const fl_module *module, const fl_graph_size *size) {
+    lowering->size += 1 + size->tensors + size->nodes;
+    lowering->bulk = fl_size_add(lowering->bulk, size->bulk);
+    if (lowering->size > FL_MAX_PROGRAM_SIZE) {
+        return FL_FAIL(module->memory->error,
+                       "with its calls expanded, the model passes the limit of %d "
+                       "tensors and nodes",
+                       FL_MAX_PROGRAM_SIZE);
+    }
+    return fl_check_expansion(module, lowering->bulk);
 }
 
 static fl_status create_program(fl_lowering *lowering, fl_graph *graph, fl_program **result) {

@@ -23,6 +23,10 @@ typedef struct fl_scope {
 // the caller's to destroy.
 fl_status fl_lower(fl_graph *graph, const fl_compile_options *options, fl_program **program);
 
+// Each call site has a program of its own, so calls let a small model describe a huge one. Fails if
+// `bulk`, which is that of the graphs of some programs, is out of proportion to the module's.
+fl_status fl_check_expansion(const fl_module *module, size_t bulk);
+
 // Lowers a subgraph for one call site in `caller`, which then owns it.
 fl_status fl_lower_callee(fl_lowering *lowering, fl_program *caller, fl_graph *graph,
                           fl_callee **callee);

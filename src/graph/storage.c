@@ -138,7 +138,8 @@ fl_status fl_public_allocate(fl_graph *graph, int index) {
     return allocate_own(graph->module->memory, tensor, extra);
 }
 
-void fl_public_withdraw(fl_graph *graph, int index) {
+// Takes back the memory that fl_public_allocate gave.
+static void withdraw(fl_graph *graph, int index) {
     TfLiteTensor *tensor = &graph->context.tensors[index];
     if (in_own_storage(tensor)) {
         fl_free(graph->module->memory, graph->extras[index].storage);
@@ -157,7 +158,7 @@ fl_status fl_public_adopt(fl_graph *graph, int index, void *data, size_t bytes) 
         return FL_FAIL(error_of(graph), "the buffer for tensor '%s' is NULL or not aligned for %s",
                        name_of(graph, index), fl_type_name(tensor->type));
     }
-    fl_public_withdraw(graph, index);
+    withdraw(graph, index);
     graph->extras[index].custom = (TfLiteCustomAllocation){data, bytes};
     tensor->allocation_type = kTfLiteCustom;
     tensor->data.data = tensor->bytes <= bytes ? data : NULL;

@@ -26,9 +26,6 @@ bool fl_public_has_shape(const fl_graph *graph, int index, const fl_shape *shape
 // Gives the tensor memory for its present size, unless it has that. New memory is zeroed.
 fl_status fl_public_allocate(fl_graph *graph, int index);
 
-// Takes back the memory that fl_public_allocate gave.
-void fl_public_withdraw(fl_graph *graph, int index);
-
 // Makes the tensor use the caller's buffer from now on.
 fl_status fl_public_adopt(fl_graph *graph, int index, void *data, size_t bytes);
 

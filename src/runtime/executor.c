@@ -147,14 +147,6 @@ fl_status fl_execute(fl_program *program) {
     return status;
 }
 
-void fl_release_kept(fl_program *program) {
-    for (int i = 0; i < program->boundary_count; i++) {
-        if (fl_value_is_transient(program->boundary[i])) {
-            fl_tensor_release(&program->boundary[i]->tensor);
-        }
-    }
-}
-
 static fl_status prepare_callee(fl_callee *callee) {
     const fl_status status = fl_program_prepare((fl_program *)callee);
     for (int i = 0; i < callee->input_count; i++) {
@@ -177,7 +169,12 @@ static fl_status run_callee(fl_callee *callee) {
 }
 
 static void release_callee_outputs(fl_callee *callee) {
-    fl_release_kept((fl_program *)callee);
+    const fl_program *program = (fl_program *)callee;
+    for (int i = 0; i < program->boundary_count; i++) {
+        if (fl_value_is_transient(program->boundary[i])) {
+            fl_tensor_release(&program->boundary[i]->tensor);
+        }
+    }
 }
 
 const fl_callee_methods fl_program_methods = {prepare_callee, run_callee, release_callee_outputs};

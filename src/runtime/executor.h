@@ -9,8 +9,7 @@
 extern const fl_callee_methods fl_program_methods;
 
 // The inputs, and the values that live in public tensors, must have their data. After a success
-// the kept values stay whole until fl_release_kept. After a failure, nothing is held.
+// the kept values are the caller's to release. After a failure, nothing is held.
 fl_status fl_execute(fl_program *program);
-void fl_release_kept(fl_program *program);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/survey.h"
 
+#include "compiler/lower.h"
 #include "graph/names.h"
 #include "graph/storage.h"
 #include "runtime/executor.h"
@@ -7,6 +8,7 @@
 typedef struct findings {
     bool *surveyed;           // For each subgraph, or NULL.
     fl_label dynamic_tensor;  // The first that was found.
+    size_t bulk;  // Of all the programs so far. Any number of them may call the same graph.
 } findings;
 
 static fl_status publish_shapes(const fl_program *program, findings *found) {
@@ -32,7 +34,17 @@ static fl_status publish_shapes(const fl_program *program, findings *found) {
     return FL_OK;
 }
 
+static size_t bulk_of(const fl_program *program) {
+    size_t bulk = program->graph->bulk;
+    for (const fl_program *child = program->first_child; child; child = child->next_sibling) {
+        bulk = fl_size_add(bulk, bulk_of(child));
+    }
+    return bulk;
+}
+
 static fl_status survey_program(fl_program *program, findings *found) {
+    found->bulk = fl_size_add(found->bulk, bulk_of(program));
+    FL_TRY(fl_check_expansion(program->graph->module, found->bulk));
     FL_TRY(fl_read_source_shapes(program));
     FL_TRY(fl_program_prepare(program));
     return publish_shapes(program, found);

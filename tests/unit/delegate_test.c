@@ -109,6 +109,29 @@ static void test_static_shapes_are_refused_on_a_dynamic_graph(void) {
     TfLiteInterpreterDelete(interpreter);
 }
 
+// Nothing calls the callers, so each is surveyed on its own.
+static void test_many_callers_cannot_multiply_the_survey(void) {
+    enum { CALLERS = 2000, OPTION_BYTES = 4 << 20 };
+    FlexliteBuilder *builder = new_builder(new_options());
+    add_chain(builder, "a");
+    const TfLiteCallOnceParams call = {FlexliteBuilderAddSubgraph(builder, "large")};
+    FlexliteBuilderSelectSubgraph(builder, call.init_subgraph_index);
+    void *options = calloc(1, OPTION_BYTES);
+    FlexliteBuilderAddCustomNode(builder, "Unknown", (FlexliteInts){0}, (FlexliteInts){0}, options,
+                                 OPTION_BYTES);
+    for (int i = 0; i < CALLERS; i++) {
+        FlexliteBuilderSelectSubgraph(builder, FlexliteBuilderAddSubgraph(builder, "caller"));
+        FlexliteBuilderAddBuiltinNode(builder, kTfLiteBuiltinCallOnce, (FlexliteInts){0},
+                                      (FlexliteInts){0}, &call, sizeof call);
+    }
+    TfLiteInterpreter *interpreter = FlexliteBuilderFinish(builder);
+    toy adds = {.claims = "a"};
+    CHECK_REPORTS(apply(interpreter, &adds, STATIC_SHAPES), kTfLiteError, "256 times its size");
+    CHECK(computes(interpreter, "a", 3));
+    TfLiteInterpreterDelete(interpreter);
+    free(options);
+}
+
 static void test_a_dynamic_kernel_cannot_follow_a_static_delegate(void) {
     toy strict = {.claims = "a"};
     toy dynamic = {.claims = "m", .is_dynamic = true};
@@ -351,6 +374,7 @@ int main(void) {
     test_looking_changes_nothing();
     test_side_effects_keep_their_order();
     test_static_shapes_are_refused_on_a_dynamic_graph();
+    test_many_callers_cannot_multiply_the_survey();
     test_a_dynamic_kernel_cannot_follow_a_static_delegate();
     test_a_resize_undoes_and_redoes_static_delegates();
     test_shapes_are_propagated_on_request();
