@@ -176,14 +176,18 @@ static void choose_forms(fl_layer_plan *plan, const fl_tensor *const tensors[], 
     }
 }
 
-// A piece keeps the shape of the whole. No plan may pack it, since the next has other weights.
+// No plan may pack a piece, and no run may keep it packed, since the next has other weights.
 static fl_tensor take_piece(const fl_layer_plan *plan, fl_layer_part part, fl_tensor whole,
                             size_t index) {
     const size_t step = plan->piece_steps[part];
     if (step > 0 && plan->piece_count > 1) {
+        const bool channels_first = plan->piece.channels_first && part != FL_LAYER_FILTER;
+        const int channel_axis = whole.shape.rank - 1 - channels_first * plan->piece.window_rank;
+        whole.shape.dims[channel_axis] /= (int32_t)plan->piece_count;
         whole.data = whole.data ? (char *)whole.data + index * step : NULL;
         whole.bytes = step;
         whole.constancy = FL_VARYING;
+        whole.edition = 0;
     }
     return whole;
 }
