@@ -109,3 +109,42 @@ def test_a_packed_file_leaves_resident_memory_and_stays_readable(tmp_path):
         assert 1024 * int(re.search(r"Rss: *(\d+)", mapping)[1]) < WEIGHTS.nbytes / 2
         weights = interpreter.call("InterpreterGetTensor", interpreter.interpreter, 2)
         np.testing.assert_array_equal(interpreter.read(weights), WEIGHTS)
+
+
+def test_transposed_layers_that_are_padded_along_different_axes_pack_apart():
+    weights = RANDOM.integers(-8, 8, (2, 2, 3, 5)).astype(np.float32)
+    dy = RANDOM.integers(-8, 8, (1, 3, 3, 5)).astype(np.float32)
+    whole = np.einsum("yxio,nhwo->nhywxi", weights, dy).reshape(1, 6, 6, 3)
+    model = Model()
+    graph = model.main
+    operands = [graph.constant(weights), graph.input(dy.shape)]
+    for y, x in (2, 0), (0, 2):
+        graph.flex(
+            "Conv2DBackpropInput",
+            [graph.constant(np.int32([1, 6 - y, 6 - x, 3])), *operands],
+            [graph.output([])],
+            strides=[1, 2, 2, 1],
+            padding="EXPLICIT",
+            explicit_paddings=[0, 0, y, 0, x, 0, 0, 0],
+        )
+    lower, narrower = run(model, dy)
+    np.testing.assert_array_equal(lower, whole[:, 2:])
+    np.testing.assert_array_equal(narrower, whole[:, :, 2:])
+
+
+def test_a_resize_that_changes_the_driver_leaves_nothing_of_the_last_one():
+    """The scales lie along the columns of a matrix, but along the depth of a stack."""
+    weights = RANDOM.integers(-8, 8, (4, 4), np.int8)
+    x = np.float32([[127, -3, 50, 9], [-127, 20, 1, 0]])
+    scales = np.float32([1, 2, 4, 8])
+    model = Model()
+    graph = model.main
+    fields = scaled(scales)
+    fields["quantization"].quantizedDimension = 1
+    inputs = [graph.input(x.shape), graph.input(weights.shape, "int8", **fields)]
+    graph.builtin("BATCH_MATMUL", inputs, [graph.output([])], schema.BatchMatMulOptionsT())
+    with Interpreter(model) as interpreter:
+        (product,) = interpreter.run(None, [x, weights])
+        np.testing.assert_array_equal(product, x @ (weights * scales))
+        (product,) = interpreter.run(None, [x, weights[None]])
+        np.testing.assert_array_equal(product[0], x @ (weights * scales[:, None]))

@@ -70,6 +70,9 @@ static void choose_algorithm(const fl_env *env, fl_conv *conv, const fl_tensor *
 fl_status fl_conv_plan(fl_env *env, fl_conv *conv, const fl_conv_problem *problem,
                        const fl_conv_operands *operands) {
     conv->problem = *problem;
+    // Not every driver sets these two, and the last plan may have had another.
+    conv->panels = (fl_panels){0};
+    conv->packing = 0;
     FL_TRY(fl_conv_check_types(&env->error, conv, operands));
     choose_algorithm(env, conv, operands->filter);
     fl_stage_init(&conv->stage, env->isa);

@@ -132,11 +132,22 @@ static size_t gathered_bytes(const fl_conv *conv) {
                            conv->panels.layout.element_size);
 }
 
+// The padding decides which axes have spans, and the rest of the key how long those are.
+static uint64_t spanned_axes(const fl_conv *conv) {
+    const fl_window *windows[] = {&conv->problem.z, &conv->problem.y, &conv->problem.x};
+    uint64_t axes = 0;
+    for (int i = 0; is_transposed(conv) && i < FL_AXES; i++) {
+        axes |= (uint64_t)(span_of(windows[i]) > 1) << i;
+    }
+    return axes;
+}
+
 void fl_conv_plan_volume(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands) {
     fl_volume_plan *volume = &conv->volume;
     const size_t cell = plan_axes(conv);
     fl_panels_plan(conv, env, operands, fl_panels_tap_layout(conv), volume->taps);
-    conv->packing = conv->panels.cell_pixels = cell;
+    conv->packing = spanned_axes(conv);
+    conv->panels.cell_pixels = cell;
     fl_panels_set_kernel(conv, &conv->panels.kernel, volume->taps);
 
     const size_t staged = fl_size_mul(volume->staged_pixels, conv->problem.input_channels);
