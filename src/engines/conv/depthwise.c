@@ -94,7 +94,10 @@ static void pack(const fl_conv *conv, fl_env *env, const fl_conv_operands *opera
 static void compute_line(const fl_conv *conv, const fl_band *band, fl_depthwise_row *row) {
     const fl_window *axis = shared_axis(&conv->problem);
     row->inputs = band->inputs;
-    row->input_width = (size_t)axis->input - band->input_top;
+    // A kernel may read ahead as far as the row goes, and a band holds only what lies under it.
+    const int64_t end = fl_window_end(axis, band->top + band->height - 1);
+    row->input_width =
+        (size_t)fl_clamp_int(end, (int64_t)band->input_top, axis->input) - band->input_top;
     row->start = fl_window_start(axis, band->top) - (int64_t)band->input_top;
     row->output = band->output;
     row->output_width = band->height;

@@ -15,12 +15,13 @@ size_t fl_depthwise_block_bytes(const fl_depthwise_kernel *kernel,
                                 const fl_depthwise_shape *shape) {
     const size_t slots = slot_count(kernel, shape);
     if (shape->arithmetic == FL_ARITHMETIC_F32) {
-        return kernel->channels * (1 + slots) * sizeof(float);
+        return fl_size_mul(1 + slots, kernel->channels * sizeof(float));
     }
     const size_t bias_size = fl_bias_size(shape->arithmetic);
     const size_t weight_size = kernel->multiplies_bytes ? sizeof(int8_t) : sizeof(int16_t);
-    return fl_round_up(kernel->channels * (bias_size + sizeof(float) + slots * weight_size),
-                       bias_size);
+    const size_t bytes = fl_size_add(kernel->channels * (bias_size + sizeof(float)),
+                                     fl_size_mul(slots, kernel->channels * weight_size));
+    return fl_size_add(bytes, bias_size - 1) / bias_size * bias_size;
 }
 
 static void pack_float_lane(const fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape,

@@ -20,7 +20,7 @@ typedef struct staging {
 static staging plan_staging(const fl_depthwise_kernel *kernel, const fl_depthwise_shape *shape,
                             size_t most_outputs) {
     const size_t outputs =
-        fl_min_size(fl_divide_up(PIECE, shape->stride * shape->channels), most_outputs);
+        fl_min_size(fl_divide_up(PIECE, fl_size_mul(shape->stride, shape->channels)), most_outputs);
     const size_t run = (outputs - 1) * shape->stride + 1;
     const size_t tap_step = fl_min_size(shape->dilation, run);
     const size_t columns = (shape->window_width - 1) * tap_step + run;
