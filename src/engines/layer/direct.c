@@ -54,7 +54,7 @@ static void join_from(const direct_job *job, const fl_tap_reach reaches[], int a
         join_pixels(job, input, tap, output, reach->count);
         return;
     }
-    for (size_t i = 0; i < reach->count; i++) {
+    for (size_t i = 0; i < reach->count && !fl_should_stop(job->env); i++) {
         join_from(job, reaches, axis + 1, input + i * (size_t)window->stride, tap, output + i);
     }
 }

@@ -18,11 +18,41 @@ fl_wide_element fl_wide_element_of(TfLiteType type) {
     return type == kTfLiteFloat64 ? FL_WIDE_FLOAT64 : FL_WIDE_COMPLEX128;
 }
 
+static void skip_rows(fl_wide_gemm *gemm, size_t rows) {
+    static const uint8_t sizes[] = {
+        [FL_WIDE_FLOAT64] = sizeof(double),
+        [FL_WIDE_COMPLEX128] = 2 * sizeof(double),
+        [FL_WIDE_INT32] = sizeof(int32_t),
+        [FL_WIDE_INT64] = sizeof(int64_t),
+    };
+    gemm->rows -= rows;
+    gemm->sums.data = (char *)gemm->sums.data + rows * gemm->sums.row_step * sizes[gemm->element];
+    gemm->left.data = (char *)gemm->left.data + rows * gemm->left.row_step * sizes[gemm->element];
+}
+
+// Large products go in bands, none so low that the kernel would sum it in another order.
+static void multiply_in_bands(const fl_env *env, fl_wide_gemm_kernel *multiply, fl_wide_gemm rest) {
+    for (; rest.rows >= 2 * (size_t)BLOCK_ROWS; skip_rows(&rest, BLOCK_ROWS)) {
+        if (fl_should_stop(env)) {
+            return;
+        }
+        fl_wide_gemm band = rest;
+        band.rows = BLOCK_ROWS;
+        multiply(&band);
+    }
+    multiply(&rest);
+}
+
 void fl_add_product(const fl_env *env, const fl_wide_gemm *gemm) {
+    enum { LONG_ROW = 1 << 15 };  // In multiply-adds.
     if (gemm->rows > 0 && gemm->depth > 0 && gemm->columns > 0) {
         fl_wide_gemm_kernels kernels;
         fl_wide_gemm_init(&kernels, env->isa);
-        kernels.multiply(gemm);
+        if (gemm->depth * gemm->columns < LONG_ROW) {
+            kernels.multiply(gemm);
+        } else {
+            multiply_in_bands(env, kernels.multiply, *gemm);
+        }
     }
 }
 

@@ -12,7 +12,7 @@ TfLiteType fl_wide_product_type(TfLiteType type);
 // For a type that the function above returns.
 fl_wide_element fl_wide_element_of(TfLiteType type);
 
-// One product, on this thread.
+// One product, on this thread. It gives up once the interpreter is cancelled.
 void fl_add_product(const fl_env *env, const fl_wide_gemm *gemm);
 
 // A stack of them. The problem is of the form FL_CONV_MATRICES.

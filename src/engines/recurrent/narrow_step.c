@@ -1,6 +1,7 @@
 // A step of the integer LSTM that rounds the products of its gates to int8. It has neither an input
 // gate nor peepholes, and computes its normalisation and its activations in float.
 
+#include "base/cancellation.h"
 #include "engines/recurrent/steps.h"
 
 // `value` has this many bits of fraction afterwards.
@@ -98,7 +99,11 @@ void fl_narrow_step(const fl_time_step *step) {
         hidden[i] = (int16_t)fl_shift_rounding(output_gate[i] * squashed, 15);
     }
     int8_t *state = step->operands->output_state->data;
+    fl_pacer pacer = {step->env};
     for (size_t item = 0; item < sizes->batch; item++) {
+        if (fl_pacer_stops(&pacer, sizes->outputs * sizes->cells)) {
+            return;
+        }
         for (size_t output = 0; output < sizes->outputs; output++) {
             *state++ = project(step, hidden + item * sizes->cells, output);
         }
