@@ -74,6 +74,15 @@ def test_a_norm_is_one_step_for_any_shape(kernels, spelling, axes, kernel, chann
     assert kernels(s, [result], *inputs) == [kernel]
 
 
+@pytest.mark.parametrize(("axes", "kernel"), [([-1], "norm_rows"), ([1, 2], "norm_columns")])
+def test_an_infinity_in_an_rms_norm_makes_zeros_of_the_other_elements(kernels, axes, kernel):
+    s = Sketch(shape=[1, 20, 15, 5])
+    x = s.numbers(1, 20, 15, 5)
+    x[0, 0, 0, :4] = np.inf, -np.inf, np.inf, np.nan
+    x[0, 0, 8, 2] = -np.inf
+    assert kernels(s, [rms_norm(s, s.x, axes, s.numbers(5), None)], x) == [kernel]
+
+
 def test_a_norm_of_pytorch_has_reshapes_in_its_midst(kernels):
     s = Sketch(shape=[6, 5, 40])
     x, column = s("RESHAPE", s.x, [1, 30, 40]), [1, 30, 1]

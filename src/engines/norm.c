@@ -90,6 +90,18 @@ static fl_norm_block locate_block(const norm_job *job, size_t index) {
     };
 }
 
+// An infinite mean makes the squares about it NaN, where an RMS norm must have an infinite sum.
+static void measure_about_zero(const fl_norm_block *block, float *means, float *squares) {
+    for (size_t i = 0; i < block->width; i++) {
+        if (!isfinite(means[i])) {
+            means[i] = squares[i] = 0;
+            for (size_t at = i; at < block->rows * block->width; at += block->width) {
+                squares[i] += block->from[at] * block->from[at];
+            }
+        }
+    }
+}
+
 static void measure_blocks(void *context, size_t begin, size_t end, int thread) {
     (void)thread;
     const norm_job *job = context;
@@ -98,6 +110,9 @@ static void measure_blocks(void *context, size_t begin, size_t end, int thread) 
         const fl_norm_block block = locate_block(job, index);
         float *means = scratch_row(job, index / norm->blocks, MOMENTS + 2 * (index % norm->blocks));
         norm->kernels.moments(&block, means, means + norm->width);
+        if (!norm->problem.is_centred) {
+            measure_about_zero(&block, means, means + norm->width);
+        }
     }
 }
 
