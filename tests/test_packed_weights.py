@@ -148,3 +148,19 @@ def test_a_resize_that_changes_the_driver_leaves_nothing_of_the_last_one():
         np.testing.assert_array_equal(product, x @ (weights * scales))
         (product,) = interpreter.run(None, [x, weights[None]])
         np.testing.assert_array_equal(product[0], x @ (weights * scales[:, None]))
+
+
+def test_recurrent_layers_hold_one_copy_of_the_weights():
+    model = Model()
+    graph = model.main
+    weights = graph.constant(WEIGHTS[:, 0, 0])
+    x, options = graph.input([1, WIDTH]), schema.RNNOptionsT()
+    zeros, ones = (graph.constant(np.full(WIDTH, bias, np.float32)) for bias in (0, 1))
+    for biases in zeros, zeros, zeros, ones:
+        state = graph.tensor([1, WIDTH], isVariable=True)
+        graph.builtin("RNN", [x, weights, weights, biases, state], [graph.output([])], options)
+    with Interpreter(model) as interpreter:
+        outputs = interpreter.run(None, [PIXEL[0, 0]])
+        np.testing.assert_array_equal(outputs, [PRODUCT[0, 0] + bias for bias in (0, 0, 0, 1)])
+        # With each of the two biases, and without one.
+        assert 2.5 < interpreter.memory_use().bytes / WEIGHTS.nbytes < 3.5

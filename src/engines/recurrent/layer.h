@@ -10,6 +10,8 @@
 
 enum fl_gate { FL_INPUT_GATE, FL_FORGET_GATE, FL_CELL_GATE, FL_OUTPUT_GATE, FL_GATE_COUNT };
 
+_Static_assert((int)FL_GATE_COUNT <= FL_MOST_GATE_MATRICES, "the gates are one product");
+
 typedef struct fl_recurrence_options {
     TfLiteFusedActivation activation;
     float cell_clip;  // For both, 0 is none.

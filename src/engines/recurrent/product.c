@@ -51,23 +51,29 @@ void fl_dequantize_weights(float *to, const fl_tensor *weights) {
     }
 }
 
+typedef struct pack_call {
+    fl_env *env;
+    const fl_product *product;
+    const fl_gate_weights *weights;
+} pack_call;
+
 // Copies the weights of one column to `to`, and packs its bias and its scale.
-static void gather_column(const fl_product *product, const fl_gate_weights *weights, size_t column,
-                          char *to) {
+static void gather_column(const pack_call *call, char *packed, size_t column, char *to) {
+    const fl_product *product = call->product;
+    const fl_gate_weights *weights = call->weights;
     const size_t row = column % weights->height;
     const size_t bytes = product->depth * weight_size(product);
     const fl_tensor *matrix = weights->matrices[column / weights->height];
     const fl_tensor *bias = weights->biases ? weights->biases[column / weights->height] : NULL;
     if (bias) {
-        memcpy((int32_t *)product->packed + column, (const int32_t *)bias->data + row,
-               sizeof(int32_t));
+        memcpy((int32_t *)packed + column, (const int32_t *)bias->data + row, sizeof(int32_t));
     }
     if (matrix->shape.rank != 2) {
         memset(to, 0, bytes);
         return;
     }
     if (!is_float(product)) {
-        ((float *)(product->packed + product->scales_at))[column] = scale_of_row(matrix, row);
+        ((float *)(packed + product->scales_at))[column] = scale_of_row(matrix, row);
     }
     if (is_unsigned(product, matrix) || fl_type_in(matrix->type, FL_TYPES_PACKED)) {
         const int offset = is_unsigned(product, matrix) ? 128 : 0;
@@ -80,44 +86,47 @@ static void gather_column(const fl_product *product, const fl_gate_weights *weig
 }
 
 // A panel may straddle two gates, so its columns are gathered first.
-static void pack(fl_env *env, const fl_product *product, const fl_gate_weights *weights) {
+static fl_status pack(void *context, void *packed) {
+    const pack_call *call = context;
+    const fl_product *product = call->product;
     const size_t width = product->kernel.columns;
-    const fl_gemm_weights gathered = describe_panel(product, env->scratch);
-    memset(product->packed, 0, product->panels_at);
-    char *panel = product->packed + product->panels_at;
+    char *scratch = call->env->scratch;
+    const fl_gemm_weights gathered = describe_panel(product, scratch);
+    char *panel = (char *)memset(packed, 0, product->panels_at) + product->panels_at;
     for (size_t first = 0; first < product->columns; first += width) {
         const size_t count = fl_min_size(width, product->columns - first);
         for (size_t i = 0; i < count; i++) {
-            gather_column(product, weights, first + i,
-                          (char *)env->scratch + i * product->depth * weight_size(product));
+            gather_column(call, packed, first + i,
+                          scratch + i * product->depth * weight_size(product));
         }
         fl_gemm_pack_panel(&product->kernel, &gathered, 0, count, panel);
         panel += product->panel_bytes;
     }
+    return FL_OK;
 }
 
-static bool are_constant(const fl_gate_weights *weights) {
-    bool constant = true;
-    for (size_t i = 0; i < weights->count; i++) {
-        const fl_tensor *bias = weights->biases ? weights->biases[i] : NULL;
-        constant &= weights->matrices[i]->constancy == FL_CONSTANT &&
-                    (!bias || bias->constancy == FL_CONSTANT);
-    }
-    return constant;
-}
-
-static fl_status reserve_packed(fl_env *env, fl_product *product) {
+static fl_status plan_packed(fl_env *env, fl_product *product, const fl_gate_weights *weights) {
     const size_t panels = fl_divide_up(product->columns, product->kernel.columns);
     size_t bytes = 0;
     fl_claim(&bytes, panels, product->kernel.columns * sizeof(int32_t));
     product->scales_at = fl_claim(&bytes, panels, product->kernel.columns * sizeof(float));
     product->panels_at = fl_claim(&bytes, panels, product->panel_bytes);
-    if (!product->packed || bytes != product->packed_bytes) {
-        fl_product_release(env, product);
-        product->packed = fl_alloc_data(&env->memory, bytes);
-        product->packed_bytes = bytes;
+    const fl_tensor *sources[2 * FL_MOST_GATE_MATRICES];
+    for (size_t i = 0; i < weights->count; i++) {
+        sources[2 * i] = weights->matrices[i];
+        sources[2 * i + 1] = weights->biases ? weights->biases[i] : NULL;
     }
-    return product->packed ? FL_OK : FL_NO_MEMORY;
+    const fl_layout layout = {
+        .packer = "gates",
+        .kernel = product->kernel.name,
+        .bytes = bytes,
+        .words = {env->isa, product->problem.arithmetic, weights->count, weights->height,
+                  weights->depth},
+    };
+    pack_call call = {env, product, weights};
+    FL_TRY(fl_env_reserve_scratch(env, fl_size_add(product->panel_bytes, 1)));
+    return fl_packed_plan(env, &product->packed,
+                          &(fl_packing){layout, sources, 2 * weights->count, pack, &call});
 }
 
 static void plan_scratch(const fl_env *env, fl_product *product) {
@@ -151,20 +160,12 @@ fl_status fl_product_plan(fl_env *env, fl_product *product, const fl_product_pro
     const fl_gemm_weights panel = describe_panel(product, NULL);
     product->panel_bytes = fl_gemm_panel_bytes(&product->kernel, &panel);
     plan_scratch(env, product);
-    FL_TRY(reserve_packed(env, product));
-    FL_TRY(fl_env_reserve_scratch(env, fl_size_add(product->panel_bytes, 1)));
-
-    const bool was_packed = product->is_packed_for_good;
-    product->is_packed_for_good = are_constant(weights);
-    if (product->is_packed_for_good && !was_packed) {
-        pack(env, product, weights);
-    }
-    return FL_OK;
+    return plan_packed(env, product, weights);
 }
 
 void fl_product_refresh(fl_env *env, fl_product *product, const fl_gate_weights *weights) {
-    if (!product->is_packed_for_good) {
-        pack(env, product, weights);
+    if (!product->packed.is_constant) {
+        pack(&(pack_call){env, product, weights}, product->packed.data);
     }
 }
 
@@ -216,6 +217,7 @@ static void multiply_groups(void *context, size_t begin, size_t end, int thread)
     static const size_t only_segment = 0;
     const product_job *job = context;
     const fl_product *product = job->product;
+    const char *packed = product->packed.data;
     const size_t column = begin * GROUP_COLUMNS;
     const bool is_dynamic = product->problem.arithmetic == FL_ARITHMETIC_DYNAMIC;
     const fl_gemm gemm = {
@@ -224,12 +226,12 @@ static void multiply_groups(void *context, size_t begin, size_t end, int thread)
         .segment_offsets = &only_segment,
         .segment_count = 1,
         .segment_length = product->padded_depth,
-        .panels = product->packed + product->panels_at +
-                  column / product->kernel.columns * product->panel_bytes,
+        .panels =
+            packed + product->panels_at + column / product->kernel.columns * product->panel_bytes,
         .column_count = fl_min_size(end * GROUP_COLUMNS, product->columns) - column,
         .weight_zero_point = product->weight_zero_point,
-        .bias = product->packed + column * sizeof(int32_t),
-        .scales = (const float *)(product->packed + product->scales_at) + column,
+        .bias = packed + column * sizeof(int32_t),
+        .scales = (const float *)(packed + product->scales_at) + column,
         .row_scales = is_dynamic ? (const float *)(job->scratch + product->row_scales_at) : NULL,
         .output = job->result + column * sizeof(int32_t),
         .output_stride = product->columns,
@@ -253,7 +255,5 @@ void fl_product_run(fl_env *env, const fl_product *product, const fl_step_rows *
 }
 
 void fl_product_release(fl_env *env, fl_product *product) {
-    fl_free(&env->memory, product->packed);
-    product->packed = NULL;
-    product->is_packed_for_good = false;
+    fl_packed_release(env, &product->packed);
 }

@@ -7,7 +7,9 @@
 #include "base/scratch.h"
 #include "kernels/gemm/gemm.h"
 #include "kernels/stage/stage.h"
-#include "values/tensor.h"
+#include "values/weight_cache.h"
+
+enum { FL_MOST_GATE_MATRICES = 4 };
 
 // Each of the `count` matrices is [height, depth]. Any other, and a bias that is NULL, is zeros.
 typedef struct fl_gate_weights {
@@ -50,11 +52,9 @@ typedef struct fl_product {
     int8_t weight_zero_point;
 
     // The bias comes first.
-    char *packed;
-    size_t packed_bytes;
+    fl_packed packed;
     size_t scales_at;
     size_t panels_at;
-    bool is_packed_for_good;
 
     // The pointers to the rows come first.
     size_t scratch_bytes;
