@@ -17,7 +17,7 @@ static fl_status check_blocks(fl_error *error, const fl_tensor *tensor) {
     return FL_OK;
 }
 
-static fl_status check_channels(fl_error *error, const fl_tensor *tensor) {
+fl_status fl_check_channel_scales(fl_error *error, const fl_tensor *tensor) {
     const fl_quant *quant = &tensor->quant;
     if (quant->channels == 0) {
         return FL_FAIL(error, "%s has no scale", fl_tensor_text(tensor).text);
@@ -32,7 +32,8 @@ static fl_status check_channels(fl_error *error, const fl_tensor *tensor) {
 
 fl_status fl_block_extents(fl_error *error, const fl_tensor *tensor, size_t extents[FL_MAX_RANK]) {
     const fl_quant *quant = &tensor->quant;
-    FL_TRY(quant->block_scales ? check_blocks(error, tensor) : check_channels(error, tensor));
+    FL_TRY(quant->block_scales ? check_blocks(error, tensor)
+                               : fl_check_channel_scales(error, tensor));
     for (int axis = 0; axis < tensor->shape.rank; axis++) {
         int32_t extent = quant->channels > 1 && axis == quant->axis ? 1 : INT32_MAX;
         if (quant->block_shape) {

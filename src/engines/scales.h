@@ -9,6 +9,13 @@
 
 enum { FL_TYPES_SCALED = FL_TYPES_QUANTIZED | FL_TYPES_PACKED };
 
+// Fails unless the tensor has one scale, or as many as its quantised axis is long.
+fl_status fl_check_channel_scales(fl_error *error, const fl_tensor *tensor);
+
+static inline float fl_channel_scale(const fl_quant *quant, size_t channel) {
+    return quant->channels > 1 ? quant->scales[channel] : quant->scale;
+}
+
 // A number for each block.
 typedef struct fl_block_numbers {
     const void *data;  // NULL stands for zeros.

@@ -15,6 +15,10 @@ typedef struct fl_clamp {
 
 #define FL_NO_CLAMP ((fl_clamp){-INFINITY, INFINITY})
 
+static inline bool fl_has_bounds(fl_clamp clamp) {
+    return clamp.min > -INFINITY || clamp.max < INFINITY;
+}
+
 // NaN stays NaN.
 static inline float fl_clamp_f32(float value, fl_clamp clamp) {
     value = value < clamp.min ? clamp.min : value;

@@ -1,9 +1,10 @@
-// Exponential functions of float vectors, each within three units in the last place. NaN stays
-// NaN, and an infinite or huge argument gives the limit.
+// Functions of float vectors. The exponential ones are within three units in the last place. NaN
+// stays NaN, and an infinite or huge argument gives the limit.
 
 #ifndef FL_KERNELS_VECTOR_MATH_H
 #define FL_KERNELS_VECTOR_MATH_H
 
+#include "kernels/half.h"
 #include "kernels/vector.h"
 
 // For the bits of floats, where sums and shifts must wrap.
@@ -27,6 +28,27 @@ FL_ALWAYS_INLINE fl_floats fl_sqrt(fl_floats x) {
 #else
     return (fl_floats){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 #endif
+}
+
+FL_ALWAYS_INLINE bool fl_any_lane(fl_int32s mask) {
+    uint64_t words[sizeof mask / sizeof(uint64_t)];
+    memcpy(words, &mask, sizeof mask);
+    uint64_t any = 0;
+    for (size_t i = 0; i < FL_COUNT(words); i++) {
+        any |= words[i];
+    }
+    return any != 0;
+}
+
+// As fl_from_float16, with masks in place of its branches.
+FL_ALWAYS_INLINE fl_floats fl_from_float16s(fl_uint32s halves) {
+    const fl_int32s magnitude = (fl_int32s)halves & 0x7fff;
+    const fl_int32s normal = ((magnitude << FL_FLOAT16_SHIFT) + FL_FLOAT16_REBIAS) |
+                             ((magnitude >= FL_FLOAT16_INFINITY) & FL_FLOAT32_INFINITY);
+    const fl_floats denormal = __builtin_convertvector(magnitude, fl_floats) * 0x1p-24F;
+    const fl_floats value =
+        fl_select(magnitude < FL_FLOAT16_LEAST_NORMAL, denormal, (fl_floats)normal);
+    return (fl_floats)((fl_uint32s)value | (halves & 0x8000) << 16);
 }
 
 // e^x is 2^(exponent - 127) * e^rest, where only the low 9 bits of `exponent` count, and |rest| is

@@ -97,7 +97,7 @@ static fl_gemm_weights random_weights(size_t columns, size_t folded_bits) {
 static void check_product(const fl_gemm_kernel *kernel, fl_isa isa) {
     const size_t row_count = random_size(1, random_int(0, 2) ? MOST_ROWS : 3);
     const size_t columns = random_size(1, random_int(0, 2) ? 70 : 300);
-    const size_t folded_bits = kernel->unfolds && random_int(0, 3) == 0 ? 2 * random_size(1, 2) : 0;
+    const size_t folded_bits = random_int(0, 3) == 0 ? 2 * random_size(1, 2) : 0;
     fl_gemm_weights weights = random_weights(columns, folded_bits);
     fl_gemm_init_packing(&weights, isa);
     const size_t length = fl_round_up(weights.segment_length, kernel->depth_group);

@@ -4,7 +4,6 @@
 
 #include "compiler/passes/passes.h"
 #include "engines/activation.h"
-#include "engines/elementwise/wide.h"
 #include "engines/quantize.h"
 #include "ops/array/array.h"
 #include "ops/conv/conv.h"

@@ -27,20 +27,13 @@ typedef struct driver_operands {
     size_t scratch_bytes;
 } driver_operands;
 
-static fl_tensor stand_in(const fl_tensor *tensor) {
-    return (fl_tensor){.bytes = fl_size_mul(fl_tensor_count(tensor), sizeof(float)),
-                       .type = kTfLiteFloat32,
-                       .shape = tensor->shape,
-                       .name = tensor->name};
-}
-
 static void view_operands(const fl_conv *conv, const fl_conv_operands *operands,
                           driver_operands *view) {
     view->operands = *operands;
     view->scratch_bytes = 0;
     if (conv->converts_activations) {
-        view->input = stand_in(operands->input);
-        view->output = stand_in(operands->output);
+        view->input = fl_floats_like(operands->input, NULL);
+        view->output = fl_floats_like(operands->output, NULL);
         view->operands.input = &view->input;
         view->operands.output = &view->output;
         view->scratch_bytes = fl_size_add(fl_scratch_size(view->input.bytes, 1),

@@ -134,7 +134,7 @@ static void compute_area(const fl_dense_job *job, const fl_dense_block *whole) {
     const fl_conv *conv = job->conv;
     const size_t height = fl_even_part(whole->height, conv->dense.block_height);
     const size_t width = fl_min_size(
-        fl_round_up(fl_even_part(whole->width, conv->dense.block_width), conv->panels.kernel.rows),
+        fl_aligned_part(whole->width, conv->dense.block_width, conv->panels.kernel.rows),
         conv->dense.block_width);
     for (size_t y = 0; y < whole->height; y += height) {
         for (size_t x = 0; x < whole->width; x += width) {

@@ -118,11 +118,6 @@ static size_t count_row_shares(const fl_conv *conv, size_t threads) {
     return conv->dense.batch < threads && pixels / threads >= enough ? threads : 1;
 }
 
-// As fl_even_part, but the number of parts is a multiple of `shares`.
-static size_t shared_part(size_t total, size_t most, size_t shares) {
-    return fl_divide_up(total, fl_round_up(fl_divide_up(total, most), shares));
-}
-
 static void plan_blocks(fl_conv *conv, size_t threads) {
     fl_dense_plan *dense = &conv->dense;
     const size_t pixel_bytes =
@@ -137,9 +132,9 @@ static void plan_blocks(fl_conv *conv, size_t threads) {
     const size_t shares = count_row_shares(conv, threads);
     if (width <= pixels && height >= shares) {
         dense->block_width = width;
-        dense->block_height = shared_part(height, pixels / width, shares);
+        dense->block_height = fl_shared_part(height, pixels / width, shares);
     } else {
-        const size_t part = shared_part(width, pixels, height == 1 ? shares : 1);
+        const size_t part = fl_shared_part(width, pixels, height == 1 ? shares : 1);
         // The float tiles share any number of rows evenly.
         const size_t unit = conv->arithmetic == FL_ARITHMETIC_F32 && width < 2 * pixels ? 1 : tile;
         dense->block_width = fl_min_size(fl_round_up(part, unit), width);

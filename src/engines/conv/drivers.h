@@ -5,14 +5,14 @@
 
 #include "base/scratch.h"
 #include "engines/conv/conv.h"
+#include "engines/parts.h"
 #include "engines/scales.h"
 
 // A filter and its bias in the forms that the kernels pack from.
 typedef struct fl_conv_weights {
-    const void *data;   // Floats, or else bytes.
-    uint8_t flip;       // XORed into each byte, which makes uint8 into int8.
-    int8_t zero_point;  // After that.
-    const void *bias;   // Both for each output channel.
+    const void *data;  // Floats, or else bytes.
+    uint8_t flip;      // XORed into each byte, which makes uint8 into int8.
+    const void *bias;  // Both for each output channel.
     const float *scales;
     fl_scale_grid grid;  // Of a filter that is packed in blocks.
     char *thread_scratch;
@@ -109,8 +109,7 @@ typedef struct fl_pack_job {
 // panels.c. The driver decides which slot holds which tap of which panel. Each thread needs the
 // scratch of a GEMM over some slots, which is also enough to pack one.
 fl_gemm_weights fl_panels_tap_layout(const fl_conv *conv);
-fl_gemm_kernel fl_panels_choose_kernel(const fl_conv *conv, const fl_env *env,
-                                       const fl_tensor *filter);
+fl_gemm_kernel fl_panels_choose_kernel(const fl_conv *conv, const fl_env *env);
 void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *operands,
                     fl_gemm_weights layout, size_t taps);
 void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t taps);
@@ -121,11 +120,6 @@ void fl_panels_pack_slot(const fl_conv *conv, const fl_gemm_weights *source, siz
 
 // Packs the panels of one tap, and then those of the next.
 void fl_panels_pack(const fl_conv *conv, fl_env *env, const fl_conv_weights *weights, size_t taps);
-
-// The size of the fewest equal parts of `total` that are no larger than `most`.
-static inline size_t fl_even_part(size_t total, size_t most) {
-    return total <= most ? total : fl_divide_up(total, fl_divide_up(total, fl_max_size(most, 1)));
-}
 
 // A small layer would notice the division.
 static inline size_t fl_panels_group_of(const fl_conv *conv, size_t panel) {

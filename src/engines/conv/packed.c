@@ -1,6 +1,7 @@
 // When a convolution packs its weights, and which others it can share them with.
 
 #include "engines/conv/drivers.h"
+#include "kernels/half.h"
 
 enum { MOST_KEPT_SCRATCH = 1 << 20 };
 
@@ -43,14 +44,8 @@ static uint64_t join(int32_t high, int32_t low) {
     return (uint64_t)(uint32_t)high << 32 | (uint32_t)low;
 }
 
-static int32_t bits_of(float value) {
-    int32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 static uint64_t encoding_of(const fl_tensor *tensor) {
-    return join(tensor->quant.zero_point, bits_of(tensor->quant.scale));
+    return join(tensor->quant.zero_point, (int32_t)fl_float_bits(tensor->quant.scale));
 }
 
 // All of the problem, but for the sizes of the activations and their padding.
@@ -59,31 +54,32 @@ static fl_layout describe_layout(const pack_call *call) {
     const fl_conv_problem *problem = &conv->problem;
     const fl_tensor *input = call->operands->input;
     const fl_tensor *output = call->operands->output;
-    return (fl_layout){.packer = call->driver,
-                       .kernel = conv->kernel_name,
-                       .bytes = conv->packed_bytes,
-                       .words = {
-                           conv->packing,
-                           join((int32_t)call->env->isa, (int32_t)conv->arithmetic),
-                           join((int32_t)input->type, (int32_t)output->type),
-                           encoding_of(input),
-                           encoding_of(output),
-                           problem->input_channels,
-                           problem->output_channels,
-                           problem->groups,
-                           join((int32_t)problem->form, problem->is_depthwise),
-                           join((int32_t)problem->rounding, problem->is_shuffled),
-                           join(problem->symmetric_inputs, bits_of(problem->weight_offset)),
-                           join(problem->x.size, problem->x.stride),
-                           join(problem->y.size, problem->y.stride),
-                           join(problem->z.size, problem->z.stride),
-                           join(problem->x.dilation, problem->y.dilation),
-                           join(problem->z.dilation, problem->filter.output_axis),
-                           problem->filter.output_stride,
-                           problem->filter.input_stride,
-                           problem->filter.tap_stride,
-                           problem->stack.right_count,
-                       }};
+    return (fl_layout){
+        .packer = call->driver,
+        .kernel = conv->kernel_name,
+        .bytes = conv->packed_bytes,
+        .words = {
+            conv->packing,
+            join((int32_t)call->env->isa, (int32_t)conv->arithmetic),
+            join((int32_t)input->type, (int32_t)output->type),
+            encoding_of(input),
+            encoding_of(output),
+            problem->input_channels,
+            problem->output_channels,
+            problem->groups,
+            join((int32_t)problem->form, problem->is_depthwise),
+            join((int32_t)problem->rounding, problem->is_shuffled),
+            join(problem->symmetric_inputs, (int32_t)fl_float_bits(problem->weight_offset)),
+            join(problem->x.size, problem->x.stride),
+            join(problem->y.size, problem->y.stride),
+            join(problem->z.size, problem->z.stride),
+            join(problem->x.dilation, problem->y.dilation),
+            join(problem->z.dilation, problem->filter.output_axis),
+            problem->filter.output_stride,
+            problem->filter.input_stride,
+            problem->filter.tap_stride,
+            problem->stack.right_count,
+        }};
 }
 
 fl_status fl_conv_plan_packed(fl_env *env, fl_conv *conv, const fl_conv_driver *driver,

@@ -49,13 +49,11 @@ void fl_panels_set_kernel(fl_conv *conv, const fl_gemm_kernel *kernel, size_t ta
         panels->slots_at, fl_size_mul(fl_size_mul(panels->count, taps), panels->slot_bytes));
 }
 
-fl_gemm_kernel fl_panels_choose_kernel(const fl_conv *conv, const fl_env *env,
-                                       const fl_tensor *filter) {
+fl_gemm_kernel fl_panels_choose_kernel(const fl_conv *conv, const fl_env *env) {
     fl_gemm_kernel dot;
     fl_dot_init(&dot, env->isa);
     if (dot.run &&
-        (conv->arithmetic == FL_ARITHMETIC_Q8 || conv->arithmetic == FL_ARITHMETIC_DYNAMIC) &&
-        (dot.unfolds || !fl_type_in(filter->type, FL_TYPES_PACKED))) {
+        (conv->arithmetic == FL_ARITHMETIC_Q8 || conv->arithmetic == FL_ARITHMETIC_DYNAMIC)) {
         return dot;
     }
     fl_gemm_kernels kernels;
@@ -82,7 +80,7 @@ void fl_panels_plan(fl_conv *conv, const fl_env *env, const fl_conv_operands *op
     const bool folds =
         !is_float && fl_type_in(filter->type, FL_TYPES_PACKED) && layout.zero_point == 0;
 
-    const fl_gemm_kernel kernel = fl_panels_choose_kernel(conv, env, filter);
+    const fl_gemm_kernel kernel = fl_panels_choose_kernel(conv, env);
     conv->panels = (fl_panels){
         .layout = layout, .cell_pixels = 1, .folded_bits = folds ? fl_type_bits(filter->type) : 0};
     fl_panels_set_kernel(conv, &kernel, taps);

@@ -61,7 +61,7 @@ static void multiply(const thin_job *job, size_t index, size_t column, size_t co
         .output_stride = width,
     };
     job->conv->thin.multiply(&product);
-    if (operands->bias || problem->clamp.min > -INFINITY || problem->clamp.max < INFINITY) {
+    if (operands->bias || fl_has_bounds(problem->clamp)) {
         finish(&product, operands->bias ? (const float *)operands->bias->data + column : NULL,
                problem->clamp);
     }

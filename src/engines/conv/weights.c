@@ -30,10 +30,6 @@ size_t fl_conv_weights_scratch(const fl_conv *conv, const fl_conv_operands *oper
                        fl_scratch_size(fl_tensor_count(filter), converted_size(conv, filter)));
 }
 
-static float channel_scale(const fl_quant *quant, size_t channel) {
-    return quant->channels > 1 ? quant->scales[channel] : quant->scale;
-}
-
 // A bias is in steps of the sum, unless blockwise scales give the sum no one step.
 static fl_status dequantize_bias(fl_error *error, const fl_conv_operands *operands, float *to) {
     const fl_tensor *bias = operands->bias;
@@ -47,7 +43,7 @@ static fl_status dequantize_bias(fl_error *error, const fl_conv_operands *operan
     }
     for (size_t channel = 0; channel < channels; channel++) {
         const double steps = (double)fl_tensor_int(bias, channel);
-        to[channel] = (float)(steps * factor * channel_scale(quant, channel));
+        to[channel] = (float)(steps * factor * fl_channel_scale(quant, channel));
     }
     return FL_OK;
 }
@@ -72,7 +68,7 @@ static fl_status read_bias(fl_error *error, const fl_conv *conv, const fl_conv_o
 static void read_scales(const fl_conv *conv, const fl_conv_operands *operands, float *to) {
     const bool is_dynamic = conv->arithmetic == FL_ARITHMETIC_DYNAMIC;
     for (size_t channel = 0; channel < conv->problem.output_channels; channel++) {
-        const float scale = channel_scale(&operands->filter->quant, channel);
+        const float scale = fl_channel_scale(&operands->filter->quant, channel);
         to[channel] = is_dynamic
                           ? scale
                           : operands->input->quant.scale * scale / operands->output->quant.scale;
@@ -122,7 +118,6 @@ fl_status fl_conv_read_weights(fl_env *env, const fl_conv *conv, const fl_conv_o
     *weights = (fl_conv_weights){
         .data = filter->data,
         .flip = fl_conv_has_unsigned_weights(conv, filter) ? 0x80 : 0,
-        .zero_point = fl_conv_weight_zero_point(conv, filter),
         .bias = scratch,
         .scales = scales,
         .thread_scratch = scratch + fl_conv_weights_scratch(conv, operands),

@@ -60,7 +60,7 @@ static double direct_share(const fl_conv *conv, const fl_winograd_kernel *kernel
 bool fl_conv_suits_winograd(const fl_conv *conv, const fl_env *env, const fl_tensor *filter) {
     // Its products are of words, and dot products of bytes are twice as quick.
     if (!has_suitable_form(conv, filter) ||
-        fl_panels_choose_kernel(conv, env, filter).left != FL_LEFT_WIDE) {
+        fl_panels_choose_kernel(conv, env).left != FL_LEFT_WIDE) {
         return false;
     }
     const fl_conv_problem *problem = &conv->problem;
@@ -86,18 +86,13 @@ size_t fl_winograd_item_cycles(const fl_conv *conv) {
     return conv->winograd.block_tiles * (words * MULTIPLY_TIME + OUTPUT_TIME);
 }
 
-// The size of the fewest equal parts of `total`, in multiples of `unit`, that are at most `most`.
-static size_t even_part(size_t total, size_t most, size_t unit) {
-    return fl_round_up(fl_even_part(total, most), unit);
-}
-
 // Threads share the panels of a lone block, and otherwise take as many blocks each.
 static size_t choose_block(size_t tiles, size_t threads) {
     const size_t blocks = fl_divide_up(tiles, FL_MOST_BLOCK_TILES);
     if (blocks >= threads && threads > 1) {
-        return fl_divide_up(tiles, fl_round_up(blocks, threads));
+        return fl_shared_part(tiles, FL_MOST_BLOCK_TILES, threads);
     }
-    return fl_min_size(even_part(tiles, FL_MOST_BLOCK_TILES, FL_WINOGRAD_ROWS), tiles);
+    return fl_min_size(fl_aligned_part(tiles, FL_MOST_BLOCK_TILES, FL_WINOGRAD_ROWS), tiles);
 }
 
 static void plan_blocks(fl_conv *conv, size_t exact, size_t threads) {
@@ -111,7 +106,7 @@ static void plan_blocks(fl_conv *conv, size_t exact, size_t threads) {
                           tiles > FL_MOST_BLOCK_TILES / 2;
     plan->block_tiles = plan->keeps_weights ? FL_WINOGRAD_ROWS : choose_block(tiles, threads);
     plan->chunk_depth =
-        even_part(channels, fl_min_size(CHUNK_BYTES / size, exact), plan->kernel.channels);
+        fl_aligned_part(channels, fl_min_size(CHUNK_BYTES / size, exact), plan->kernel.channels);
     plan->pass_depth = exact / plan->chunk_depth * plan->chunk_depth;
 }
 

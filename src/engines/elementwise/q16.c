@@ -1,7 +1,6 @@
 #include "engines/elementwise/q16.h"
 
 enum {
-    SEGMENT_BITS = 7,
 
     // The knots of tanh cover only positive inputs, which are first rescaled to finer steps.
     TANH_SEGMENTS = 255,
@@ -12,11 +11,8 @@ enum {
 static void interpolate(void *to, const void *from, size_t count, const void *params) {
     const int16_t *knots = ((const fl_q16_curve *)params)->knots;
     for (size_t i = 0; i < count; i++) {
-        const int32_t position = ((const int16_t *)from)[i] - INT16_MIN;
-        const int16_t *knot = &knots[position >> SEGMENT_BITS];
-        const int32_t rise = (knot[1] - knot[0]) * (position % (1 << SEGMENT_BITS));
-        const int32_t half = 1 << (SEGMENT_BITS - 1);
-        ((int16_t *)to)[i] = (int16_t)(knot[0] + ((rise + half) >> SEGMENT_BITS));
+        const int32_t place = ((const int16_t *)from)[i] - INT16_MIN;
+        ((int16_t *)to)[i] = (int16_t)fl_q16_interpolate(knots, place);
     }
 }
 

@@ -8,6 +8,14 @@
 
 enum { FL_Q16_SEGMENTS = 512, FL_Q16_DIGITS = 4, FL_Q16_DIGIT_BITS = 4 };
 
+// Between the FL_Q16_SEGMENTS + 1 knots of a table. `place` is from 0 to 65535.
+static inline int32_t fl_q16_interpolate(const int16_t *knots, int32_t place) {
+    enum { SEGMENT_BITS = 7 };
+    const int16_t *knot = &knots[place >> SEGMENT_BITS];
+    const int32_t rise = (knot[1] - knot[0]) * (place % (1 << SEGMENT_BITS));
+    return knot[0] + ((rise + (1 << (SEGMENT_BITS - 1))) >> SEGMENT_BITS);
+}
+
 typedef struct fl_q16_curve {
     union {
         int16_t knots[FL_Q16_SEGMENTS + 1];

@@ -20,12 +20,7 @@ static fl_status check_scales(fl_error *error, const fl_tensor *tensor, bool is_
     if (quant->channels == 0 || (quant->channels == 1 && is_output)) {
         return fl_check_tensor_quantized(error, tensor);
     }
-    if (quant->channels > 1 && (quant->axis < 0 || quant->axis >= tensor->shape.rank ||
-                                tensor->shape.dims[quant->axis] != quant->channels)) {
-        return FL_FAIL(error, "%s has %d scales, which do not fit its axis %d",
-                       fl_tensor_text(tensor).text, quant->channels, quant->axis);
-    }
-    return FL_OK;
+    return fl_check_channel_scales(error, tensor);
 }
 
 static bool suits_q8_kernel(const fl_tensor *tensor) {

@@ -26,7 +26,7 @@ void fl_run_recode(fl_env *env, const fl_recode_plan *plan, const fl_tensor *inp
 // A float32 tensor for `input` to be recoded into.
 static inline fl_tensor fl_floats_like(const fl_tensor *input, float *data) {
     return (fl_tensor){.data = data,
-                       .bytes = fl_tensor_count(input) * sizeof(float),
+                       .bytes = fl_size_mul(fl_tensor_count(input), sizeof(float)),
                        .type = kTfLiteFloat32,
                        .shape = input->shape,
                        .name = input->name};

@@ -5,10 +5,6 @@
 
 #include "engines/quantize.h"
 
-static inline bool fl_has_bounds(fl_clamp clamp) {
-    return isfinite(clamp.min) || isfinite(clamp.max);
-}
-
 // On the bits of an int64 or a uint64. Each bound is a small whole number, or infinite.
 uint64_t fl_clamp_wide_int(uint64_t value, bool is_signed, fl_clamp clamp);
 

@@ -1,6 +1,7 @@
 #include "engines/linalg/float_product.h"
 
 #include "base/scratch.h"
+#include "engines/parts.h"
 #include "kernels/blocks/blocks.h"
 
 enum {
@@ -50,8 +51,7 @@ static size_t merge_axes(fl_view *view) {
 
 // Into even parts of at most `most`, whose length is a multiple of `unit`.
 static fl_cut cut(size_t whole, size_t most, size_t unit) {
-    const size_t count = fl_divide_up(whole, most / unit * unit);
-    const size_t length = fl_round_up(fl_divide_up(whole, count), unit);
+    const size_t length = fl_aligned_part(whole, most / unit * unit, unit);
     return (fl_cut){whole, length, fl_divide_up(whole, length)};
 }
 

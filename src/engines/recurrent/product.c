@@ -1,5 +1,7 @@
 #include "engines/recurrent/product.h"
 
+#include "engines/scales.h"
+
 enum {
     // A task takes this many columns, which the GEMM of a lone row computes together.
     GROUP_COLUMNS = 64,
@@ -34,10 +36,6 @@ static int8_t signed_weight(const fl_tensor *weights, size_t index) {
     return (int8_t)fl_tensor_int(weights, index);
 }
 
-static float scale_of_row(const fl_tensor *weights, size_t row) {
-    return weights->quant.channels > 1 ? weights->quant.scales[row] : weights->quant.scale;
-}
-
 void fl_dequantize_weights(float *to, const fl_tensor *weights) {
     const size_t length = fl_shape_span(&weights->shape, 1, weights->shape.rank);
     if (weights->type == kTfLiteFloat32) {
@@ -46,7 +44,7 @@ void fl_dequantize_weights(float *to, const fl_tensor *weights) {
     }
     for (size_t row = 0; length > 0 && row < (size_t)weights->shape.dims[0]; row++) {
         for (size_t i = row * length; i < (row + 1) * length; i++) {
-            to[i] = (float)signed_weight(weights, i) * scale_of_row(weights, row);
+            to[i] = (float)signed_weight(weights, i) * fl_channel_scale(&weights->quant, row);
         }
     }
 }
@@ -73,7 +71,7 @@ static void gather_column(const pack_call *call, char *packed, size_t column, ch
         return;
     }
     if (!is_float(product)) {
-        ((float *)(packed + product->scales_at))[column] = scale_of_row(matrix, row);
+        ((float *)(packed + product->scales_at))[column] = fl_channel_scale(&matrix->quant, row);
     }
     if (is_unsigned(product, matrix) || fl_type_in(matrix->type, FL_TYPES_PACKED)) {
         const int offset = is_unsigned(product, matrix) ? 128 : 0;

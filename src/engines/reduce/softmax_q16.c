@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { ONE = 1 << 15, SEGMENT_BITS = 7, LEAST_EXPONENT = -10 };
+enum { ONE = 1 << 15, LEAST_EXPONENT = -10 };
 
 static double reciprocal(double x) {
     return 1 / x;
@@ -38,13 +38,6 @@ bool fl_softmax_q16_plan(fl_softmax_q16 *softmax, const fl_tensor *input, const 
     return true;
 }
 
-// `place` is from 0 to 65535.
-static int32_t look_up(const int16_t *table, int32_t place) {
-    const int16_t *segment = &table[place >> SEGMENT_BITS];
-    const int32_t rise = (segment[1] - segment[0]) * (place % (1 << SEGMENT_BITS));
-    return segment[0] + ((rise + (1 << (SEGMENT_BITS - 1))) >> SEGMENT_BITS);
-}
-
 static uint64_t shift_rounding(uint64_t value, int bits) {
     return (value + (UINT64_C(1) << bits) / 2) >> bits;
 }
@@ -58,7 +51,8 @@ void fl_softmax_q16_row(const fl_softmax_q16 *softmax, int16_t *output, const in
     uint64_t sum = 0;
     for (size_t i = 0; i < length; i++) {
         const double place = UINT16_MAX + 0.5 + (input[i] - max) * softmax->scale;
-        output[i] = (int16_t)look_up(softmax->exponential, place > 0 ? (int32_t)place : 0);
+        output[i] =
+            (int16_t)fl_q16_interpolate(softmax->exponential, place > 0 ? (int32_t)place : 0);
         sum += (uint64_t)output[i];
     }
 
@@ -66,7 +60,7 @@ void fl_softmax_q16_row(const fl_softmax_q16 *softmax, int16_t *output, const in
     const int power = 63 - __builtin_clzll(sum | 1);
     const int64_t fraction = (int64_t)shift_rounding(sum << 16, power) - (1 << 16);
     const int32_t factor =
-        look_up(softmax->reciprocal, (int32_t)fl_clamp_int(fraction, 0, UINT16_MAX));
+        fl_q16_interpolate(softmax->reciprocal, (int32_t)fl_clamp_int(fraction, 0, UINT16_MAX));
     for (size_t i = 0; i < length; i++) {
         const uint64_t result = shift_rounding((uint64_t)output[i] * (uint64_t)factor, power);
         output[i] = (int16_t)fl_min_int((int64_t)result, INT16_MAX);

@@ -4,9 +4,7 @@
 #ifndef FL_ENGINES_REDUCE_SOFTMAX_Q16_H
 #define FL_ENGINES_REDUCE_SOFTMAX_Q16_H
 
-#include "values/tensor.h"
-
-enum { FL_Q16_SEGMENTS = 512 };
+#include "engines/elementwise/q16.h"
 
 // Starts zeroed. The tables have 15 bits of fraction.
 typedef struct fl_softmax_q16 {

@@ -1,7 +1,6 @@
 // The kernels that turn compact weights into floats.
 
 #include "kernels/compact/finish.h"
-#include "kernels/half.h"
 #include "kernels/vector_math.h"
 
 enum {
@@ -16,13 +15,7 @@ FL_ALWAYS_INLINE fl_floats load_halves(const uint16_t *from) {
 #elif FL_LANES == 8
     return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)from));
 #else
-    const fl_uint32s half = {from[0], from[1], from[2], from[3]};
-    const fl_int32s magnitude = (fl_int32s)(half & 0x7fff);
-    const fl_int32s normal = ((magnitude << FL_FLOAT16_SHIFT) + FL_FLOAT16_REBIAS) |
-                             ((magnitude >= FL_FLOAT16_INFINITY) & FL_FLOAT32_INFINITY);
-    const fl_floats tiny = __builtin_convertvector(magnitude, fl_floats) * 0x1p-24F;
-    return fl_copy_sign(fl_select(magnitude < FL_FLOAT16_LEAST_NORMAL, tiny, (fl_floats)normal),
-                        (fl_floats)(half << 16));
+    return fl_from_float16s((fl_uint32s){from[0], from[1], from[2], from[3]});
 #endif
 }
 

@@ -62,16 +62,6 @@ FL_ALWAYS_INLINE fl_floats error_complement(fl_floats x) {
     return fl_select(x < 0, 2 - tail, tail);
 }
 
-FL_ALWAYS_INLINE bool any_lane(fl_int32s mask) {
-    uint64_t words[sizeof mask / sizeof(uint64_t)];
-    memcpy(words, &mask, sizeof mask);
-    uint64_t any = 0;
-    for (size_t i = 0; i < FL_COUNT(words); i++) {
-        any |= words[i];
-    }
-    return any != 0;
-}
-
 // A cosine is the sine of a quarter turn more.
 FL_ALWAYS_INLINE fl_floats sine(fl_floats x, bool is_cosine) {
     static const float odd[] = {1.0F / 362880, -1.0F / 5040, 1.0F / 120, -1.0F / 6, 0};
@@ -87,7 +77,7 @@ FL_ALWAYS_INLINE fl_floats sine(fl_floats x, bool is_cosine) {
     y = flip_sign((fl_int32s)(quadrant << 30) ^ (is_cosine ? (fl_int32s){0} : (fl_int32s)x), y);
 
     const fl_int32s is_far = fl_abs(x) > 0x1p17F;
-    if (any_lane(is_far)) {
+    if (fl_any_lane(is_far)) {
         for (size_t lane = 0; lane < FL_LANES; lane++) {
             if (is_far[lane]) {
                 y[lane] = is_cosine ? cosf(x[lane]) : sinf(x[lane]);

@@ -182,18 +182,10 @@ static void unary_f32(void *to, const void *from, size_t count, const void *para
     }
 }
 
-// As fl_from_float16, with masks in place of its branches.
 FL_ALWAYS_INLINE fl_floats widen_halves(const uint16_t *from, size_t count) {
     halves narrow = {0};
     memcpy(&narrow, from, count * sizeof *from);
-    const fl_uint32s half = __builtin_convertvector(narrow, fl_uint32s);
-    const fl_int32s magnitude = (fl_int32s)half & 0x7fff;
-    const fl_int32s normal = ((magnitude << FL_FLOAT16_SHIFT) + FL_FLOAT16_REBIAS) |
-                             ((magnitude >= FL_FLOAT16_INFINITY) & FL_FLOAT32_INFINITY);
-    const fl_floats denormal = __builtin_convertvector(magnitude, fl_floats) * 0x1p-24F;
-    const fl_floats value =
-        fl_select(magnitude < FL_FLOAT16_LEAST_NORMAL, denormal, (fl_floats)normal);
-    return (fl_floats)((fl_uint32s)value | (half & 0x8000) << 16);
+    return fl_from_float16s(__builtin_convertvector(narrow, fl_uint32s));
 }
 
 static void f16_to_f32(void *to, const void *from, size_t count, const void *params) {

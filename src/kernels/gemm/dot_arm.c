@@ -263,6 +263,5 @@ static void multiply(const fl_gemm *gemm) {
 }
 
 void FL_VECTOR_NAME(fl_dot_init)(fl_gemm_kernel *kernel) {
-    *kernel =
-        (fl_gemm_kernel){multiply, ROWS, COLUMNS, DEPTH_GROUP, NAME, FL_LEFT_INT8, .unfolds = true};
+    *kernel = (fl_gemm_kernel){multiply, ROWS, COLUMNS, DEPTH_GROUP, NAME, FL_LEFT_INT8};
 }

@@ -366,6 +366,5 @@ void FL_VECTOR_NAME(fl_dot_init)(fl_gemm_kernel *kernel) {
         .name = "gemm_vnni",
         .left = FL_LEFT_UINT8,
         .column_unit = FL_LANES,
-        .unfolds = true,
     };
 }

@@ -54,7 +54,6 @@ typedef struct fl_gemm_kernel {
     // If not 0, a panel with fewer columns has them rounded up only to a multiple of this. Each of
     // its segments still starts where it would in a full panel.
     size_t column_unit;
-    bool unfolds;  // A kernel for bytes takes folded panels. The other integer ones all do.
 } fl_gemm_kernel;
 
 typedef struct fl_gemm_kernels {

@@ -1,6 +1,6 @@
 // The float kernels. Each transform runs down the columns, and then along the rows.
 
-#include "kernels/vector.h"
+#include "kernels/vector_math.h"
 
 typedef float element;
 typedef fl_floats lanes;
@@ -264,14 +264,7 @@ static bool transform_output(const fl_winograd_tile *tile) {
                      ? transform_vector(tile, column, fl_winograd_outputs(WIDE_TAPS))
                      : transform_vector(tile, column, FL_WINOGRAD_MOST_OUTPUTS);
     }
-    const fl_int32s is_lost = fl_is_nan(total * 0);
-    uint64_t pairs[FL_LANES / 2];
-    memcpy(pairs, &is_lost, sizeof pairs);
-    uint64_t any = 0;
-    for (size_t i = 0; i < FL_COUNT(pairs); i++) {
-        any |= pairs[i];
-    }
-    return any == 0;
+    return !fl_any_lane(fl_is_nan(total * 0));
 }
 
 void FL_VECTOR_NAME(fl_winograd_init)(fl_winograd_kernels *kernels) {
