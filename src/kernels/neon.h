@@ -144,7 +144,8 @@ FL_ALWAYS_INLINE uint8x16_t fl_narrow_to_bytes(int16x8_t low, int16x8_t high,
     return vreinterpretq_u8_s8(bounded) ^ narrowing->flip;
 }
 
-FL_ALWAYS_INLINE uint8x16_t fl_narrow(const float32x4_t steps[4], const fl_narrowing *narrowing) {
+FL_ALWAYS_INLINE uint8x16_t fl_narrow_steps(const float32x4_t steps[4],
+                                            const fl_narrowing *narrowing) {
     return fl_narrow_to_bytes(fl_narrow_to_words(steps[0], steps[1], narrowing),
                               fl_narrow_to_words(steps[2], steps[3], narrowing), narrowing);
 }

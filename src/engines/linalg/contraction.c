@@ -198,10 +198,10 @@ static bool suits_float_product(const fl_contraction *contraction, const fl_tens
     enum { LEAST_COMPLEX_SIDE = 3 };
     const fl_conv_problem *problem = &contraction->problem;
     if (right->type == kTfLiteComplex64) {
-        return contraction->multiplier == FL_BY_WIDE_GEMM &&
+        return contraction->method == FL_BY_WIDE_GEMM &&
                fl_min_size(problem->stack.rows, problem->output_channels) >= LEAST_COMPLEX_SIDE;
     }
-    return contraction->multiplier == FL_BY_GEMM && right->type == kTfLiteFloat32 &&
+    return contraction->method == FL_BY_GEMM && right->type == kTfLiteFloat32 &&
            right->constancy != FL_CONSTANT;
 }
 
@@ -209,7 +209,7 @@ static void use_float_product(fl_contraction *contraction, bool is_complex, bool
                               bool transposes_right) {
     const fl_conv_problem *problem = &contraction->problem;
     fl_float_product *product = &contraction->floats;
-    contraction->multiplier = FL_BY_FLOAT_PRODUCT;
+    contraction->method = FL_BY_FLOAT_PRODUCT;
     *product = fl_matrix_product(problem->stack.rows, problem->input_channels << is_complex,
                                  problem->output_channels << is_complex, transposes_left,
                                  transposes_right);
@@ -234,9 +234,7 @@ static void describe_product(fl_contraction *contraction, fl_tensor *const *inpu
     const TfLiteType type = inputs[LEFT]->type;
     const bool suits_gemm = fl_type_in(type, FL_TYPES_FLOAT) && type != kTfLiteFloat64 &&
                             (columns > 1 || (stack.right_count == 1 && stack.rows > 1));
-    contraction->multiplier = depth == 1   ? FL_BY_ELEMENTS
-                              : suits_gemm ? FL_BY_GEMM
-                                           : FL_BY_WIDE_GEMM;
+    contraction->method = depth == 1 ? FL_BY_ELEMENTS : suits_gemm ? FL_BY_GEMM : FL_BY_WIDE_GEMM;
     const fl_subscripts depth_last = joined(role->batch, &role->free[RIGHT], &role->depth);
     const bool is_transposed =
         !fl_type_in(type, FL_TYPES_INTEGER) && lies_in_order(&right, &depth_last);
@@ -287,8 +285,8 @@ static fl_status plan_product(fl_env *env, fl_contraction *contraction, fl_tenso
     const roles role = assign_roles(equation);
     fl_subscripts orders[2];
     describe_product(contraction, inputs, &role, orders);
-    const bool widens = contraction->multiplier != FL_BY_FLOAT_PRODUCT &&
-                        (contraction->multiplier == FL_BY_WIDE_GEMM || equation->conjugates[LEFT] ||
+    const bool widens = contraction->method != FL_BY_FLOAT_PRODUCT &&
+                        (contraction->method == FL_BY_WIDE_GEMM || equation->conjugates[LEFT] ||
                          equation->conjugates[RIGHT]);
     const TfLiteType type = widens ? fl_wide_product_type(output->type) : output->type;
     for (int side = LEFT; side <= RIGHT; side++) {
@@ -310,13 +308,13 @@ static fl_status plan_product(fl_env *env, fl_contraction *contraction, fl_tenso
         plan_placing(contraction, &source, &order, output);
     }
     const fl_conv_operands operands = product_operands(contraction, inputs, output);
-    if (contraction->multiplier == FL_BY_ELEMENTS) {
+    if (contraction->method == FL_BY_ELEMENTS) {
         return plan_elements(env, contraction, inputs, &order, &shape, type);
     }
-    if (contraction->multiplier == FL_BY_FLOAT_PRODUCT) {
+    if (contraction->method == FL_BY_FLOAT_PRODUCT) {
         return fl_env_reserve_scratch(env, fl_plan_float_product(env, &contraction->floats));
     }
-    return contraction->multiplier == FL_BY_GEMM
+    return contraction->method == FL_BY_GEMM
                ? fl_conv_plan(env, &contraction->gemm, &contraction->problem, &operands)
                : FL_OK;
 }
@@ -378,12 +376,12 @@ static fl_status multiply(fl_env *env, fl_contraction *contraction, fl_tensor *c
                           const fl_tensor *result) {
     FL_TRY(prepare_factor(env, contraction, inputs, RIGHT));
     const fl_conv_operands operands = product_operands(contraction, inputs, result);
-    if (contraction->multiplier == FL_BY_GEMM) {
+    if (contraction->method == FL_BY_GEMM) {
         FL_TRY(fl_conv_run(env, &contraction->gemm, &operands));
-    } else if (contraction->multiplier == FL_BY_FLOAT_PRODUCT) {
+    } else if (contraction->method == FL_BY_FLOAT_PRODUCT) {
         fl_run_float_product(env, &contraction->floats, operands.input->data, operands.filter->data,
                              operands.output, env->scratch);
-    } else if (contraction->multiplier == FL_BY_ELEMENTS) {
+    } else if (contraction->method == FL_BY_ELEMENTS) {
         fl_tensor product = *operands.output;
         FL_TRY(
             fl_run_binary(env, &contraction->elements, operands.input, operands.filter, &product));

@@ -47,12 +47,12 @@ enum {
     FL_INTERIM_COUNT
 };
 
-typedef enum fl_multiplier {
+typedef enum fl_product_method {
     FL_BY_GEMM,
     FL_BY_FLOAT_PRODUCT,
     FL_BY_WIDE_GEMM,
     FL_BY_ELEMENTS,  // Where nothing is summed.
-} fl_multiplier;
+} fl_product_method;
 
 // Zeroed before the first plan, and it must not move.
 typedef struct fl_contraction {
@@ -61,7 +61,7 @@ typedef struct fl_contraction {
     fl_tensor interim[FL_INTERIM_COUNT];  // Without bytes if unused, and without data between runs.
     fl_copy arrangements[2];
     fl_reduction sums[2];
-    fl_multiplier multiplier;
+    fl_product_method method;
     fl_conv_problem problem;
     fl_conv gemm;
     fl_float_product floats;

@@ -149,7 +149,7 @@ static void store_bytes(const block *part, size_t first, size_t count, const lan
         for (size_t i = 0; i < 4; i++) {
             steps[i] = fl_scale_sums(sums[pair[i / 2]].halves[i % 2], scales[i % 2]);
         }
-        const uint8x16_t bytes = fl_narrow(steps, &narrowing);
+        const uint8x16_t bytes = fl_narrow_steps(steps, &narrowing);
         vst1_u8(output + pair[0] * step, vget_low_u8(bytes));
         vst1_u8(output + pair[1] * step, vget_high_u8(bytes));
     }

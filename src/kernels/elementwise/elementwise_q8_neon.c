@@ -68,7 +68,7 @@ FL_ALWAYS_INLINE uint8x16_t combine(fl_binary_function function, const q8_lanes 
     for (size_t i = 0; i < QUARTERS; i++) {
         steps[i] = steps_of(function, q8, a, b, i);
     }
-    return fl_narrow(steps, &q8->narrowing);
+    return fl_narrow_steps(steps, &q8->narrowing);
 }
 
 FL_ALWAYS_INLINE uint8x16_t load_input(const uint8_t *row, size_t step, size_t at, size_t count) {
@@ -143,7 +143,7 @@ static void quantize_q8(void *to, const void *from, size_t count, const void *pa
             const float32x4_t scaled = vmulq_f32(vld1q_f32(input + i * FL_LANES), q8.scales[0]);
             steps[i] = vbslq_f32(vcltq_f32(scaled, most), scaled, most);
         }
-        fl_store_some((uint8_t *)to + at, fl_narrow(steps, &q8.narrowing), count - at);
+        fl_store_some((uint8_t *)to + at, fl_narrow_steps(steps, &q8.narrowing), count - at);
     }
 }
 
@@ -177,7 +177,7 @@ static void requantize_q8(void *to, const void *from, size_t count, const void *
     for (size_t at = 0; at < count; at += WIDTH) {
         float32x4_t steps[QUARTERS];
         scale_bytes(steps, &q8, (const uint8_t *)from + at, count - at);
-        fl_store_some((uint8_t *)to + at, fl_narrow(steps, &q8.narrowing), count - at);
+        fl_store_some((uint8_t *)to + at, fl_narrow_steps(steps, &q8.narrowing), count - at);
     }
 }
 

@@ -44,7 +44,7 @@ FL_ALWAYS_INLINE void store_bytes(const fl_gemm *gemm, const tile_sums *sums, co
             steps[i] =
                 fl_scale_sums(sums->lanes[rows[i / VECTORS]][i % VECTORS], scales[i % VECTORS]);
         }
-        const uint8x16_t bytes = fl_narrow(steps, &narrowing);
+        const uint8x16_t bytes = fl_narrow_steps(steps, &narrowing);
         FL_UNROLL
         for (size_t i = 0; i < TOGETHER; i++) {
             uint8_t *to = output + rows[i] * stride;

@@ -71,5 +71,5 @@ void fl_normalize_init(fl_normalize_kernels *kernels, fl_isa isa) {
     *kernels =
         (fl_normalize_kernels){fl_response_scalar, normalize_rows, find_moments, normalize_columns};
     FL_INIT_VECTORS(fl_normalize_init, isa, kernels);
-    FL_INIT_VECTORS(fl_norm_init, isa, kernels);
+    FL_INIT_VECTORS(fl_response_init, isa, kernels);
 }

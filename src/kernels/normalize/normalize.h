@@ -43,7 +43,7 @@ typedef struct fl_normalize_kernels {
 
 void fl_normalize_init(fl_normalize_kernels *kernels, fl_isa isa);
 FL_DECLARE_VECTORS(fl_normalize_init, fl_normalize_kernels *kernels);
-FL_DECLARE_VECTORS(fl_norm_init, fl_normalize_kernels *kernels);
+FL_DECLARE_VECTORS(fl_response_init, fl_normalize_kernels *kernels);
 
 // The reference, which tuned kernels use where the base of the power may not be positive.
 fl_response_kernel fl_response_scalar;
