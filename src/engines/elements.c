@@ -1,5 +1,7 @@
 #include "engines/elements.h"
 
+#include <float.h>
+
 double fl_real_at(const fl_tensor *tensor, size_t index) {
     if (tensor->type == kTfLiteFloat32) {
         return ((const float *)tensor->data)[index];
@@ -21,6 +23,19 @@ void fl_set_real(const fl_tensor *tensor, size_t index, double value) {
 
 void fl_store_reals(const fl_tensor *tensor, const double *values) {
     fl_convert(tensor->type, tensor->data, kTfLiteFloat64, values, fl_tensor_count(tensor));
+}
+
+double fl_largest_finite(TfLiteType type) {
+    switch (type) {
+    case kTfLiteFloat16:
+        return 0x1.ffcp15;
+    case kTfLiteBFloat16:
+        return 0x1.fep127;
+    case kTfLiteFloat32:
+        return FLT_MAX;
+    default:
+        return DBL_MAX;
+    }
 }
 
 void *fl_zeroed_scratch(fl_env *env, size_t count, size_t size) {

@@ -142,6 +142,7 @@ def test_scatters(d):
         check("ResourceScatterUpdate", Variable(x), longs([[3], [1]]), updates)
     subscript = I32([[3, 0], [0, 0], [-2, 1]])
     check("ResourceStridedSliceAssign", Variable(x), *subscript, d.array(t, 2, 3), end_mask=2)
+    check("ResourceStridedSliceAssign", Variable(x), *subscript, d.array(t, 2, 3))
     check("VariableShape", Variable(x))
 
 
@@ -173,6 +174,9 @@ def test_optimizers(d, sparse):
         definition = op_def_registry.get(f"Resource{'Sparse' * sparse}Apply{name}")
         flags = {a.name: d.flag() for a in definition.attr if a.type == "bool"}
         check(definition.name, *map(operand, definition.input_arg), loose=4, **flags)
+        if "Ftrl" in name:
+            inputs = [t(-1) if arg.name == "lr" else operand(arg) for arg in definition.input_arg]
+            check(definition.name, *inputs, outputs=[], loose=4, **flags)
 
 
 def test_sparse_tensors(d):
@@ -364,6 +368,8 @@ def test_window_gradients(d):
     attrs = {"strides": windows[1], "rates": [1, 2, d.pick(1, 2), 1], "padding": padding}
     weights = d.array(I32, *sizes[:2], 2).astype(F32)
     check("Dilation2D", x, weights, **attrs)
+    in_padding = attrs | {"rates": [1, 9, 9, 1], "padding": "SAME"}
+    check("Dilation2D", x, weights[:2, :2], **in_padding)
     gradient = d.array(F32, *tf.raw_ops.Dilation2D(input=x, filter=weights, **attrs).shape)
     check("Dilation2DBackpropInput", x, weights, gradient, **attrs)
     check("Dilation2DBackpropFilter", x, weights, gradient, **attrs)

@@ -1,4 +1,5 @@
 #include "engines/reduce/scatter.h"
+#include "engines/elements.h"
 
 #include <float.h>
 
@@ -26,22 +27,10 @@ fl_status fl_scatter_plan(fl_env *env, const fl_scatter *scatter, const fl_tenso
     return fl_env_reserve_scratch(env, fl_size_add(results_offset(scatter), bytes));
 }
 
-static double largest_finite(TfLiteType type) {
-    switch (type) {
-    case kTfLiteFloat16:
-        return 0x1.ffcp15;
-    case kTfLiteBFloat16:
-        return 0x1.fep127;
-    case kTfLiteFloat32:
-        return FLT_MAX;
-    default:
-        return DBL_MAX;
-    }
-}
-
 static void start(fl_fold fold, TfLiteType type, void *results, size_t count) {
     if (fl_type_in(type, FL_TYPES_FLOAT) && (fold == FL_FOLD_MAX || fold == FL_FOLD_MIN)) {
-        const double bound = fold == FL_FOLD_MAX ? -largest_finite(type) : largest_finite(type);
+        const double bound =
+            fold == FL_FOLD_MAX ? -fl_largest_finite(type) : fl_largest_finite(type);
         for (size_t i = 0; i < count; i++) {
             ((double *)results)[i] = bound;
         }

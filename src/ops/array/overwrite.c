@@ -147,7 +147,8 @@ static fl_status subscript_run(fl_call *call) {
     fl_shape slice;
     FL_TRY(fl_view_subscript(call, &to));
     FL_TRY(fl_shape_of_view(call->error, &to, &slice));
-    fl_shape value = call->inputs[SUBSCRIPT_VALUE]->shape;
+    // As in TensorFlow, any value fits an empty slice.
+    fl_shape value = fl_shape_count(&slice) > 0 ? call->inputs[SUBSCRIPT_VALUE]->shape : slice;
     while (value.rank > slice.rank && value.dims[0] == 1) {
         fl_shape_remove(&value, 0);
     }

@@ -47,15 +47,16 @@ static fl_status dilation_shape(fl_call *call) {
     return FL_OK;
 }
 
-// The first of equal sums wins. They are compared as the type would hold them.
+// The first of equal sums wins. They are compared as the type would hold them. As in TensorFlow,
+// a window without any gives the least finite value.
 static void visit_window(const fl_call *call, const fl_visit *visit, double *sums) {
-    const bool is_single = call->outputs[0]->type == kTfLiteFloat32;
+    const TfLiteType type = call->outputs[0]->type;
     const fl_tap *best = NULL;
-    double largest = -INFINITY;
+    double largest = fl_type_in(type, FL_TYPES_FLOAT) ? -fl_largest_finite(type) : -INFINITY;
     for (const fl_tap *tap = visit->taps; tap < visit->taps + visit->count; tap++) {
         double sum = fl_real_at(call->inputs[INPUT], tap->input) +
                      fl_real_at(call->inputs[FILTER], tap->filter);
-        sum = is_single ? (float)sum : sum;
+        sum = type == kTfLiteFloat32 ? (float)sum : sum;
         if (sum > largest) {
             largest = sum;
             best = tap;

@@ -96,10 +96,11 @@ static fl_status check_inputs(fl_call *call) {
 }
 
 // These rules have a rate and then weights of penalties, and FTRL ends with a power.
+// TensorFlow checks those of FTRL only in a sparse step.
 static fl_status check_scalars(fl_call *call) {
     const signature *inputs = &signatures[call->function];
     const bool is_ftrl = inputs->rule == FL_UPDATE_FTRL || inputs->rule == FL_UPDATE_SHRINKING_FTRL;
-    if (!is_ftrl && inputs->rule != FL_UPDATE_PROXIMAL_ADAGRAD) {
+    if (is_ftrl ? !is_sparse(call) : inputs->rule != FL_UPDATE_PROXIMAL_ADAGRAD) {
         return FL_OK;
     }
     for (int i = 0; i < inputs->scalars; i++) {
