@@ -131,12 +131,9 @@ static void resize_rows(void *context, size_t begin, size_t end, int thread) {
 }
 
 static fl_status bilinear_shape(fl_call *call) {
-    const fl_resize_params *params = call->params;
     const fl_tensor *input = call->inputs[FL_RESIZE_IMAGES];
     const TfLiteType type = call->outputs[0]->type;
-    if (params->align_corners && params->half_pixel_centers) {
-        return FL_FAIL(call->error, "align_corners and half_pixel_centers exclude each other");
-    }
+    FL_TRY(fl_check_alignment(call));
     if (type != input->type && (type != kTfLiteFloat32 || fl_computes_quantized(input))) {
         return FL_FAIL(call->error, "the result cannot have type %s", fl_type_name(type));
     }

@@ -68,12 +68,7 @@ static fl_status check_original(fl_call *call, const fl_shape *original) {
         FL_TRY(fl_expect_input(call, BOXES, &(fl_shape){2, {gradient[0], CORNERS}}));
         return fl_expect_vector(call, BOX_INDEX, gradient[0]);
     }
-    const fl_resize_params *params = call->params;
-    if (params->align_corners && params->half_pixel_centers &&
-        call->function != FL_GRADIENT_OF_NEAREST) {
-        return FL_FAIL(call->error, "align_corners and half_pixel_centers exclude each other");
-    }
-    return FL_OK;
+    return call->function == FL_GRADIENT_OF_NEAREST ? FL_OK : fl_check_alignment(call);
 }
 
 // The original is given as such, as its shape, or as its height and width.

@@ -123,6 +123,9 @@ fl_status fl_resized_shape(fl_call *call, const fl_tensor *size);
 // The `shape` of an op that resizes.
 fl_status fl_resize_shape(fl_call *call);
 
+// Only the nearest pixel may be found both with corners aligned and from centres.
+fl_status fl_check_alignment(const fl_call *call);
+
 // The distance in the input between two outputs along `axis`.
 float fl_resize_step(const fl_call *call, int axis);
 

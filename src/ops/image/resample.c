@@ -29,10 +29,7 @@ typedef struct resample_job {
 } resample_job;
 
 static fl_status resample_shape(fl_call *call) {
-    const fl_resize_params *params = call->params;
-    if (params->align_corners && params->half_pixel_centers) {
-        return FL_FAIL(call->error, "align_corners and half_pixel_centers exclude each other");
-    }
+    FL_TRY(fl_check_alignment(call));
     if (call->inputs[FL_RESIZE_IMAGES]->shape.dims[3] == 0) {
         return FL_FAIL(call->error, "an image without channels cannot be resized");
     }

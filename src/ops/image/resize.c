@@ -22,6 +22,14 @@ fl_status fl_resize_shape(fl_call *call) {
     return fl_resized_shape(call, call->inputs[FL_RESIZE_SIZE]);
 }
 
+fl_status fl_check_alignment(const fl_call *call) {
+    const fl_resize_params *params = call->params;
+    if (params->align_corners && params->half_pixel_centers) {
+        return FL_FAIL(call->error, "align_corners and half_pixel_centers exclude each other");
+    }
+    return FL_OK;
+}
+
 float fl_resize_step(const fl_call *call, int axis) {
     const int32_t input = call->inputs[FL_RESIZE_IMAGES]->shape.dims[axis];
     const int32_t output = call->outputs[0]->shape.dims[axis];

@@ -36,4 +36,7 @@ extern const fl_op fl_op_sorted_segments;
 extern const fl_op fl_op_sparse_segments;
 extern const fl_op fl_op_sparse_segments_gradient;
 
+// One more than the last of the ids, which must be a vector in ascending order.
+fl_status fl_count_segments(fl_error *error, const fl_tensor *ids, int64_t *count);
+
 #endif

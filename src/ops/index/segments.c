@@ -1,45 +1,33 @@
 // Folding together the rows that have the same segment id.
 
-#include <inttypes.h>
-
 #include "engines/copy/gather.h"
+#include "engines/ragged.h"
 #include "engines/reduce/scatter.h"
+#include "graph/expect.h"
 #include "ops/index/index.h"
 
 enum { INPUT, IDS, COUNT };
 
 // The axes that the ids cover give way to one of `count` segments.
 static fl_status set_shape(fl_call *call, int64_t count) {
-    const fl_tensor *input = call->inputs[INPUT];
-    const fl_shape *ids = &call->inputs[IDS]->shape;
-    if (fl_computes_quantized(input)) {
+    if (fl_computes_quantized(call->inputs[INPUT])) {
         return FL_FAIL(call->error, "segments of quantised values are not supported");
     }
     fl_shape *shape = &call->outputs[0]->shape;
-    *shape = input->shape;
-    for (int axis = 0; axis < ids->rank; axis++) {
-        if (shape->rank == 0 || shape->dims[0] != ids->dims[axis]) {
-            return FL_FAIL(call->error, "shape %s does not begin with that of the ids, %s",
-                           fl_shape_text(&input->shape).text, fl_shape_text(ids).text);
-        }
-        fl_shape_remove(shape, 0);
-    }
+    FL_TRY(fl_expect_prefix(call, INPUT, IDS, shape));
     return fl_shape_insert(call->error, shape, 0, count);
 }
 
+fl_status fl_count_segments(fl_error *error, const fl_tensor *ids, int64_t *count) {
+    FL_TRY(fl_check_ascending(error, ids, INT32_MAX - 1));
+    *count = ids->bytes > 0 ? fl_tensor_int(ids, fl_tensor_count(ids) - 1) + 1 : 0;
+    return FL_OK;
+}
+
 static fl_status sorted_shape(fl_call *call) {
-    const size_t count = fl_tensor_count(call->inputs[IDS]);
-    int64_t last = -1;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t id = fl_tensor_int(call->inputs[IDS], i);
-        if (id < fl_max_int(last, 0) || id >= INT32_MAX) {
-            return FL_FAIL(call->error,
-                           "segment id %" PRId64 ", element %zu, is out of order or of range", id,
-                           i);
-        }
-        last = id;
-    }
-    return set_shape(call, last + 1);
+    int64_t count;
+    FL_TRY(fl_count_segments(call->error, call->inputs[IDS], &count));
+    return set_shape(call, count);
 }
 
 static fl_status unsorted_shape(fl_call *call) {

@@ -5,7 +5,6 @@
 
 #include "engines/copy/gather.h"
 #include "engines/elements.h"
-#include "engines/ragged.h"
 #include "engines/reduce/wide.h"
 #include "graph/expect.h"
 #include "ops/index/index.h"
@@ -32,8 +31,8 @@ static fl_status segments_shape(fl_call *call) {
     }
     const int32_t length = (indices ? indices : input)->shape.dims[0];
     FL_TRY(fl_expect_vector(call, IDS, length));
-    FL_TRY(fl_check_ascending(call->error, ids, INT32_MAX - 1));
-    const int64_t needed = length > 0 ? fl_tensor_int(ids, (size_t)length - 1) + 1 : 0;
+    int64_t needed;
+    FL_TRY(fl_count_segments(call->error, ids, &needed));
     const int64_t count = stated ? fl_tensor_int(stated, 0) : needed;
     if (count < needed) {
         return FL_FAIL(call->error, "`num_segments` is %" PRId64 ", but must be at least %" PRId64,

@@ -1,4 +1,4 @@
-// Tensor maps, from tensors to tensors, and optional values. Like lists, both behave as values.
+// Tensor maps, from tensors to tensors. Like lists, they behave as values.
 
 #include "engines/convert.h"
 #include "ops/lists/handles.h"
@@ -8,47 +8,8 @@ enum { HANDLE, KEY, VALUE };
 enum { PAIR = 2 };
 enum { KEY_TYPES = FL_TYPES_CONVERTIBLE | FL_TYPE(String) };
 
-static fl_status open_holder(fl_call *call, fl_holding holding, const fl_list **list) {
-    return fl_holder_open(call->error, holding, *fl_handles(call->inputs[HANDLE]), list);
-}
-
-// It holds the inputs. The function is an fl_holding.
-static fl_status hold_run(fl_call *call) {
-    fl_list *list;
-    FL_TRY(fl_holder_create(call->pool, (fl_holding)call->function, fl_handles(call->outputs[0]),
-                            (size_t)call->input_count, &list));
-    for (int i = 0; i < call->input_count; i++) {
-        FL_TRY(fl_item_keep(call->pool, &list->items[i], call->inputs[i]));
-    }
-    return FL_OK;
-}
-
-static fl_status has_value_run(fl_call *call) {
-    const fl_list *components;
-    FL_TRY(open_holder(call, FL_HOLDS_OPTIONAL, &components));
-    *(bool *)call->outputs[0]->data = components->length > 0;
-    return FL_OK;
-}
-
-static fl_status get_value_run(fl_call *call) {
-    const fl_attr_list *shapes = &((const fl_optional_params *)call->params)->shapes;
-    const fl_list *components;
-    FL_TRY(open_holder(call, FL_HOLDS_OPTIONAL, &components));
-    if (components->length == 0) {
-        return FL_FAIL(call->error, "the optional does not have a value");
-    }
-    if (components->length != (size_t)call->output_count) {
-        return FL_FAIL(call->error, "the optional has %zu components, but the node %d outputs",
-                       components->length, call->output_count);
-    }
-    for (size_t i = 0; i < components->length; i++) {
-        if (i < shapes->count) {
-            FL_TRY(fl_partial_shape_check(call->error, (const fl_shape *)shapes->items + i,
-                                          &components->items[i].shape));
-        }
-        FL_TRY(fl_call_forward(call, (int)i, &components->items[i]));
-    }
-    return FL_OK;
+static fl_status open_map(fl_call *call, const fl_list **map) {
+    return fl_holder_open(call->error, FL_HOLDS_MAP, *fl_handles(call->inputs[HANDLE]), map);
 }
 
 // Any order will do. Keys are equal if they have the same type, shape and bits.
@@ -82,7 +43,7 @@ static bool find_key(const fl_list *map, const fl_tensor *key, size_t *place) {
 }
 
 static fl_status find_present_key(fl_call *call, const fl_list **map, size_t *place) {
-    FL_TRY(open_holder(call, FL_HOLDS_MAP, map));
+    FL_TRY(open_map(call, map));
     return find_key(*map, call->inputs[KEY], place)
                ? FL_OK
                : FL_FAIL(call->error, "the map does not have that key");
@@ -91,7 +52,7 @@ static fl_status find_present_key(fl_call *call, const fl_list **map, size_t *pl
 // The map takes over both items, and leaves in them what it no longer needs.
 static fl_status insert_pair(fl_call *call, fl_tensor pair[PAIR]) {
     const fl_list *old;
-    FL_TRY(open_holder(call, FL_HOLDS_MAP, &old));
+    FL_TRY(open_map(call, &old));
     FL_TRY(fl_item_keep(call->pool, &pair[0], call->inputs[KEY]));
     FL_TRY(fl_item_keep(call->pool, &pair[1], call->inputs[VALUE]));
     size_t place;
@@ -145,20 +106,20 @@ static fl_status lookup_run(fl_call *call) {
 static fl_status has_key_run(fl_call *call) {
     const fl_list *map;
     size_t place;
-    FL_TRY(open_holder(call, FL_HOLDS_MAP, &map));
+    FL_TRY(open_map(call, &map));
     *(bool *)call->outputs[0]->data = find_key(map, call->inputs[KEY], &place);
     return FL_OK;
 }
 
 static fl_status size_run(fl_call *call) {
     const fl_list *map;
-    FL_TRY(open_holder(call, FL_HOLDS_MAP, &map));
+    FL_TRY(open_map(call, &map));
     return fl_tensor_set_index(call->error, call->outputs[0], 0, (int64_t)(map->length / PAIR));
 }
 
 static fl_status keys_run(fl_call *call) {
     const fl_list *map;
-    FL_TRY(open_holder(call, FL_HOLDS_MAP, &map));
+    FL_TRY(open_map(call, &map));
     if (map->length == 0) {
         return FL_FAIL(call->error, "the map is empty, so its keys have no shape");
     }
@@ -177,35 +138,6 @@ static fl_status keys_run(fl_call *call) {
 static const fl_operand handle_alone[] = {{"handle", FL_TYPE(Variant), 0, FL_RANK(0)}, {0}};
 static const fl_operand handle_and_key[] = {
     {"handle", FL_TYPE(Variant), 0, FL_RANK(0)}, {"key", KEY_TYPES}, {0}};
-static const fl_operand answer[] = {{"answer", FL_TYPE(Bool)}, {0}};
-
-const fl_op fl_op_hold_nothing = {
-    .outputs = handle_alone,
-    .shape = fl_shape_scalar,
-    .run = hold_run,
-};
-
-const fl_op fl_op_hold_inputs = {
-    .inputs = FL_OPERANDS({"first", FL_TYPES_MOVABLE}, {"others", FL_TYPES_MOVABLE, FL_VARIADIC}),
-    .outputs = handle_alone,
-    .shape = fl_shape_scalar,
-    .run = hold_run,
-};
-
-const fl_op fl_op_optional_has_value = {
-    .inputs = handle_alone,
-    .outputs = answer,
-    .shape = fl_shape_scalar,
-    .run = has_value_run,
-};
-
-const fl_op fl_op_optional_value = {
-    .inputs = handle_alone,
-    .outputs = FL_OPERANDS({"components", FL_TYPES_MOVABLE, FL_VARIADIC}),
-    .flags = FL_OP_PROVIDES_OUTPUTS,
-    .params_size = sizeof(fl_optional_params),
-    .run = get_value_run,
-};
 
 const fl_op fl_op_map_insert = {
     .inputs = FL_OPERANDS({"handle", FL_TYPE(Variant), 0, FL_RANK(0)}, {"key", KEY_TYPES},
@@ -233,7 +165,7 @@ const fl_op fl_op_map_lookup = {
 
 const fl_op fl_op_map_has_key = {
     .inputs = handle_and_key,
-    .outputs = answer,
+    .outputs = FL_OPERANDS({"has_key", FL_TYPE(Bool)}),
     .shape = fl_shape_scalar,
     .run = has_key_run,
 };

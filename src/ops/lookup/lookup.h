@@ -21,8 +21,8 @@ typedef struct fl_table_find_params {
 } fl_table_find_params;
 
 typedef struct fl_text_table_params {
-    int32_t sources[2];  // Of the keys and the values: a field, -1 for the line's number, -2 for it
-                         // all.
+    // Of the keys and the values: a field, -1 for the number of the line, or -2 for all of it.
+    int32_t sources[2];
     int64_t most_lines;  // Or -1.
     int64_t offset;      // The number of the first line.
     fl_string delimiter;

@@ -4,10 +4,6 @@
 
 #include "engines/text.h"
 
-static bool are_equal(const fl_string *a, const fl_string *b) {
-    return a->length == b->length && (a->length == 0 || memcmp(a->data, b->data, a->length) == 0);
-}
-
 static void pair_strings(const fl_tile *tile, const void *params) {
     const int function = *(const int *)params;
     for (size_t row = 0, i = 0; row < tile->rows; row++) {
@@ -18,7 +14,8 @@ static void pair_strings(const fl_tile *tile, const void *params) {
                 ((fl_string *)tile->output)[2 * i] = *a;
                 ((fl_string *)tile->output)[2 * i + 1] = *b;
             } else {
-                ((uint8_t *)tile->output)[i] = are_equal(a, b) == (function == FL_BINARY_EQUAL);
+                ((uint8_t *)tile->output)[i] =
+                    fl_string_equal(*a, *b) == (function == FL_BINARY_EQUAL);
             }
         }
     }
@@ -71,5 +68,6 @@ fl_status fl_run_string_pairs(fl_call *call, const fl_broadcast *broadcast) {
                      joins ? parts : call->outputs[0]->data);
     // A cancelled run leaves some of the parts unset.
     FL_TRY(fl_env_poll(call->env));
-    return joins ? fl_write_strings(call->pool, call->outputs[0], write_pair, parts) : FL_OK;
+    return joins ? fl_write_strings(call->env, call->pool, call->outputs[0], write_pair, parts)
+                 : FL_OK;
 }

@@ -2,6 +2,7 @@
 // probabilities or, in the sparse form, the index of a class.
 
 #include "engines/copy/gather.h"
+#include "engines/elements.h"
 #include "engines/elementwise/binary.h"
 #include "engines/reduce/reduce.h"
 #include "engines/reduce/softmax.h"
@@ -96,20 +97,6 @@ static fl_status entropy_plan(fl_call *call) {
     return fl_reduction_plan(call->env, &state->sum, &rows, &loss);
 }
 
-// These two are for the one element of each row that no engine handles.
-static double get(const fl_tensor *tensor, size_t index) {
-    return tensor->type == kTfLiteFloat32 ? ((const float *)tensor->data)[index]
-                                          : ((const double *)tensor->data)[index];
-}
-
-static void set(const fl_tensor *tensor, size_t index, double value) {
-    if (tensor->type == kTfLiteFloat32) {
-        ((float *)tensor->data)[index] = (float)value;
-    } else {
-        ((double *)tensor->data)[index] = value;
-    }
-}
-
 // Both forms keep the logarithms of the probabilities where the gradient will be.
 static fl_status compare_to_probabilities(fl_env *env, void *context, const fl_tensor staged[]) {
     const entropy_state *state = ((const fl_call *)context)->state;
@@ -121,7 +108,7 @@ static fl_status compare_to_probabilities(fl_env *env, void *context, const fl_t
     FL_TRY(fl_run_binary(env, &state->multiply, &gradient, &staged[STAGED_LABELS], &gradient));
     fl_reduction_run(env, &state->sum, &gradient, loss);
     for (size_t row = 0; row < (size_t)loss->shape.dims[0]; row++) {
-        set(loss, row, 0 - get(loss, row));
+        fl_set_real(loss, row, 0 - fl_real_at(loss, row));
     }
     fl_softmax_run(env, &state->softmax, &logits, &gradient);
     return fl_run_binary(env, &state->subtract, &gradient, &staged[STAGED_LABELS], &gradient);
@@ -138,12 +125,12 @@ static fl_status compare_to_classes(fl_env *env, void *context, const fl_tensor 
     for (size_t row = 0; row < rows; row++) {
         size_t label;
         FL_TRY(fl_read_index(call->error, labels, row, classes, &label));
-        set(&staged[STAGED_LOSS], row, 0 - get(gradient, row * classes + label));
+        fl_set_real(&staged[STAGED_LOSS], row, 0 - fl_real_at(gradient, row * classes + label));
     }
     fl_softmax_run(env, &state->softmax, &staged[STAGED_LOGITS], gradient);
     for (size_t row = 0; row < rows; row++) {
         const size_t at = row * classes + (size_t)fl_tensor_int(labels, row);
-        set(gradient, at, get(gradient, at) - 1);
+        fl_set_real(gradient, at, fl_real_at(gradient, at) - 1);
     }
     return FL_OK;
 }
