@@ -16,13 +16,13 @@ set_property(SOURCE ${plain_sources} APPEND PROPERTY COMPILE_OPTIONS
 
 # These wait for files, or serve ops that few models have and none spends its time in.
 set(cold_sources
-    engines/checkpoint/* engines/codecs/*_encoder engines/numerals engines/points
-    delegates/tensorflow/* ops/array/layouts ops/example/sequences ops/image/encode
-    ops/image/gradients ops/io/* ops/lists/maps ops/lists/stacks ops/lookup/text_file
-    ops/order/places ops/quantized/ranges ops/ragged/to_sparse ops/ragged/variants ops/random/crop
-    ops/random/parametric ops/reduce/dilation ops/reduce/rare_gradients ops/reduce/running
-    ops/reduce/walk ops/signal/wav ops/sparse/* ops/text/bytes ops/text/format
-    ops/text/segment_join ops/array/on_variables)
+    delegates/tensorflow/* engines/checkpoint/* engines/codecs/*_encoder engines/numerals
+    engines/points ops/array/layouts ops/array/on_variables ops/example/sequences ops/image/encode
+    ops/image/gradients ops/io/* ops/lists/maps ops/lists/optionals ops/lists/stacks
+    ops/lookup/text_file ops/order/places ops/quantized/ranges ops/ragged/to_sparse
+    ops/ragged/variants ops/random/crop ops/random/parametric ops/random/shuffle
+    ops/reduce/dilation ops/reduce/rare_gradients ops/reduce/running ops/reduce/walk ops/signal/wav
+    ops/sparse/* ops/text/bytes ops/text/format ops/text/segment_join ops/text/to_number)
 list(TRANSFORM cold_sources REPLACE "(.+)" "src/\\1.c")
 file(GLOB cold_sources ${cold_sources})
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)

@@ -92,6 +92,15 @@ REFUSALS = [
         {},
         "the range from 1 to 0 runs down",
     ),
+    (
+        "RaggedGather",
+        [*[longs([0, 1])] * 13, ones(1), longs(0)],
+        [*[L] * 12, F],
+        {},
+        "13 ragged axes",
+    ),
+    ("RaggedTensorToVariant", [*[longs([0, 1])] * 13, ones(1)], [V], {}, "13 ragged axes"),
+    ("SparseCross", [longs([[1]])], [L, L, L], {"N": 0, "num_buckets": -1}, "must not be negative"),
     ("RGBToHSV", [ones(4)], [F], {}, "have 4 channels, but need 3"),
     (
         "RaggedTensorToSparse",
@@ -199,6 +208,32 @@ class Graph:
 @pytest.fixture
 def op():
     return Graph()
+
+
+def test_a_dilation_of_only_padding_is_the_least_finite_value(op):
+    windows = WINDOWS | {"rates": [1, 2, 1, 1]}
+    y = op("Dilation2D", ones(1, 1, 1, 1), ones(2, 1, 1), gives=[F], **windows)
+    assert op.values(y) == [[[[[np.finfo(f32).min]]]]]
+
+
+def test_any_value_fits_an_empty_slice(op):
+    y = op("TensorStridedSliceUpdate", f32([1, 2]), *i32([[1], [1], [1]]), ones(3), gives=[F])
+    assert op.values(y) == [[1, 2]]
+
+
+def test_dense_ftrl_takes_a_rate_of_0(op):
+    handles = [op("VarHandleOp", gives=["resource"], shared_name=name) for name in "val"]
+    for handle in handles:
+        op("AssignVariableOp", handle, ones(1))
+    op("ResourceApplyFtrl", *handles, f32([2]), *f32([0, 0, 0, -0.5]))
+    assert op.values(op("ReadVariableOp", handles[1], gives=[F])) == [[5]]
+
+
+@pytest.mark.parametrize("level", [0, -1])
+def test_a_png_of_many_pieces_is_read_back(op, level):
+    image = np.random.default_rng(1).integers(0, 1 << 16, [70, 99, 3], np.uint16)
+    file = op("EncodePng", image, gives=[S], compression=level)
+    assert op.values(op("DecodePng", file, gives=["uint16"])) == [image.tolist()]
 
 
 def test_removing_keys_keeps_the_others(op):

@@ -58,15 +58,11 @@ fl_status fl_parse_numbers(fl_memory *memory, const fl_tensor *strings, const fl
     return FL_OK;
 }
 
-static fl_status append_literal(fl_text *text, const char *literal) {
-    return fl_text_append(text, (fl_string){literal, strlen(literal)});
-}
-
 // As a literal in C, but that bytes beyond ASCII stay as they are.
 static fl_status append_quoted(fl_text *text, fl_string string) {
     static const char plain[] = "\n\r\t\"'\\";
     static const char letters[] = "nrt\"'\\";
-    FL_TRY(append_literal(text, "\""));
+    FL_TRY(fl_text_append_literal(text, "\""));
     for (size_t i = 0; i < string.length; i++) {
         const uint8_t byte = (uint8_t)string.data[i];
         const char *special = memchr(plain, byte, sizeof plain - 1);
@@ -76,9 +72,9 @@ static fl_status append_quoted(fl_text *text, fl_string string) {
         } else if (byte < ' ' || byte == FL_MAX_ASCII) {
             snprintf(spelling, sizeof spelling, "\\%03o", byte);
         }
-        FL_TRY(append_literal(text, spelling));
+        FL_TRY(fl_text_append_literal(text, spelling));
     }
-    return append_literal(text, "\"");
+    return fl_text_append_literal(text, "\"");
 }
 
 // A float has few digits if those read back as the same value, and otherwise all that it needs.
@@ -87,7 +83,7 @@ static fl_status append_element(fl_text *text, const fl_tensor *tensor, size_t i
         return append_quoted(text, fl_strings_get(tensor, index));
     }
     if (!fl_type_in(tensor->type, FL_TYPES_REAL | FL_TYPE(Bool))) {
-        return append_literal(text, "?");
+        return fl_text_append_literal(text, "?");
     }
     fl_block wide;
     char digits[32];
@@ -104,7 +100,7 @@ static fl_status append_element(fl_text *text, const fl_tensor *tensor, size_t i
     } else {
         snprintf(digits, sizeof digits, "%" PRId64, wide.ints[0]);
     }
-    return append_literal(text, digits);
+    return fl_text_append_literal(text, digits);
 }
 
 // Of the part that has the axes from `axis` on, and is the `index`th such.
@@ -115,20 +111,20 @@ static fl_status append_part(fl_text *text, const fl_tensor *tensor, int64_t edg
         return append_element(text, tensor, index);
     }
     const int64_t length = tensor->shape.dims[axis];
-    FL_TRY(append_literal(text, "["));
+    FL_TRY(fl_text_append_literal(text, "["));
     for (int64_t i = 0; i < length; i++) {
         if (i > 0 || edge == 0) {
             FL_TRY(fl_text_repeat(text, '\n', (size_t)(rank - 1 - axis)));
             FL_TRY(fl_text_repeat(text, ' ', axis + 1 == rank ? 1 : (size_t)axis + 1));
         }
         if (i == edge && length - edge > edge) {
-            FL_TRY(append_literal(text, "..."));
+            FL_TRY(fl_text_append_literal(text, "..."));
             i = length - edge - 1;
         } else {
             FL_TRY(append_part(text, tensor, edge, axis + 1, index * (size_t)length + (size_t)i));
         }
     }
-    return append_literal(text, "]");
+    return fl_text_append_literal(text, "]");
 }
 
 fl_status fl_append_summary(fl_text *text, const fl_tensor *tensor, int64_t edge) {

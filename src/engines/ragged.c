@@ -35,7 +35,15 @@ fl_status fl_check_full_splits(fl_error *error, const fl_tensor *splits, int64_t
     return FL_OK;
 }
 
+fl_status fl_check_level_count(fl_error *error, int levels) {
+    if (levels > FL_MAX_RANK) {
+        return FL_FAIL(error, "%d ragged axes pass the limit of %d", levels, FL_MAX_RANK);
+    }
+    return FL_OK;
+}
+
 fl_status fl_check_nested_splits(fl_error *error, fl_tensor *const *tensors, int levels) {
+    FL_TRY(fl_check_level_count(error, levels));
     if (levels > 0 && tensors[levels]->shape.rank == 0) {
         return FL_FAIL(error, "the values of a ragged tensor cannot be a scalar");
     }

@@ -22,6 +22,9 @@ static inline int64_t fl_row_start(const fl_tensor *splits, int64_t row) {
     return fl_tensor_int(splits, (size_t)row);
 }
 
+// A model can give one long tensor as the splits of any number of levels, so they have a limit.
+fl_status fl_check_level_count(fl_error *error, int levels);
+
 // `tensors` are the row splits of `levels` levels, the outermost first, and then the values.
 fl_status fl_check_nested_splits(fl_error *error, fl_tensor *const *tensors, int levels);
 

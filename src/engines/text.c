@@ -1,14 +1,21 @@
 #include "engines/text.h"
 
+#include "base/cancellation.h"
+
 enum { FIRST_CAPACITY = 256 };
+
+// The work that the shortest piece stands for, since a numeral is slow to make.
+enum { PIECE_ELEMENTS = 32 };
 
 // All the strings so far, end to end.
 struct fl_text {
     fl_buffer *buffer;
     size_t length;
+    fl_pacer pacer;
 };
 
 fl_status fl_text_extend(fl_text *text, size_t count, char **place) {
+    FL_TRY(fl_pacer_poll(&text->pacer, fl_min_size(count, INT32_MAX) + PIECE_ELEMENTS));
     fl_pool *pool = text->buffer->pool;
     const size_t length = fl_size_add(text->length, count);
     if (length > INT32_MAX) {
@@ -35,6 +42,10 @@ fl_status fl_text_append(fl_text *text, fl_string piece) {
         memcpy(place, piece.data, piece.length);
     }
     return FL_OK;
+}
+
+fl_status fl_text_append_literal(fl_text *text, const char *literal) {
+    return fl_text_append(text, (fl_string){literal, strlen(literal)});
 }
 
 fl_status fl_text_repeat(fl_text *text, char byte, size_t count) {
@@ -68,10 +79,11 @@ static fl_status write_and_pack(fl_text *text, fl_string *items, fl_tensor *tens
     return fl_strings_pack(text->buffer->pool, tensor, items);
 }
 
-fl_status fl_write_strings(fl_pool *pool, fl_tensor *tensor, fl_text_writer *write, void *context) {
+fl_status fl_write_strings(fl_env *env, fl_pool *pool, fl_tensor *tensor, fl_text_writer *write,
+                           void *context) {
     const size_t item_bytes = fl_size_mul(fl_tensor_count(tensor), sizeof(fl_string));
     fl_buffer *items = fl_buffer_create(pool, item_bytes, NULL);
-    fl_text text = {.buffer = fl_buffer_create(pool, FIRST_CAPACITY, NULL)};
+    fl_text text = {.buffer = fl_buffer_create(pool, FIRST_CAPACITY, NULL), .pacer = {env}};
     fl_status status = FL_NO_MEMORY;
     if (items && text.buffer) {
         status = write_and_pack(&text, fl_buffer_data(items), tensor, write, context);

@@ -110,6 +110,29 @@ def empty_rewrite(graph):
     graph.flex("StaticRegexReplace", [text], [output], pattern="a()", rewrite="\\1" * (1 << 18))
 
 
+def narrow_crop(graph):
+    boxes, index = graph.constant(np.float32([[0, 0, 0, 1]])), graph.constant(np.int32([0]))
+    image = graph.input([1, 1, 4 * LONG, 1], "int16")
+    inputs = [image, boxes, index, graph.constant(np.int32([1 << 17, 2]))]
+    graph.flex("CropAndResize", inputs, [graph.output([])])
+
+
+def noisy_png(graph):
+    noise = graph.constant(np.random.default_rng(3).integers(0, 2, [256, 1024, 1], np.uint8))
+    image = flex(graph, "Tile", [noise, graph.constant(np.int32([128, 1, 1]))], "uint8")
+    graph.flex("EncodePng", [image], [graph.output([], "string")], compression=9)
+
+
+def long_report(graph):
+    inputs = [graph.constant(np.False_), *[graph.input([LONG])] * 64]
+    graph.flex("Assert", inputs, [], summarize=-1)
+
+
+def repeated_stitch(graph):
+    inputs = [graph.input([LONG], "int32")] * 20000 + [graph.input([LONG])] * 20000
+    graph.flex("DynamicStitch", inputs, [graph.output([])])
+
+
 def model_of(build):
     model = Model()
     build(model.main)
@@ -133,6 +156,10 @@ def model_of(build):
         empty_rewrite,
         scattered_scalar,
         empty_datasets,
+        narrow_crop,
+        noisy_png,
+        long_report,
+        repeated_stitch,
     ],
 )
 def test_the_deadline_stops_a_long_op(build):

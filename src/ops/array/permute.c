@@ -107,6 +107,7 @@ static fl_status stitch_shape(fl_call *call) {
                            fl_shape_text(&output->shape).text, fl_shape_text(&slice).text);
         }
         output->shape = slice;
+        FL_TRY(fl_env_poll(call->env));
         FL_TRY(reach_indices(call->error, indices, &length));
     }
     return fl_shape_insert(call->error, &output->shape, 0, length);
@@ -122,6 +123,7 @@ static fl_status stitch_run(fl_call *call) {
     for (int i = 0; i < pairs; i++) {
         const char *slices = call->inputs[pairs + i]->data;
         const size_t count = fl_tensor_count(call->inputs[i]);
+        FL_TRY(fl_env_poll(call->env));
         for (size_t k = 0; k < count; k++) {
             size_t place;
             FL_TRY(fl_read_index(call->error, call->inputs[i], k, length, &place));

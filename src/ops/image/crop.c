@@ -36,13 +36,17 @@ static fl_status crop_shape(fl_call *call) {
     return FL_OK;
 }
 
+// A row of the input may be converted for each row of a crop.
+static size_t converted_length(const fl_call *call) {
+    const fl_tensor *images = call->inputs[IMAGES];
+    return images->type == kTfLiteFloat32 ? 0 : fl_shape_span(&images->shape, 2, 4);
+}
+
 static fl_status crop_plan(fl_call *call) {
     crop_state *state = call->state;
     const fl_tensor *images = call->inputs[IMAGES];
     const fl_shape *output = &call->outputs[0]->shape;
-    const size_t converted =
-        images->type == kTfLiteFloat32 ? 0 : fl_shape_span(&images->shape, 2, 4);
-    const size_t floats = 2 * fl_shape_span(output, 2, 4) + converted;
+    const size_t floats = 2 * fl_shape_span(output, 2, 4) + converted_length(call);
     fl_resize_init(&state->kernels, call->env->isa);
     FL_TRY(fl_plan_recode(call->env, &state->converter, false, images, call->outputs[0]));
     state->thread_bytes = fl_round_up(
@@ -182,8 +186,8 @@ static fl_status check_boxes(const fl_call *call) {
 static fl_status crop_run(fl_call *call) {
     const fl_shape *shape = &call->outputs[0]->shape;
     FL_TRY(check_boxes(call));
-    fl_parallel(call->env, fl_shape_span(shape, 0, 2), fl_grain(fl_shape_span(shape, 2, 4)),
-                crop_rows, call);
+    const size_t cycles = fl_shape_span(shape, 2, 4) + converted_length(call);
+    fl_parallel(call->env, fl_shape_span(shape, 0, 2), fl_grain(cycles), crop_rows, call);
     return FL_OK;
 }
 

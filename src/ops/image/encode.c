@@ -57,12 +57,11 @@ static fl_status write_png(void *context, size_t index, fl_text *file) {
         return FL_FAIL(call->error, "the image has %zu channels, but needs 1 to 4",
                        pixels.channels);
     }
-    FL_TRY(fl_env_poll(call->env));
     return fl_encode_png(call->env, &pixels, level, file);
 }
 
 static fl_status encode_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0],
+    return fl_write_strings(call->env, call->pool, call->outputs[0],
                             call->op == &fl_op_encode_png ? write_png : write_jpeg, call);
 }
 

@@ -158,7 +158,7 @@ static fl_status write_shard_name(void *context, size_t index, fl_text *text) {
 }
 
 static fl_status shard_name_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0], write_shard_name, call);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_shard_name, call);
 }
 
 const fl_op fl_op_save = {

@@ -108,7 +108,8 @@ static fl_status write_serialized(void *tensor, size_t index, fl_text *text) {
 }
 
 static fl_status serialize_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0], write_serialized, call->inputs[0]);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_serialized,
+                            call->inputs[0]);
 }
 
 const fl_op fl_op_constant = {

@@ -44,7 +44,7 @@ fl_status fl_store_side(fl_call *call, const fl_table_side *side, const fl_tenso
     }
     *stored = (fl_tensor){.type = kTfLiteString, .shape = tensor->shape, .name = tensor->name};
     stored->shape.rank--;
-    return fl_write_strings(call->pool, stored, write_vector, (void *)tensor);
+    return fl_write_strings(call->env, call->pool, stored, write_vector, (void *)tensor);
 }
 
 typedef struct vector_reader {
@@ -71,7 +71,7 @@ fl_status fl_give_side(fl_call *call, int index, const fl_table_side *side, fl_s
     FL_TRY(is_vector ? fl_shape_append(call->error, &shape, side->shape.dims[0]) : FL_OK);
     FL_TRY(fl_call_allocate(call, index, &shape));
     if (output->type == kTfLiteString) {
-        return is_vector ? fl_write_strings(call->pool, output, write_item,
+        return is_vector ? fl_write_strings(call->env, call->pool, output, write_item,
                                             &(vector_reader){cells, fl_shape_count(&side->shape)})
                          : fl_strings_pack(call->pool, output, cells);
     }

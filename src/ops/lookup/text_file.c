@@ -62,7 +62,7 @@ static fl_status read_column(file_job *job, int32_t source, TfLiteType type, fl_
     }
     job->source = source;
     job->rest = job->text;
-    FL_TRY(fl_write_strings(call->pool, column, write_field, job));
+    FL_TRY(fl_write_strings(call->env, call->pool, column, write_field, job));
     if (type == kTfLiteString) {
         return FL_OK;
     }

@@ -27,6 +27,7 @@ static fl_status check_operands(fl_call *call) {
                        "%d levels of splits and indices of rank %d cannot give %d outputs",
                        (int)fl_max_int(levels, 0), first_output(call) + 1, call->output_count);
     }
+    FL_TRY(fl_check_level_count(call->error, levels));
     const fl_tensor *values = level_at(call, levels);
     if (values->shape.rank == 0) {
         return FL_FAIL(call->error, "the values must not be a scalar");

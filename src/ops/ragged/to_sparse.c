@@ -43,9 +43,6 @@ static void write_points(const fl_call *call, int levels, size_t rank, int64_t *
 
 static fl_status to_sparse_run(fl_call *call) {
     const int levels = call->input_count - 1;
-    if (levels > FL_MAX_RANK) {
-        return FL_FAIL(call->error, "%d ragged axes pass the limit of %d", levels, FL_MAX_RANK);
-    }
     FL_TRY(fl_check_nested_splits(call->error, call->inputs, levels));
     fl_tensor flat = *call->inputs[levels];
     const size_t count = fl_tensor_count(&flat);

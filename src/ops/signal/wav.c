@@ -124,7 +124,7 @@ static fl_status write_file(void *context, size_t index, fl_text *text) {
 }
 
 static fl_status encode_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0], write_file, call);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_file, call);
 }
 
 // Where both lengths are given, the steps after it can be planned.

@@ -175,7 +175,8 @@ static bool settings_fit(const fl_call *call, fl_tensor *const *settings) {
 static fl_status cross_run(fl_call *call) {
     static const int setting_counts[] = {
         [FL_CROSS_TO_TEXT] = 1, [FL_CROSS_TO_HASHES] = HASH_SETTINGS};
-    const int64_t sparse_count = ((const fl_cross_params *)call->params)->sparse_count;
+    const fl_cross_params *params = call->params;
+    const int64_t sparse_count = params->sparse_count;
     const int features = call->input_count - setting_counts[call->function];
     if (sparse_count < 0 || features < fl_max_int(3 * sparse_count, 1) ||
         !settings_fit(call, call->inputs + features)) {
@@ -183,6 +184,10 @@ static fl_status cross_run(fl_call *call) {
                        "its inputs are not %" PRId64
                        " sparse columns, any dense ones and its settings",
                        sparse_count);
+    }
+    if (params->buckets < 0) {
+        return FL_FAIL(call->error, "`num_buckets` is %" PRId64 ", but must not be negative",
+                       params->buckets);
     }
     cross_job job = {call, call->inputs + features,
                      .column_count = (size_t)(features - 2 * sparse_count)};
@@ -205,8 +210,9 @@ static fl_status cross_run(fl_call *call) {
     memcpy(call->outputs[DENSE_SHAPE]->data, (int64_t[]){job.examples, (int64_t)widest},
            2 * sizeof(int64_t));
     fl_tensor *output = call->outputs[VALUES];
-    return output->type == kTfLiteString ? fl_write_strings(call->pool, output, write_cross, &job)
-                                         : write_hashes(&job, output);
+    return output->type == kTfLiteString
+               ? fl_write_strings(call->env, call->pool, output, write_cross, &job)
+               : write_hashes(&job, output);
 }
 
 const fl_op fl_op_sparse_cross = {

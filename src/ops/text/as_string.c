@@ -40,10 +40,6 @@ static fl_status as_string_shape(fl_call *call) {
     return fl_shape_like_input(call);
 }
 
-static fl_status write_literal(fl_text *text, const char *literal) {
-    return fl_text_append(text, (fl_string){literal, strlen(literal)});
-}
-
 // Zeros go between the sign and the body, and spaces on either side of both.
 static fl_status write_field(fl_text *text, const fl_as_string_params *params, const char *sign,
                              fl_string body, bool takes_zeros) {
@@ -52,7 +48,7 @@ static fl_status write_field(fl_text *text, const fl_as_string_params *params, c
     const size_t zeros = fill_of(params) == '0' && takes_zeros ? missing : 0;
     const size_t after = fill_of(params) == '-' ? missing : 0;
     FL_TRY(fl_text_repeat(text, ' ', missing - zeros - after));
-    FL_TRY(write_literal(text, sign));
+    FL_TRY(fl_text_append_literal(text, sign));
     FL_TRY(fl_text_repeat(text, '0', zeros));
     FL_TRY(fl_text_append(text, body));
     return fl_text_repeat(text, ' ', after);
@@ -99,11 +95,11 @@ static fl_status write_real(fl_text *text, const fl_as_string_params *params, do
 
 static fl_status write_complex(fl_text *text, const fl_as_string_params *params,
                                double complex value) {
-    FL_TRY(write_literal(text, "("));
+    FL_TRY(fl_text_append_literal(text, "("));
     FL_TRY(write_real(text, params, creal(value)));
-    FL_TRY(write_literal(text, ","));
+    FL_TRY(fl_text_append_literal(text, ","));
     FL_TRY(write_real(text, params, cimag(value)));
-    return write_literal(text, ")");
+    return fl_text_append_literal(text, ")");
 }
 
 static fl_status write_element(void *context, size_t index, fl_text *text) {
@@ -115,7 +111,7 @@ static fl_status write_element(void *context, size_t index, fl_text *text) {
     fl_block wide;
     fl_widen(input->type, &wide, (const char *)input->data + index * fl_type_size(input->type), 1);
     if (input->type == kTfLiteBool) {
-        return write_literal(text, wide.ints[0] ? "true" : "false");
+        return fl_text_append_literal(text, wide.ints[0] ? "true" : "false");
     }
     switch (fl_wide_type(input->type)) {
     case kTfLiteFloat64:
@@ -130,7 +126,7 @@ static fl_status write_element(void *context, size_t index, fl_text *text) {
 
 static fl_status write_elements(void *context) {
     fl_call *call = context;
-    return fl_write_strings(call->pool, call->outputs[0], write_element, call);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_element, call);
 }
 
 static fl_status as_string_run(fl_call *call) {

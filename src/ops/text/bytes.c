@@ -55,7 +55,7 @@ static fl_status write_decoded(void *context, size_t index, fl_text *text) {
 }
 
 static fl_status base64_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0],
+    return fl_write_strings(call->env, call->pool, call->outputs[0],
                             call->function == FL_ENCODE ? write_encoded : write_decoded, call);
 }
 

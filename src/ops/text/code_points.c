@@ -138,7 +138,7 @@ static fl_status encode_run(fl_call *call) {
     const fl_tensor *splits = call->inputs[SPLITS];
     FL_TRY(fl_check_full_splits(call->error, splits, call->inputs[VALUES]->shape.dims[0]));
     FL_TRY(fl_call_allocate(call, 0, &(fl_shape){1, {splits->shape.dims[0] - 1}}));
-    return fl_write_strings(call->pool, call->outputs[0], write_encoded, call);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_encoded, call);
 }
 
 static fl_status transcode_shape(fl_call *call) {
@@ -157,7 +157,7 @@ static fl_status write_transcoded(void *call, size_t index, fl_text *text) {
 }
 
 static fl_status transcode_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0], write_transcoded, call);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_transcoded, call);
 }
 
 const fl_op fl_op_decode_text = {

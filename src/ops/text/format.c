@@ -1,18 +1,9 @@
-// Reading numbers, writing tensors into a template, and showing them to a person.
+// Writing tensors into a template, or showing them to a person.
 
 #include <stdio.h>
 
 #include "engines/numerals.h"
 #include "ops/text/text.h"
-
-static fl_status parse_inputs(void *context) {
-    const fl_call *call = context;
-    return fl_parse_numbers(&call->env->memory, call->inputs[0], call->outputs[0]);
-}
-
-static fl_status to_number_run(fl_call *call) {
-    return fl_in_c_locale(call->error, parse_inputs, call);
-}
 
 // Takes the part before the next placeholder, and tells whether there is one.
 static bool take_literal(fl_string *rest, fl_string placeholder, fl_string *literal) {
@@ -36,7 +27,6 @@ static fl_status write_template(void *context, size_t index, fl_text *text) {
     fl_string literal;
     int count = 0;
     for (; take_literal(&rest, params->placeholder, &literal); count++) {
-        FL_TRY(fl_env_poll(call->env));
         FL_TRY(fl_text_append(text, literal));
         FL_TRY(count < call->input_count
                    ? fl_append_summary(text, call->inputs[count], params->edge)
@@ -70,7 +60,7 @@ typedef struct format_job {
 
 static fl_status write_result(void *context) {
     const format_job *job = context;
-    return fl_write_strings(job->call->pool, job->result, job->write, job->call);
+    return fl_write_strings(job->call->env, job->call->pool, job->result, job->write, job->call);
 }
 
 static fl_status format_run(fl_call *call) {
@@ -135,13 +125,6 @@ static fl_status print_run(fl_call *call) {
     fflush(stream);
     return FL_OK;
 }
-
-const fl_op fl_op_to_number = {
-    .inputs = FL_OPERANDS({"string_tensor", FL_TYPE(String)}),
-    .outputs = FL_OPERANDS({"output", FL_TYPE(Float32) | FL_TYPE(Float64) | FL_TYPES_INTEGER}),
-    .shape = fl_shape_like_input,
-    .run = to_number_run,
-};
 
 const fl_op fl_op_format = {
     .inputs = FL_OPERANDS({"inputs", FL_TYPES_MOVABLE, FL_VARIADIC}),

@@ -82,7 +82,7 @@ static fl_status write_converted(void *context, size_t index, fl_text *text) {
 }
 
 static fl_status case_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0], write_converted, call);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_converted, call);
 }
 
 const fl_op fl_op_change_case = {

@@ -104,10 +104,9 @@ static fl_status write_gram(void *context, size_t index, fl_text *text) {
                                   fl_strings_get(call->inputs[WORDS], (size_t)(row_start + at))));
         } else {
             FL_TRY(fl_text_append(text, at < 0 ? params->left_pad : params->right_pad));
-            FL_TRY(fl_env_poll(call->env));
         }
     }
-    return fl_env_poll(call->env);
+    return FL_OK;
 }
 
 static fl_status ngrams_run(fl_call *call) {
@@ -120,7 +119,7 @@ static fl_status ngrams_run(fl_call *call) {
     FL_TRY(fl_shape_append(call->error, &shape, total));
     FL_TRY(fl_call_allocate(call, NGRAMS, &shape));
     gram_job job = {call};
-    return fl_write_strings(call->pool, call->outputs[NGRAMS], write_gram, &job);
+    return fl_write_strings(call->env, call->pool, call->outputs[NGRAMS], write_gram, &job);
 }
 
 const fl_op fl_op_ngrams = {

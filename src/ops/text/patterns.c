@@ -100,7 +100,7 @@ static fl_status replace_run(fl_call *call) {
     FL_TRY(update_regex(call));
     replace_job job = {call, state->regex, .pacer = {call->env}};
     study_rewrite(&job, read_setting(call, REWRITE, params->rewrite), params->replaces_all);
-    return fl_write_strings(call->pool, call->outputs[0], write_replaced, &job);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_replaced, &job);
 }
 
 static fl_status match_run(fl_call *call) {

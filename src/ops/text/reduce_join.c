@@ -84,7 +84,7 @@ static fl_status write_joined(void *context, size_t index, fl_text *text) {
 static fl_status join_run(fl_call *call) {
     const join_state *state = call->state;
     join_job job = {call, {state->order}};
-    return fl_write_strings(call->pool, call->outputs[0], write_joined, &job);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_joined, &job);
 }
 
 const fl_op fl_op_reduce_join = {

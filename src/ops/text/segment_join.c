@@ -52,7 +52,7 @@ static fl_status join_run(fl_call *call) {
         job.nexts[row] = job.firsts[segment];
         job.firsts[segment] = row + 1;
     }
-    return fl_write_strings(call->pool, output, write_joined, &job);
+    return fl_write_strings(call->env, call->pool, output, write_joined, &job);
 }
 
 const fl_op fl_op_segment_join = {

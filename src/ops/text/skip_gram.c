@@ -77,7 +77,7 @@ static fl_status write_grams(gram_walk *walk) {
     fl_shape shape = {0};
     FL_TRY(fl_shape_append(call->error, &shape, count));
     FL_TRY(fl_call_allocate(call, 0, &shape));
-    return fl_write_strings(call->pool, call->outputs[0], write_next, walk);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_next, walk);
 }
 
 static fl_status skip_gram_run(fl_call *call) {

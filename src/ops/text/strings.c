@@ -33,11 +33,11 @@ static fl_status write_joined(void *context, size_t index, fl_text *text) {
         FL_TRY(i > 0 ? fl_text_append(text, params->separator) : FL_OK);
         FL_TRY(fl_text_append(text, fl_strings_get(input, input->shape.rank > 0 ? index : 0)));
     }
-    return fl_env_poll(call->env);
+    return FL_OK;
 }
 
 static fl_status join_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0], write_joined, call);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_joined, call);
 }
 
 static fl_status write_stripped(void *input, size_t index, fl_text *text) {
@@ -53,7 +53,8 @@ static fl_status write_stripped(void *input, size_t index, fl_text *text) {
 }
 
 static fl_status strip_run(fl_call *call) {
-    return fl_write_strings(call->pool, call->outputs[0], write_stripped, call->inputs[0]);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_stripped,
+                            call->inputs[0]);
 }
 
 // As in TensorFlow, every byte that is no continuation counts, valid or not.

@@ -76,7 +76,7 @@ static fl_status substring_run(fl_call *call) {
     substring_job job = {call};
     FL_TRY(fl_view_broadcast(call->error, &job.strings.view, &call->inputs[INPUT]->shape, shape));
     FL_TRY(fl_view_broadcast(call->error, &job.spans.view, &call->inputs[POSITIONS]->shape, shape));
-    return fl_write_strings(call->pool, call->outputs[0], write_substring, &job);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_substring, &job);
 }
 
 const fl_op fl_op_substring = {

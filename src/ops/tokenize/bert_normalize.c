@@ -62,7 +62,7 @@ static fl_status write_normalized(void *context, size_t index, fl_text *text) {
     FL_TRY(fl_text_append(text, (fl_string){job->all.bytes + start, job->all.length - 1 - start}));
     job->all.length = gives_offsets ? job->all.length : 0;
     ((int64_t *)call->outputs[ROW_SPLITS]->data)[index + 1] = (int64_t)job->all.length;
-    return fl_env_poll(call->env);
+    return FL_OK;
 }
 
 static fl_status normalize_all(normalize_job *job) {
@@ -70,7 +70,7 @@ static fl_status normalize_all(normalize_job *job) {
     FL_TRY(fl_call_allocate(call, TEXTS, &call->inputs[INPUT]->shape));
     FL_TRY(fl_call_allocate_vector(call, ROW_SPLITS, fl_tensor_count(call->inputs[INPUT]) + 1));
     *(int64_t *)call->outputs[ROW_SPLITS]->data = 0;
-    FL_TRY(fl_write_strings(call->pool, call->outputs[TEXTS], write_normalized, job));
+    FL_TRY(fl_write_strings(call->env, call->pool, call->outputs[TEXTS], write_normalized, job));
     FL_TRY(fl_call_allocate_vector(call, OFFSETS, job->all.length));
     fl_widen(kTfLiteInt32, call->outputs[OFFSETS]->data, job->all.origins, job->all.length);
     return FL_OK;

@@ -102,7 +102,7 @@ static fl_status normal_form_run(fl_call *call) {
     FL_TRY(lib->uc_is_property_default_ignorable_code_point
                ? FL_OK
                : fl_library_find(call->error, &library, lib));
-    return fl_write_strings(call->pool, call->outputs[0], write_normal, call);
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_normal, call);
 }
 
 const fl_op fl_op_normal_form = {

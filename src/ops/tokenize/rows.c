@@ -15,7 +15,7 @@ static fl_status give_tokens(fl_call *call, int index, char part, fl_tokens *tok
     fl_tensor *output = call->outputs[index];
     FL_TRY(fl_call_allocate_vector(call, index, tokens->count));
     if (output->type == kTfLiteString) {
-        return fl_write_strings(call->pool, output, write_spelling, tokens);
+        return fl_write_strings(call->env, call->pool, output, write_spelling, tokens);
     }
     for (size_t i = 0; i < tokens->count; i++) {
         const fl_token *token = &tokens->items[i];
@@ -73,7 +73,7 @@ fl_status fl_detokenize(fl_call *call, const fl_tensor *tokens, const fl_tensor 
                         fl_detokenizer *detokenizer, void *context) {
     FL_TRY(fl_check_splits(call->error, splits, (int64_t)fl_tensor_count(tokens)));
     FL_TRY(fl_call_allocate_vector(call, 0, (size_t)fl_row_count(splits)));
-    return fl_write_strings(call->pool, call->outputs[0], write_row,
+    return fl_write_strings(call->env, call->pool, call->outputs[0], write_row,
                             &(join_job){splits, detokenizer, context});
 }
 

@@ -208,7 +208,7 @@ static fl_status look_up_run(fl_call *call) {
     piece_job job;
     FL_TRY(open_model(call, &job));
     if (output->type == kTfLiteString) {
-        return fl_write_strings(call->pool, output, write_piece, &job);
+        return fl_write_strings(call->env, call->pool, output, write_piece, &job);
     }
     for (size_t i = 0; i < fl_tensor_count(output); i++) {
         fl_vocabulary_piece piece;
