@@ -72,7 +72,7 @@ TFL_CAPI_EXPORT void FlexliteInterpreterOptionsSetFileDirectory(TfLiteInterprete
                                                                 const char *path);
 
 typedef struct FlexliteMemoryUse {
-    size_t bytes;  // Without the model's own bytes, and without string inputs and outputs.
+    size_t bytes;  // Without the model's own bytes, and the strings that you give it.
     size_t peak_bytes;
     uint64_t allocations;  // How many the interpreter has made so far.
 } FlexliteMemoryUse;

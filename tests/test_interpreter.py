@@ -167,3 +167,19 @@ def test_a_forked_child_can_use_and_delete_an_interpreter():
             interpreter.close()
             os._exit(0 if right else 1)
         assert os.waitpid(child, 0)[1] == 0
+
+
+def test_outputs_that_share_one_string_each_count_against_the_memory_limit():
+    model = Model()
+    text = model.main.tensor([1], "string")
+    model.main.flex("StringLower", [model.main.input([1], "string")], [text])
+    for _ in range(64):
+        model.main.flex("Identity", [text], [model.main.output([1], "string")])
+    short, long = np.array([b"fig"], object), np.array([b"x" * 2**18], object)
+    with Interpreter(model, memory_limit=2**22) as interpreter:
+        interpreter.run(None, [short])
+        used = interpreter.memory_use().bytes
+        with refused("would pass the limit of 4194304"):
+            interpreter.run(None, [long])
+        assert [copy.item() for copy in interpreter.run(None, [short])] == [b"fig"] * 64
+        assert interpreter.memory_use().bytes < used + 2**20

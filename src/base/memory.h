@@ -33,7 +33,7 @@ void fl_free(fl_memory *memory, void *block);
 fl_status fl_memory_count(fl_memory *memory, size_t bytes);
 
 // Zeroed blocks that the C API lets other code free() or realloc(). They obey the limit one by
-// one, but cannot be counted against it.
+// one, and whoever lets a model make them large counts them apart.
 void *fl_alloc_public(fl_memory *memory, size_t count, size_t size);
 
 #endif

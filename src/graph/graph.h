@@ -27,6 +27,7 @@ typedef struct fl_tensor_extra {
     fl_tensor declared;
     void *storage;  // The buffer of an input, an output or a variable. See graph/storage.h.
     size_t storage_bytes;
+    size_t block_bytes;             // What its malloc block counts for, with kTfLiteDynamic.
     TfLiteCustomAllocation custom;  // The caller's buffer, with kTfLiteCustom.
     bool stays_with_delegate;       // Nothing else reads it, so it may be left stale.
     bool is_signature_output;

@@ -80,6 +80,7 @@ static void destroy_tensors(fl_graph *graph) {
         fl_free_buffer_handle(graph, tensor);
         fl_public_free(tensor);
         fl_free(memory, graph->extras[i].storage);
+        memory->used -= graph->extras[i].block_bytes;
     }
     fl_free(memory, graph->context.tensors);
     fl_free(memory, graph->extras);

@@ -114,9 +114,25 @@ static fl_status allocate_own(fl_memory *memory, TfLiteTensor *tensor, fl_tensor
     return FL_OK;
 }
 
-static fl_status allocate_dynamic(fl_memory *memory, TfLiteTensor *tensor) {
-    tensor->data.data = fl_alloc_public(memory, fl_size_add(tensor->bytes, FL_SPARE_BYTES), 1);
-    return tensor->data.data ? FL_OK : FL_NO_MEMORY;
+// A client may replace the block of a dynamic tensor, so it counts at the size that we last gave
+// it.
+static fl_status count_block(fl_memory *memory, fl_tensor_extra *extra, size_t bytes) {
+    if (bytes > extra->block_bytes) {
+        FL_TRY(fl_memory_count(memory, bytes - extra->block_bytes));
+    } else {
+        memory->used -= extra->block_bytes - bytes;
+    }
+    extra->block_bytes = bytes;
+    return FL_OK;
+}
+
+static fl_status resize_block(fl_graph *graph, int index, size_t bytes) {
+    FL_TRY(count_block(graph->module->memory, &graph->extras[index], bytes));
+    if (!fl_public_realloc(&graph->context.tensors[index], bytes)) {
+        fl_error_set(error_of(graph), "out of memory for tensor '%s'", name_of(graph, index));
+        return FL_NO_MEMORY;
+    }
+    return FL_OK;
 }
 
 fl_status fl_public_allocate(fl_graph *graph, int index) {
@@ -133,7 +149,9 @@ fl_status fl_public_allocate(fl_graph *graph, int index) {
         return FL_OK;
     }
     if (fl_public_owns_block(tensor)) {
-        return allocate_dynamic(graph->module->memory, tensor);
+        FL_TRY(resize_block(graph, index, tensor->bytes));
+        memset(tensor->data.data, 0, tensor->bytes + FL_SPARE_BYTES);
+        return FL_OK;
     }
     return allocate_own(graph->module->memory, tensor, extra);
 }
@@ -208,10 +226,7 @@ fl_status fl_public_assign(fl_graph *graph, int index, const fl_tensor *tensor) 
     FL_TRY(fl_public_set_shape(graph, index, &tensor->shape));
     const bool is_variant = tensor->type == kTfLiteVariant;
     const size_t bytes = is_variant ? fl_foreign_handles_size(tensor) : tensor->bytes;
-    if (fl_public_owns_block(target) && !fl_public_realloc(target, bytes)) {
-        fl_error_set(error_of(graph), "out of memory for tensor '%s'", name_of(graph, index));
-        return FL_NO_MEMORY;
-    }
+    FL_TRY(fl_public_owns_block(target) ? resize_block(graph, index, bytes) : FL_OK);
     target->bytes = bytes;
     FL_TRY(fl_public_allocate(graph, index));
     if (!is_variant) {
