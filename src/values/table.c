@@ -160,14 +160,21 @@ void fl_table_find(const fl_table *table, const fl_tensor *keys, const fl_tensor
     }
 }
 
+// Until a set has had a key, another thread may be drawing the secret of the hashes.
 bool fl_table_has(const fl_table *table, const fl_tensor *keys, size_t index) {
+    if (table->set.count == 0) {
+        return false;
+    }
     const fl_key key = key_at(keys, index);
-    return table->set.count > 0 && fl_key_set_find(&table->set, &key) != FL_NO_KEY;
+    return fl_key_set_find(&table->set, &key) != FL_NO_KEY;
 }
 
 int64_t fl_table_find_number(const fl_table *table, fl_string key, int64_t absent) {
+    if (table->set.count == 0) {
+        return absent;
+    }
     const fl_key hashed = fl_key_of_text(key);
-    const size_t number = table->set.count > 0 ? fl_key_set_find(&table->set, &hashed) : FL_NO_KEY;
+    const size_t number = fl_key_set_find(&table->set, &hashed);
     return number == FL_NO_KEY ? absent : (int64_t)table->values[number].bits;
 }
 
