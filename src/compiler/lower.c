@@ -1,6 +1,7 @@
 #include "compiler/lower.h"
 
 #include "compiler/inlining.h"
+#include "compiler/missing_ops.h"
 #include "compiler/passes/passes.h"
 
 enum { SPARE_STEPS = 8 };
@@ -276,9 +277,16 @@ static fl_status lower_graph(fl_lowering *lowering, fl_graph *graph, fl_program 
     return finish_values(program);
 }
 
-fl_status fl_lower(fl_graph *graph, const fl_compile_options *options, fl_program **program) {
-    fl_lowering lowering = {.options = options};
-    return lower_graph(&lowering, graph, program);
+fl_status fl_program_compile(fl_graph *graph, const fl_compile_options *options,
+                             fl_program **program) {
+    *program = NULL;
+    FL_TRY(options->shapes_only ? FL_OK : fl_check_missing_ops(options->host.env, graph, true));
+    const fl_status status = lower_graph(&(fl_lowering){.options = options}, graph, program);
+    if (status != FL_OK) {
+        fl_program_destroy(*program);
+        *program = NULL;
+    }
+    return status;
 }
 
 fl_status fl_lower_callee(fl_lowering *lowering, fl_program *caller, fl_graph *graph,

@@ -19,10 +19,6 @@ typedef struct fl_scope {
     int site;           // The node of the program's graph that is being lowered.
 } fl_scope;
 
-// An op that does not resolve gives a step that cannot be run. Even after a failure, `*program` is
-// the caller's to destroy.
-fl_status fl_lower(fl_graph *graph, const fl_compile_options *options, fl_program **program);
-
 // Each call site has a program of its own, so calls let a small model describe a huge one. Fails if
 // `bulk`, which is that of the graphs of some programs, is out of proportion to the module's.
 fl_status fl_check_expansion(const fl_module *module, size_t bulk);

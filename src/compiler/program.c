@@ -3,21 +3,7 @@
 #include <stdalign.h>
 
 #include "compiler/attrs.h"
-#include "compiler/lower.h"
-#include "compiler/missing_ops.h"
 #include "graph/call.h"
-
-fl_status fl_program_compile(fl_graph *graph, const fl_compile_options *options,
-                             fl_program **program) {
-    *program = NULL;
-    FL_TRY(options->shapes_only ? FL_OK : fl_check_missing_ops(options->host.env, graph, true));
-    const fl_status status = fl_lower(graph, options, program);
-    if (status != FL_OK) {
-        fl_program_destroy(*program);
-        *program = NULL;
-    }
-    return status;
-}
 
 void fl_program_destroy(fl_program *program) {
     if (!program) {
