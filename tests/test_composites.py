@@ -58,6 +58,17 @@ def test_outputs_that_no_node_computes():
     np.testing.assert_equal(run(model, X), [2 * X, 2 * X, X, -X])
 
 
+def test_a_caller_without_tensors_does_not_take_those_of_the_decomposition():
+    model = Model()
+    inner = model.graph("inner")
+    x = inner.constant(X)
+    for _ in range(500):
+        (x,) = inner.builtin("NEG", [x], [inner.tensor([3])]).outputs
+    inner.flex("Assert", [inner.constant(True), x], [])
+    composite(model.main, inner.index, [], [])
+    assert run(model) == []
+
+
 def test_a_decomposition_keeps_its_own_quantisation():
     model = Model()
     inner = model.graph("inner")

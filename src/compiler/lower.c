@@ -50,7 +50,7 @@ static fl_status declare_values(fl_program *program, fl_scope *scope) {
         scope->values[i] = &values[i];
         values[i] = (fl_value){
             .tensor = graph->extras[i].declared,
-            .index = values == program->values ? i : -1,
+            .index = -1,
             .producer = FL_NO_STEP,
             .is_variable = graph->context.tensors[i].is_variable,
         };
@@ -263,6 +263,10 @@ static fl_status lower_graph(fl_lowering *lowering, fl_graph *graph, fl_program 
     fl_program *program = *result;
     fl_scope scope = {graph};
     FL_TRY(declare_values(program, &scope));
+    // Only these have public tensors, and not those of the graphs that are inlined.
+    for (int i = 0; i < program->value_count; i++) {
+        program->values[i].index = i;
+    }
     declare_boundary(program);
     const fl_status status = lower_nodes(lowering, program, &scope);
     fl_free(&fl_program_env(program)->memory, scope.values);
