@@ -48,6 +48,7 @@ def fuzz(build: Path, corpus: Path, name: str, job: int, options: list[str]) -> 
         "-len_control=0",
         "-mutate_depth=2",
         "-malloc_limit_mb=64",
+        "-reload=60",  # Each look at what the other processes have found lists the whole corpus.
         "-entropic_scale_per_exec_time=1",
         # libFuzzer searches its list of rare features for each one that an input has.
         "-entropic_feature_frequency_threshold=10",

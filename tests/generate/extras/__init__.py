@@ -1,1 +1,1 @@
-"""Cases for ops that TensorFlow Lite cannot run. The answers come from elsewhere."""
+"""Cases for ops that the other suites lack, most of which TensorFlow Lite cannot run."""

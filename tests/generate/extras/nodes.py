@@ -1,16 +1,12 @@
-"""Single nodes. The answers are eager TensorFlow's, or LiteRT's for its own custom op."""
+"""Models of Flex nodes that no converter would write so. The answers are eager TensorFlow's."""
 
 from __future__ import annotations
-
-from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
-from tests.casekit.runners import ModuleRunner
 from tests.generate.extras.kit import Case, arrays, maker, node
 from tests.modelkit import Function, Model
-from tests.test_language_ops import experts
 
 
 def scale_and_translate(rng: np.random.Generator, kernel: str, antialias: bool) -> Case:
@@ -41,16 +37,55 @@ def case(rng: np.random.Generator) -> Case:
     )
 
 
-def mixture_of_experts(_: np.random.Generator, kind: str) -> Case:
-    model, inputs = experts(5, kind, width=16, hidden=8)
-    Path("experts.tflite").write_bytes(bytes(model))
-    litert = ModuleRunner("ai_edge_litert.interpreter", "experts.tflite", 1)
-    return model, inputs, litert.run(None, inputs)
+def function(rng: np.random.Generator, name: str, low: float, high: float) -> Case:
+    x = np.float32(rng.uniform(low, high, (3, 7)))
+    return node(name, [x], getattr(tf.raw_ops, name)(x=x))
+
+
+def lower_bound(rng: np.random.Generator) -> Case:
+    rows, values = (
+        np.sort(rng.integers(0, 9, (2, 7), np.int32)),
+        rng.integers(0, 9, (2, 4), np.int32),
+    )
+    answer = tf.raw_ops.LowerBound(sorted_inputs=rows, values=values)
+    return node("LowerBound", [rows, values], answer)
+
+
+def string_upper(_: np.random.Generator) -> Case:
+    lines = np.array([b"", b"The ferry", "déjà vu".encode()], object)
+    return node("StringUpper", [lines], tf.strings.upper(lines))
+
+
+def tuned_dataset(rng: np.random.Generator) -> Case:
+    """These stages leave the elements as they are."""
+    model, x = Model(), rng.random((5, 3), np.float32)
+    g = model.graph("add")
+    g.flex("AddV2", [g.input([3]), g.input([3])], [g.output([3])])
+    g = model.main
+    last, no_names = g.input(x.shape), [g.constant(np.array([b""], object))] * 3
+    for stage in (
+        "TensorSliceDataset",
+        "OptionsDataset",
+        "OptimizeDatasetV2",
+        "ModelDataset",
+        "FinalizeDataset",
+    ):
+        operands = [last, *no_names] if stage == "OptimizeDatasetV2" else [last]
+        last = g.tensor([], "variant")
+        g.flex(stage, operands, [last])
+    start = np.zeros(3, np.float32)
+    g.flex("ReduceDataset", [last, g.constant(start)], [g.output([3])], f=Function("add"))
+    return model, [x], arrays(tf.data.Dataset.from_tensor_slices(x).reduce(start, tf.add))
 
 
 MAKERS = {
     "case": maker(case),
     "scale_and_translate__lanczos3": maker(scale_and_translate, "lanczos3", True),
     "scale_and_translate__box": maker(scale_and_translate, "box", False),
-    **{f"moe__{kind}": maker(mixture_of_experts, kind) for kind in ("fp32", "int8", "int4")},
+    "asinh": maker(function, "Asinh", -9, 9),
+    "acosh": maker(function, "Acosh", 1, 9),
+    "atanh": maker(function, "Atanh", -0.9, 0.9),
+    "lower_bound": maker(lower_bound),
+    "string_upper": maker(string_upper),
+    "data_tuned": maker(tuned_dataset),
 }

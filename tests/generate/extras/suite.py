@@ -1,5 +1,5 @@
 """Every case of the `extras` suite."""
 
-from tests.generate.extras import datasets, nodes, tokenizers
+from tests.generate.extras import customs, datasets, nodes, tokenizers
 
-MAKERS = datasets.book.makers | nodes.MAKERS | tokenizers.MAKERS
+MAKERS = customs.MAKERS | datasets.book.makers | nodes.MAKERS | tokenizers.MAKERS

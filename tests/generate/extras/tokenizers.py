@@ -13,9 +13,13 @@ from tensorflow_text.core.pybinds import pywrap_model_converter
 from tensorflow_text.python.ops.fast_bert_normalizer import gen_fast_bert_normalizer
 from tensorflow_text.python.ops.fast_wordpiece_tokenizer import gen_fast_wordpiece_tokenizer
 from tensorflow_text.python.ops.regex_split_ops import gen_regex_split_ops
-from tensorflow_text.python.ops.whitespace_tokenizer import gen_whitespace_tokenizer_v2
+from tensorflow_text.python.ops.whitespace_tokenizer import (
+    gen_whitespace_tokenizer,
+    gen_whitespace_tokenizer_v2,
+)
 
 from tests.generate.extras.kit import Case, arrays, maker, node
+from tests.modelkit import Model
 from tests.tensorflow.eager import plain
 from tests.tensorflow.test_tokenizers import (
     VOCABULARY,
@@ -43,6 +47,13 @@ def whitespace(rng: np.random.Generator) -> Case:
     operands = some_lines(rng), np.array(text.WhitespaceTokenizer()._config, object)
     answers = gen_whitespace_tokenizer_v2.tf_text_whitespace_tokenize_with_offsets_v2(*operands)
     return node("TFText>WhitespaceTokenizeWithOffsetsV2", operands, list(answers))
+
+
+def whitespace_of_code_points(rng: np.random.Generator) -> Case:
+    rows = tf.strings.unicode_decode(some_lines(rng, False), "UTF-8")
+    operands = arrays(rows)
+    answers = gen_whitespace_tokenizer.whitespace_tokenize_with_offsets(*operands)
+    return node("WhitespaceTokenizeWithOffsets", operands, list(answers))
 
 
 def regex_split(rng: np.random.Generator) -> Case:
@@ -118,6 +129,17 @@ def sentencepiece(rng: np.random.Generator, out_type: str, **options: Any) -> Ca
     )
 
 
+def sentencepiece_without_offsets(rng: np.random.Generator) -> Case:
+    model, proto, lines = Model(), small_model(), some_lines(rng)
+    g = model.main
+    handle = g.tensor([], "resource")
+    g.flex("SentencepieceOp", [], [handle], model=proto)
+    settings = [g.constant(x) for x in (np.int32(0), np.float32(1), False, False, False)]
+    operands = [handle, g.input(lines.shape, "string"), *settings]
+    g.flex("SentencepieceTokenizeOp", operands, [g.output([], "int32"), g.output([], "int64")])
+    return model, [lines], arrays(text.SentencepieceTokenizer(proto).tokenize(lines))
+
+
 def fast_sentencepiece(rng: np.random.Generator) -> Case:
     proto, lines = small_model(), some_lines(rng)
     blob = np.frombuffer(pywrap_model_converter.convert_sentencepiece_model(proto), np.uint8)
@@ -138,6 +160,7 @@ def fast_sentencepiece_detokenize(rng: np.random.Generator) -> Case:
 
 MAKERS = {
     "whitespace": maker(whitespace),
+    "whitespace_of_code_points": maker(whitespace_of_code_points),
     "regex_split": maker(regex_split),
     "case_fold": maker(case_fold),
     **{f"normalize__{form.lower()}": maker(normalize, form) for form in ("NFKC", "NFD")},
@@ -154,6 +177,7 @@ MAKERS = {
         sentencepiece, "string", model_type="char", denormalization_rule_tsv="rules.tsv"
     ),
     "sentencepiece__word": maker(sentencepiece, "string", model_type="word"),
+    "sentencepiece_without_offsets": maker(sentencepiece_without_offsets),
     "fast_sentencepiece": maker(fast_sentencepiece),
     "fast_sentencepiece_detokenize": maker(fast_sentencepiece_detokenize),
 }
