@@ -13,6 +13,16 @@ static void draw_secret(void) {
     }
 }
 
+static void require_secret(void) {
+    static fl_once once = FL_NOT_YET;
+    fl_do_once(&once, draw_secret);
+}
+
+uint64_t fl_secret_hash(fl_string text) {
+    require_secret();
+    return fl_key_of_text(text).hash;
+}
+
 // At most half of the slots are ever taken.
 static size_t slot_count(size_t capacity) {
     return fl_size_mul((size_t)1 << (63 - __builtin_clzll(capacity | 1)), 4);
@@ -24,8 +34,7 @@ size_t fl_key_set_bytes(size_t capacity) {
 }
 
 void fl_key_set_init(fl_key_set *set, void *memory, size_t capacity) {
-    static fl_once once = FL_NOT_YET;
-    fl_do_once(&once, draw_secret);
+    require_secret();
     *set = (fl_key_set){.keys = memory, .slot_mask = slot_count(capacity) - 1};
     set->slots = (uint32_t *)(set->keys + capacity);
     memset(set->slots, 0, slot_count(capacity) * sizeof *set->slots);

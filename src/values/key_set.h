@@ -30,6 +30,9 @@ fl_key fl_key_of_integer(uint64_t integer);
 fl_key fl_key_of_text(fl_string text);
 uint64_t fl_integer_of_key(const fl_key *key);
 
+// The same hash, for a table that is no set.
+uint64_t fl_secret_hash(fl_string text);
+
 // Starts to load what a search for `key` will read first.
 static inline void fl_key_set_prefetch(const fl_key_set *set, const fl_key *key) {
     __builtin_prefetch(&set->slots[key->hash & set->slot_mask]);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "text/hash.h"
+#include "values/key_set.h"
 
 // Ids start at 1, so that a zeroed handle names nothing.
 typedef struct fl_resource {
@@ -37,8 +37,7 @@ static size_t bucket_count(size_t count) {
 }
 
 static int32_t *bucket_of(const fl_resources *resources, fl_string container, fl_string name) {
-    const uint64_t hash = fl_fingerprint64(name.data, name.length) +
-                          3 * fl_fingerprint64(container.data, container.length);
+    const uint64_t hash = fl_secret_hash(name) + 3 * fl_secret_hash(container);
     return &resources->entries[hash & (bucket_count(resources->count) - 1)].first;
 }
 
