@@ -31,7 +31,7 @@ static int32_t dim(const fl_tensor *tensor, int back) {
 static fl_call *source_of(const match *found, fl_tensor *tensor, const fl_op *op, int function) {
     fl_call *call = fl_match_private(found->program, fl_behind_views(found->program, tensor, true),
                                      op, function);
-    return fl_is_fusable(call) && fl_clamp_of(call).min == -INFINITY ? call : NULL;
+    return fl_is_fusable(call) && !fl_has_bounds(fl_clamp_of(call)) ? call : NULL;
 }
 
 static fl_call *product_of(const match *found, fl_tensor *tensor) {
@@ -48,7 +48,7 @@ static fl_tensor *take_factor(const fl_call *call, float *scale) {
     fl_tensor *plain = multiplies || fl_call_is(call, &fl_op_binary, FL_BINARY_DIV)
                            ? fl_beside_scalar(call, multiplies, &factor)
                            : NULL;
-    if (!plain || fl_clamp_of(call).min > -INFINITY ||
+    if (!plain || fl_has_bounds(fl_clamp_of(call)) ||
         !(fabsf(factor) > 0x1p-10F && fabsf(factor) < 0x1p10F)) {
         return NULL;
     }

@@ -200,7 +200,7 @@ static term apply_rule(const search *state, const fl_call *call, const struct ru
     fl_tensor *second = call->inputs[1 - side];
     term result = term_of(state, first);
     // A norm that others read must be computed anyway.
-    if (result.role != rule->first || result.problem.clamp.min > -INFINITY ||
+    if (result.role != rule->first || fl_has_bounds(result.problem.clamp) ||
         (result.role == NORM && !fl_is_private(fl_behind_views(state->program, first, true)))) {
         return (term){NO_ROLE};
     }
@@ -256,7 +256,7 @@ static term classify(const search *state, fl_call *call) {
     }
     result.problem.clamp = fl_clamp_of(call);
     result.role =
-        result.role == NORM || result.problem.clamp.min == -INFINITY ? result.role : NO_ROLE;
+        result.role == NORM || !fl_has_bounds(result.problem.clamp) ? result.role : NO_ROLE;
     return result;
 }
 
