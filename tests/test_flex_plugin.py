@@ -71,23 +71,6 @@ def test_the_flex_cases_with_state_or_strings():
     conform("flex", "--delegate", PLUGIN, "-k", "tensor_(list|array)|ctc|variable|string")
 
 
-def test_it_exports_its_entry_points_and_imports_only_the_c_library():
-    def symbols(which):
-        listing = subprocess.check_output(["nm", "--dynamic", which, PLUGIN], text=True)
-        return {line.split()[-1] for line in listing.splitlines()}
-
-    assert {name for name in symbols("--defined-only") if not name.startswith("_")} == {
-        "FlexliteFlexDelegateCreate",
-        "FlexliteFlexDelegateDelete",
-        "FlexliteFlexKernel",
-        "FlexliteIsFlexOp",
-        "TF_AcquireFlexDelegate",
-        "tflite_plugin_create_delegate",
-        "tflite_plugin_destroy_delegate",
-    }
-    assert [name for name in symbols("--undefined-only") if re.search("(?i)lite", name)] == []
-
-
 def test_options_are_refused():
     with pytest.raises(ValueError, match="has no options, but was given 'speed'"):
         litert.load_delegate(str(PLUGIN), {"speed": "high"})

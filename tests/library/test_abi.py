@@ -42,6 +42,12 @@ def test_the_plugin_exports_its_entry_points(shell):
     assert exports(shell, PLUGIN) == for_hosts | declared("flexlite_delegate.h")
 
 
+def test_the_plugin_imports_nothing_from_its_host(shell):
+    imports = shell('nm -D --undefined-only "$LIBRARY"', LIBRARY=PLUGIN)
+    assert "memcpy" in imports
+    assert not re.search("(?i)lite", imports)
+
+
 def test_every_struct_has_its_pinned_layout(shell, tmp_path):
     lines = [f'#include "{header}"' for header in HEADERS]
     lines.append('#define PIN(got, want) _Static_assert(got == want, #got " must be " #want);')

@@ -87,9 +87,7 @@ def test_a_scalar_array_of_bytes_keeps_its_length(text):
 def test_recorded_cases_pass_through_the_package():
     command = [sys.executable, "-m", "tests.casekit.conform", "--module", "flexlite"]
     pattern = "^converted/(text|train)|^(cast|string_)"
-    result = subprocess.run(
-        [*command, "-k", pattern], cwd=ROOT, capture_output=True, text=True
-    )
+    result = subprocess.run([*command, "-k", pattern], cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
