@@ -34,7 +34,8 @@ from tests.casekit.runners import LibraryRunner, Refused
 # TensorFlow's DataType numbers.
 DATA_TYPES = {
     "float32": 1, "float64": 2, "int32": 3, "uint8": 4, "int16": 5, "int8": 6, "string": 7,
-    "complex64": 8, "int64": 9, "bool": 10, "float16": 19, "resource": 20, "variant": 21,
+    "complex64": 8, "int64": 9, "bool": 10, "uint16": 17, "complex128": 18, "float16": 19,
+    "resource": 20, "variant": 21, "uint32": 22, "uint64": 23,
 }  # fmt: skip
 
 

@@ -29,6 +29,13 @@ fl_status fl_read_index(fl_error *error, const fl_tensor *indices, size_t at, si
     return value < length ? FL_OK : refuse_index(error, indices, at, length);
 }
 
+fl_status fl_check_indexable(fl_error *error, const fl_tensor *indices, int64_t length) {
+    if (length == 0 && fl_tensor_count(indices) > 0) {
+        return FL_FAIL(error, "'%s' has indices into an axis of length 0", indices->name);
+    }
+    return FL_OK;
+}
+
 static fl_status find_offsets(fl_error *error, const fl_gather *gather, const fl_tensor *indices,
                               size_t *offsets) {
     const int32_t *common = indices->type == kTfLiteInt32 ? indices->data : NULL;

@@ -48,6 +48,9 @@ fl_status fl_read_index(fl_error *error, const fl_tensor *indices, size_t at, si
 fl_status fl_find_points(fl_error *error, const fl_gather_points *points, const fl_tensor *indices,
                          size_t *offsets);
 
+// No index fits an axis of length 0. A `shape` asks, since an op with an empty result does not run.
+fl_status fl_check_indexable(fl_error *error, const fl_tensor *indices, int64_t length);
+
 // Whether `updates` has a slice of `whole` for each point. The last axis of `indices` is a point.
 fl_status fl_check_point_updates(fl_error *error, const fl_shape *whole, const fl_shape *indices,
                                  const fl_shape *updates);

@@ -41,6 +41,7 @@ typedef struct fl_update {
     const void *gradient;
     const void *scalars;  // FL_UPDATE_MOST_SCALARS of them.
     bool scales_linear;   // FTRL keeps its linear term multiplied by the rate.
+    bool is_sparse;
 } fl_update;
 
 typedef void fl_update_kernel(const fl_update *update);

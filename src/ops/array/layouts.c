@@ -49,18 +49,29 @@ static fl_status map_axes_run(fl_call *call) {
 }
 
 // The list may leave out the batch and the channels, and its items may be pairs.
+static fl_status map_list(fl_call *call, axis_map *map) {
+    const fl_shape *list = &call->inputs[0]->shape;
+    const fl_layouts_params *params = call->params;
+    FL_TRY(map_axes(call, (size_t)list->dims[0] + 2 == params->source.length, map));
+    if (list->dims[0] != map->count || (list->rank == 2 && list->dims[1] != 2)) {
+        return FL_FAIL(call->error, "shape %s has no number or pair for each of %d axes",
+                       fl_shape_text(list).text, map->count);
+    }
+    return FL_OK;
+}
+
+static fl_status permute_list_shape(fl_call *call) {
+    axis_map map;
+    FL_TRY(map_list(call, &map));
+    return fl_shape_like_input(call);
+}
+
 static fl_status permute_list_run(fl_call *call) {
     const fl_tensor *input = call->inputs[0];
-    const fl_layouts_params *params = call->params;
-    const int32_t length = input->shape.dims[0];
     axis_map map;
-    FL_TRY(map_axes(call, (size_t)length + 2 == params->source.length, &map));
-    if (length != map.count || (input->shape.rank == 2 && input->shape.dims[1] != 2)) {
-        return FL_FAIL(call->error, "shape %s has no number or pair for each of %d axes",
-                       fl_shape_text(&input->shape).text, map.count);
-    }
-    const size_t bytes = input->bytes / (size_t)length;
-    for (size_t i = 0; i < (size_t)length; i++) {
+    FL_TRY(map_list(call, &map));
+    const size_t bytes = input->bytes / (size_t)map.count;
+    for (size_t i = 0; i < (size_t)map.count; i++) {
         memcpy((char *)call->outputs[0]->data + (size_t)map.places[i] * bytes,
                (const char *)input->data + i * bytes, bytes);
     }
@@ -79,6 +90,6 @@ const fl_op fl_op_permute_axis_list = {
     .inputs = FL_OPERANDS({"x", FL_TYPES_INDEX, FL_SAME_TYPE, FL_RANK(1) | FL_RANK(2)}),
     .outputs = FL_OPERANDS({"y", FL_TYPES_INDEX, FL_SAME_TYPE}),
     .params_size = sizeof(fl_layouts_params),
-    .shape = fl_shape_like_input,
+    .shape = permute_list_shape,
     .run = permute_list_run,
 };

@@ -3,29 +3,39 @@
 #include <math.h>
 
 #include "engines/elements.h"
+#include "kernels/reduce/reduce.h"
 #include "ops/image/image.h"
 
 enum { IMAGES, AMOUNT };
 enum { RED, GREEN, BLUE, CHANNELS };
 enum { HUE, SATURATION, VALUE };
 
+// These two keep a NaN, which fmin and fmax would drop.
+static double extreme(fl_fold fold, const double *rgb) {
+    return fl_fold_reals(fold, fl_fold_reals(fold, rgb[RED], rgb[GREEN]), rgb[BLUE]);
+}
+
+static double clamp_to_unit(double x) {
+    return x < 0 ? 0 : x > 1 ? 1 : x;
+}
+
 // In turns. It also gives the greatest channel, and how far the least is below that.
 static double hue_of(const double *rgb, double *value, double *range) {
-    *value = fmax(fmax(rgb[RED], rgb[GREEN]), rgb[BLUE]);
-    *range = *value - fmin(fmin(rgb[RED], rgb[GREEN]), rgb[BLUE]);
+    *value = extreme(FL_FOLD_MAX, rgb);
+    *range = *value - extreme(FL_FOLD_MIN, rgb);
     int top = RED;
     while (top < BLUE && rgb[top] != *value) {
         top++;
     }
     const double sixths =
         2 * top + (rgb[(top + 1) % CHANNELS] - rgb[(top + 2) % CHANNELS]) / *range;
-    return *range > 0 ? sixths / 6 + (sixths < 0) : 0;
+    return *range == 0 ? 0 : sixths / 6 + (sixths < 0);
 }
 
 static void mix_hue(double *rgb, double hue, double value, double range) {
     const double shares[] = {fabs(6 * hue - 3) - 1, 2 - fabs(6 * hue - 2), 2 - fabs(6 * hue - 4)};
     for (int i = RED; i < CHANNELS; i++) {
-        rgb[i] = value - range * (1 - fmin(fmax(shares[i], 0), 1));
+        rgb[i] = value - range * (1 - clamp_to_unit(shares[i]));
     }
 }
 
@@ -37,11 +47,11 @@ static void change_pixel(fl_colour_function function, double *pixel, double amou
     double value;
     double range;
     const double hue = hue_of(pixel, &value, &range);
-    const double saturation = value > 0 ? range / value : 0;
+    const double saturation = value <= 0 ? 0 : range / value;
     if (function == FL_ADJUST_HUE) {
         mix_hue(pixel, hue + amount - floor(hue + amount), value, range);
     } else if (function == FL_ADJUST_SATURATION) {
-        mix_hue(pixel, hue, value, fmin(fmax(saturation * amount, 0), 1) * value);
+        mix_hue(pixel, hue, value, clamp_to_unit(saturation * amount) * value);
     } else {
         memcpy(pixel, (double[]){hue, saturation, value}, CHANNELS * sizeof *pixel);
     }

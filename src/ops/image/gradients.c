@@ -66,6 +66,7 @@ static fl_status check_original(fl_call *call, const fl_shape *original) {
     }
     if (crops) {
         FL_TRY(fl_expect_input(call, BOXES, &(fl_shape){2, {gradient[0], CORNERS}}));
+        FL_TRY(fl_check_indexable(call->error, call->inputs[BOX_INDEX], original->dims[0]));
         return fl_expect_vector(call, BOX_INDEX, gradient[0]);
     }
     return call->function == FL_GRADIENT_OF_NEAREST ? FL_OK : fl_check_alignment(call);

@@ -117,7 +117,9 @@ extern const fl_op fl_op_resize_gradient;
 extern const fl_op fl_op_nearest_gradient;
 extern const fl_op fl_op_crop_images_gradient;
 
-// Gives the output the shape of the images, with the height and width in `size`.
+// Gives the output the shape of the images, with the height and width in `size`. The second also
+// needs the images to have pixels.
+fl_status fl_canvas_shape(fl_call *call, const fl_tensor *size);
 fl_status fl_resized_shape(fl_call *call, const fl_tensor *size);
 
 // The `shape` of an op that resizes.

@@ -13,7 +13,7 @@ static fl_status project_shape(fl_call *call) {
     const int32_t *images = call->inputs[IMAGES]->shape.dims;
     const int32_t transforms = call->inputs[TRANSFORMS]->shape.dims[0] == 1 ? 1 : images[0];
     FL_TRY(fl_expect_input(call, TRANSFORMS, &(fl_shape){2, {transforms, COEFFICIENTS}}));
-    return fl_resized_shape(call, call->inputs[SIZE]);
+    return fl_canvas_shape(call, call->inputs[SIZE]);
 }
 
 // Brings a place that is outside the image into it, with TensorFlow's roundings.

@@ -2,7 +2,7 @@
 
 #include "ops/image/image.h"
 
-fl_status fl_resized_shape(fl_call *call, const fl_tensor *size) {
+fl_status fl_canvas_shape(fl_call *call, const fl_tensor *size) {
     const fl_shape *images = &call->inputs[FL_RESIZE_IMAGES]->shape;
     if (fl_tensor_count(size) != 2) {
         return FL_FAIL(call->error, "the size must be a height and a width");
@@ -11,11 +11,16 @@ fl_status fl_resized_shape(fl_call *call, const fl_tensor *size) {
     if (sides[0] < 1 || sides[1] < 1) {
         return FL_FAIL(call->error, "the new size %dx%d must be positive", sides[0], sides[1]);
     }
+    call->outputs[0]->shape = (fl_shape){4, {images->dims[0], sides[0], sides[1], images->dims[3]}};
+    return FL_OK;
+}
+
+fl_status fl_resized_shape(fl_call *call, const fl_tensor *size) {
+    const fl_shape *images = &call->inputs[FL_RESIZE_IMAGES]->shape;
     if (images->dims[1] == 0 || images->dims[2] == 0) {
         return FL_FAIL(call->error, "an image without pixels cannot be resized");
     }
-    call->outputs[0]->shape = (fl_shape){4, {images->dims[0], sides[0], sides[1], images->dims[3]}};
-    return FL_OK;
+    return fl_canvas_shape(call, size);
 }
 
 fl_status fl_resize_shape(fl_call *call) {

@@ -87,7 +87,8 @@ static fl_status fake_run(fl_call *call) {
     return FL_OK;
 }
 
-// The gradient of an element outside the range goes to the end that it passes.
+// The gradient of an element outside the range goes to the end that it passes. As in TensorFlow,
+// the masks multiply, so that they hide no NaN.
 static fl_status gradient_run(fl_call *call) {
     const float *inputs = call->inputs[INPUT]->data;
     const float *gradient = call->inputs[GRADIENT]->data;
@@ -98,11 +99,12 @@ static fl_status gradient_run(fl_call *call) {
         const grid steps = grid_of(call, channel);
         double sums[MOST + 1] = {0};
         for (size_t i = channel; i < count; i += channels) {
-            to[i] = steps.is_unset || (inputs[i] >= steps.least && inputs[i] <= steps.most)
-                        ? gradient[i]
-                        : 0;
-            sums[LEAST] += !steps.is_unset && inputs[i] < steps.least ? gradient[i] : 0;
-            sums[MOST] += !steps.is_unset && inputs[i] > steps.most ? gradient[i] : 0;
+            const bool is_within = inputs[i] >= steps.least && inputs[i] <= steps.most;
+            to[i] = gradient[i] * (float)(steps.is_unset || is_within);
+            if (!steps.is_unset) {
+                sums[LEAST] += gradient[i] * (float)(inputs[i] < steps.least);
+                sums[MOST] += gradient[i] * (float)(inputs[i] > steps.most);
+            }
         }
         for (int end = LEAST; end < call->output_count; end++) {
             fl_set_real(call->outputs[end], channel, sums[end]);

@@ -75,7 +75,7 @@ static void quantize_slice(const fl_call *call, slice *part) {
         } else if (params->mode == FL_MIN_FIRST) {
             stored = roundf(real * scale) - (roundf(part->least * scale) - (float)part->lowest);
         }
-        fl_set_real(call->outputs[0], at, stored);
+        fl_set_real(call->outputs[0], at, isnan(real) ? 0 : stored);
     }
     fl_set_real(call->outputs[LEAST], part->channel, part->least);
     fl_set_real(call->outputs[MOST], part->channel, part->most);

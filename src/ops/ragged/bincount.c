@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engines/copy/gather.h"
 #include "engines/points.h"
 #include "engines/reduce/scatter.h"
 #include "ops/ragged/ragged.h"
@@ -37,7 +38,14 @@ static fl_status bincount_shape(fl_call *call) {
 }
 
 static fl_status ragged_bincount_shape(fl_call *call) {
-    return set_shape(call, fl_max_int(fl_row_count(splits_of(call)), 0));
+    const int64_t rows = fl_row_count(splits_of(call));
+    if (rows < 0) {
+        return FL_FAIL(call->error, "the row splits '%s' are empty", splits_of(call)->name);
+    }
+    if (rows == 0 && fl_tensor_count(call->inputs[VALUES]) > 0) {
+        return FL_FAIL(call->error, "there are values, but no rows to hold them");
+    }
+    return set_shape(call, rows);
 }
 
 static fl_status open_points(fl_call *call, fl_points *points) {
@@ -52,6 +60,7 @@ static fl_status sparse_bincount_shape(fl_call *call) {
     if (points.rank == 0) {
         return FL_FAIL(call->error, "the dense shape is empty");
     }
+    FL_TRY(fl_check_indexable(call->error, call->inputs[POINTS], points.dims[0]));
     return set_shape(call, points.rank > 1 ? points.dims[0] : -1);
 }
 

@@ -1,8 +1,6 @@
 // Morphological dilation, which takes the largest sum of a pixel and a filter's element under each
 // window, and its gradients.
 
-#include <math.h>
-
 #include "engines/elements.h"
 #include "graph/expect.h"
 #include "ops/reduce/reduce.h"
@@ -47,17 +45,38 @@ static fl_status dilation_shape(fl_call *call) {
     return FL_OK;
 }
 
-// The first of equal sums wins. They are compared as the type would hold them. As in TensorFlow,
-// a window without any gives the least finite value.
-static void visit_window(const fl_call *call, const fl_visit *visit, double *sums) {
+static fl_wide add(TfLiteType type, fl_wide a, fl_wide b) {
+    return fl_type_in(type, FL_TYPES_FLOAT) ? (fl_wide){.real = a.real + b.real}
+                                            : (fl_wide){.bits = a.bits + b.bits};
+}
+
+// Rounded or wrapped, as the type would hold it.
+static fl_wide sum_at(const fl_call *call, const fl_tap *tap) {
     const TfLiteType type = call->outputs[0]->type;
+    fl_wide sum = add(type, fl_wide_at(call->inputs[INPUT], tap->input),
+                      fl_wide_at(call->inputs[FILTER], tap->filter));
+    if (type == kTfLiteFloat32) {
+        return (fl_wide){.real = (float)sum.real};
+    }
+    fl_wide stored;
+    fl_narrow(type, &stored, &sum, 1);
+    fl_widen(type, &sum, &stored, 1);
+    return sum;
+}
+
+// The first of equal sums wins. As in TensorFlow, a window without any gives the least finite
+// value.
+static void visit_window(const fl_call *call, const fl_visit *visit, fl_wide *sums) {
+    const TfLiteType type = call->outputs[0]->type;
+    const bool is_float = fl_type_in(type, FL_TYPES_FLOAT);
     const fl_tap *best = NULL;
-    double largest = fl_type_in(type, FL_TYPES_FLOAT) ? -fl_largest_finite(type) : -INFINITY;
+    fl_wide largest = is_float ? (fl_wide){.real = -fl_largest_finite(type)}
+                               : (fl_wide){.integer = fl_type_min(type)};
     for (const fl_tap *tap = visit->taps; tap < visit->taps + visit->count; tap++) {
-        double sum = fl_real_at(call->inputs[INPUT], tap->input) +
-                     fl_real_at(call->inputs[FILTER], tap->filter);
-        sum = type == kTfLiteFloat32 ? (float)sum : sum;
-        if (sum > largest) {
+        const fl_wide sum = sum_at(call, tap);
+        const bool is_larger_integer =
+            type == kTfLiteUInt64 ? sum.bits > largest.bits : sum.integer > largest.integer;
+        if (is_float ? sum.real > largest.real : !best || is_larger_integer) {
             largest = sum;
             best = tap;
         }
@@ -65,8 +84,8 @@ static void visit_window(const fl_call *call, const fl_visit *visit, double *sum
     if (call->function == FL_DILATE) {
         sums[visit->pooled] = largest;
     } else if (best) {
-        sums[call->function == FL_DILATION_INPUT_GRADIENT ? best->input : best->filter] +=
-            fl_real_at(call->inputs[GRADIENT], visit->pooled);
+        const size_t at = call->function == FL_DILATION_INPUT_GRADIENT ? best->input : best->filter;
+        sums[at] = add(type, sums[at], fl_wide_at(call->inputs[GRADIENT], visit->pooled));
     }
 }
 

@@ -38,20 +38,20 @@ static fl_status volume_shape(fl_call *call) {
     return FL_OK;
 }
 
-static void share_evenly(const fl_call *call, const fl_visit *visit, double *sums) {
+static void share_evenly(const fl_call *call, const fl_visit *visit, fl_wide *sums) {
     const double gradient = fl_real_at(call->inputs[AVERAGE_GRADIENT], visit->pooled);
     for (size_t i = 0; i < visit->count; i++) {
-        sums[visit->taps[i].input] += gradient / (double)visit->count;
+        sums[visit->taps[i].input].real += gradient / (double)visit->count;
     }
 }
 
 // As in TensorFlow, all the elements that are near the maximum get all of its gradient.
-static void give_to_maxima(const fl_call *call, const fl_visit *visit, double *sums) {
+static void give_to_maxima(const fl_call *call, const fl_visit *visit, fl_wide *sums) {
     const double maximum = fl_real_at(call->inputs[MAXIMA], visit->pooled);
     for (size_t i = 0; i < visit->count; i++) {
         const size_t at = visit->taps[i].input;
         if (fabs(fl_real_at(call->inputs[INPUT], at) - maximum) < 1e-5) {
-            sums[at] += fl_real_at(call->inputs[GRADIENT], visit->pooled);
+            sums[at].real += fl_real_at(call->inputs[GRADIENT], visit->pooled);
         }
     }
 }
@@ -71,11 +71,13 @@ static fl_status second_shape(fl_call *call) {
     return fl_expect_input(call, GRADIENT, &call->inputs[INPUT]->shape);
 }
 
-static void take_from_first_maximum(const fl_call *call, const fl_visit *visit, double *sums) {
-    const double maximum = fl_real_at(call->inputs[MAXIMA], visit->pooled);
+static void take_from_first_maximum(const fl_call *call, const fl_visit *visit, fl_wide *sums) {
+    const bool is_float = fl_type_in(call->outputs[0]->type, FL_TYPES_FLOAT);
+    const fl_wide maximum = fl_wide_at(call->inputs[MAXIMA], visit->pooled);
     for (size_t i = 0; i < visit->count; i++) {
-        if (fl_real_at(call->inputs[INPUT], visit->taps[i].input) == maximum) {
-            sums[visit->pooled] = fl_real_at(call->inputs[GRADIENT], visit->taps[i].input);
+        const fl_wide value = fl_wide_at(call->inputs[INPUT], visit->taps[i].input);
+        if (is_float ? value.real == maximum.real : value.bits == maximum.bits) {
+            sums[visit->pooled] = fl_wide_at(call->inputs[GRADIENT], visit->taps[i].input);
             return;
         }
     }

@@ -2,6 +2,13 @@
 
 #include "engines/elements.h"
 
+fl_wide fl_wide_at(const fl_tensor *tensor, size_t index) {
+    if (fl_type_in(tensor->type, FL_TYPES_FLOAT)) {
+        return (fl_wide){.real = fl_real_at(tensor, index)};
+    }
+    return (fl_wide){.integer = fl_tensor_int(tensor, index)};
+}
+
 // Replaces each tap by those of one more axis. They are listed from the end, to need no more room.
 static size_t extend_taps(const fl_window *window, size_t output, fl_tap *taps, size_t count) {
     const int64_t start = fl_window_start(window, output);
@@ -44,8 +51,8 @@ fl_status fl_walk_windows(fl_call *call, const fl_walk *walk, fl_visitor *visito
         most_taps = fl_size_mul(most_taps, fl_max_size(fl_window_most_taps(&walk->axes[axis]), 1));
     }
     const size_t count = fl_tensor_count(call->outputs[0]);
-    double *sums = fl_zeroed_scratch(
-        call->env, fl_size_add(count * sizeof(double), fl_size_mul(most_taps, sizeof(fl_tap))), 1);
+    fl_wide *sums = fl_zeroed_scratch(
+        call->env, fl_size_add(count * sizeof(fl_wide), fl_size_mul(most_taps, sizeof(fl_tap))), 1);
     if (!sums) {
         return FL_NO_MEMORY;
     }
@@ -60,6 +67,6 @@ fl_status fl_walk_windows(fl_call *call, const fl_walk *walk, fl_visitor *visito
             }
         }
     }
-    fl_store_reals(call->outputs[0], sums);
+    fl_narrow(call->outputs[0]->type, call->outputs[0]->data, sums, count);
     return FL_OK;
 }

@@ -29,8 +29,17 @@ typedef struct fl_visit {
     size_t pooled;
 } fl_visit;
 
+// An element in its wide type, so that no integer loses bits.
+typedef union fl_wide {
+    double real;
+    int64_t integer;
+    uint64_t bits;
+} fl_wide;
+
+fl_wide fl_wide_at(const fl_tensor *tensor, size_t index);
+
 // Adds to `sums`, which start at zero and end as the elements of output 0.
-typedef void fl_visitor(const fl_call *call, const fl_visit *visit, double *sums);
+typedef void fl_visitor(const fl_call *call, const fl_visit *visit, fl_wide *sums);
 
 fl_status fl_walk_windows(fl_call *call, const fl_walk *walk, fl_visitor *visitor);
 

@@ -90,10 +90,10 @@ static fl_status sum_shape(fl_call *call) {
     fl_shape *shape = &call->outputs[0]->shape;
     shape->rank = 0;
     for (size_t axis = 0; axis < fl_tensor_count(call->inputs[DENSE_SHAPE]); axis++) {
+        const int64_t length = fl_tensor_int(call->inputs[DENSE_SHAPE], axis);
+        FL_TRY(fl_check_indexable(call->error, call->inputs[POINTS], length));
         if (!is_summed[axis] || params->keeps_dims) {
-            FL_TRY(fl_shape_append(
-                call->error, shape,
-                is_summed[axis] ? 1 : fl_tensor_int(call->inputs[DENSE_SHAPE], axis)));
+            FL_TRY(fl_shape_append(call->error, shape, is_summed[axis] ? 1 : length));
         }
     }
     return FL_OK;

@@ -136,11 +136,11 @@ static fl_status reshape_run(fl_call *call) {
         for (size_t axis = 0; axis < points.rank; axis++) {
             place = place * (uint64_t)points.dims[axis] + (uint64_t)fl_point(&points, i)[axis];
         }
-        for (size_t axis = rank - 1; axis > 0; axis--) {
-            to[axis] = (int64_t)(place % (uint64_t)dims[axis]);
-            place /= (uint64_t)dims[axis];
-        }
         to[0] = (int64_t)place;
+        for (size_t axis = rank - 1; axis > 0; axis--) {
+            to[axis] = to[0] % dims[axis];
+            to[0] /= dims[axis];
+        }
     }
     return FL_OK;
 }

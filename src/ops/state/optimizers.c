@@ -218,7 +218,8 @@ static fl_status optimizer_run(fl_call *call) {
     }
     update_job job = {
         .whole = {inputs->rule, params->nesterov, params->updates_slots, .gradient = gradient->data,
-                  .scalars = &scalars, .scales_linear = params->scales_linear},
+                  .scalars = &scalars, .scales_linear = params->scales_linear,
+                  .is_sparse = params->is_sparse},
         .variables = inputs->variables,
         .type = gradient->type,
         .kernel = computed == kTfLiteFloat64 ? fl_update_reals : fl_update_complexes,

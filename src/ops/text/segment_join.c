@@ -19,7 +19,8 @@ typedef struct join_job {
 static fl_status join_shape(fl_call *call) {
     fl_shape *shape = &call->outputs[0]->shape;
     FL_TRY(fl_expect_prefix(call, INPUT, IDS, shape));
-    return fl_shape_insert(call->error, shape, 0, fl_tensor_int(call->inputs[COUNT], 0));
+    FL_TRY(fl_shape_insert(call->error, shape, 0, fl_tensor_int(call->inputs[COUNT], 0)));
+    return fl_check_indexable(call->error, call->inputs[IDS], shape->dims[0]);
 }
 
 // As in TensorFlow, no separator follows empty strings at the start.
