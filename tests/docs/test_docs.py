@@ -245,10 +245,15 @@ FRAGMENTS = {
     "SetTensorFlowLibrary": (HOST % 'const char *libtensorflow = "unused.so"; %s', RUN),
     "const fl_op fl_op_unpack": (
         '#include "ops/array/common.h"\n'
-        "fl_status unpack_shape(fl_call *), split_run(fl_call *); %s",
+        "typedef int split_state;\n"
+        "fl_status unpack_shape(fl_call *), split_plan(fl_call *), split_run(fl_call *); %s",
         "-c",
     ),
-    "unpack_attrs": ('#include "ops/array/array.h"\n#include "graph/binding.h"\n%s};', "-c"),
+    "unpack_attrs": (
+        '#include "ops/array/array.h"\n#include "graph/binding.h"\n'
+        "fl_status adapt_builtin_unpack(fl_call *); %s};",
+        "-c",
+    ),
 }
 
 
