@@ -67,7 +67,9 @@ foreach(isa IN LISTS FLEXLITE_ISAS)
     endif()
     flexlite_add_objects(flexlite_${isa} ${isa_sources})
     target_compile_definitions(flexlite_${isa} PRIVATE FL_VECTOR_ISA=${isa})
-    target_compile_options(flexlite_${isa} PRIVATE ${flags_${isa}})
+    # Unoptimised, their inlined variants are huge, and GCC 12 crashes on one.
+    target_compile_options(flexlite_${isa} PRIVATE ${flags_${isa}}
+        $<$<OR:$<CONFIG:Debug>,$<CONFIG:>>:-O3>)
     list(APPEND kernels $<TARGET_OBJECTS:flexlite_${isa}>)
 endforeach()
 
