@@ -67,7 +67,8 @@ test: .venv/ready
 	cd build && ctest --output-on-failure --parallel $(JOBS)
 	$(PYTEST)
 
-# Python leaks, so leaks are looked for in the C programs alone.
+# Python leaks, so leaks are looked for in the C programs alone. tests/fuzz/run.py explains the option.
+test-sanitize: export ASAN_OPTIONS = intercept_tls_get_addr=0
 test-sanitize: SANITIZERS = address,undefined,float-cast-overflow
 test-sanitize: build/cases/ready
 	$(call build,build-asan,-DCMAKE_C_COMPILER=gcc -DCMAKE_BUILD_TYPE=Checked \

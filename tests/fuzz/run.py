@@ -27,6 +27,8 @@ FUZZERS = {
     "example": (1, 512),
     "npy": (1, 512),
 }
+# By the luck of an address, the leak checker misreads libjpeg's thread-local block, and crashes.
+NO_GUESSING_AT_TLS = "intercept_tls_get_addr=0"
 SUMMARY = re.compile(r"#\d+\tDONE|\d+ of \d+ graphs ran|rows of the op table")
 
 
@@ -90,7 +92,8 @@ def main() -> None:
     for folder in ("findings", "logs"):
         (build / folder).mkdir(exist_ok=True)
     # Short stacks and a small quarantine double the speed. Rerun a finding to see more.
-    os.environ.setdefault("ASAN_OPTIONS", "malloc_context_size=2:quarantine_size_mb=16")
+    speed = "malloc_context_size=2:quarantine_size_mb=16"
+    os.environ.setdefault("ASAN_OPTIONS", f"{speed}:{NO_GUESSING_AT_TLS}")
     os.environ.setdefault("UBSAN_OPTIONS", "print_stacktrace=1")
     corpus = (args.corpus or build / "corpus").resolve()
     seed(build, args.cases, corpus)
