@@ -97,12 +97,19 @@ typedef struct range_job {
     fl_range_task *task;
     void *context;
     size_t grain;
+    size_t first_piece;
 } range_job;
+
+static size_t first_piece(size_t grain) {
+    if (grain == FL_HUGE_ITEMS) {
+        return 1;
+    }
+    return grain > 1 ? fl_size_mul(grain, FIRST_PIECE_GRAINS) : FIRST_PIECE_LARGE_ITEMS;
+}
 
 static void run_range(void *context, size_t begin, size_t end, int thread) {
     const range_job *job = context;
-    size_t length =
-        job->grain > 1 ? fl_size_mul(job->grain, FIRST_PIECE_GRAINS) : FIRST_PIECE_LARGE_ITEMS;
+    size_t length = job->first_piece;
     while (!fl_should_stop(job->env)) {
         if (end - begin <= length) {
             job->task(job->context, begin, end, thread);
@@ -129,6 +136,6 @@ void fl_parallel(fl_env *env, size_t count, size_t grain, fl_range_task *task, v
         }
         return;
     }
-    range_job job = {env, task, context, fl_max_size(grain, 1)};
-    fl_threads_run(env->threads, count, grain, run_range, &job);
+    range_job job = {env, task, context, fl_max_size(grain, 1), first_piece(grain)};
+    fl_threads_run(env->threads, count, job.grain, run_range, &job);
 }

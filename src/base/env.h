@@ -64,6 +64,9 @@ fl_status fl_env_take_steps(fl_env *env, int count);
 // For loops that a model can make long.
 fl_status fl_env_poll(fl_env *env);
 
+// The grain for items of which even a few may take long.
+enum { FL_HUGE_ITEMS = 0 };
+
 // Spreads `count` items over the threads in ranges of about `grain` or more, the number that is
 // worth waking a thread for. Results must not depend on where the ranges are cut. Once the
 // interpreter is cancelled, the remaining ranges are dropped.
@@ -71,8 +74,9 @@ void fl_parallel(fl_env *env, size_t count, size_t grain, fl_range_task *task, v
 
 // The grain for items that each take about `cycles`.
 static inline size_t fl_grain(size_t cycles) {
-    enum { WORTHWHILE_CYCLES = 6000 };
-    return fl_divide_up(WORTHWHILE_CYCLES, fl_max_size(cycles, 1));
+    enum { WORTHWHILE_CYCLES = 6000, HUGE_CYCLES = 1 << 20 };
+    return cycles > HUGE_CYCLES ? FL_HUGE_ITEMS
+                                : fl_divide_up(WORTHWHILE_CYCLES, fl_max_size(cycles, 1));
 }
 
 #endif

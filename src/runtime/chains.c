@@ -125,7 +125,7 @@ fl_status fl_run_chain(const fl_chain *chain) {
         cursor_of(&job, thread)->next_band = SIZE_MAX;
     }
     const int64_t began = env->is_profiling ? fl_nanoseconds() : 0;
-    fl_parallel(env, chain->images * chain->bands, 1, run_bands, &job);
+    fl_parallel(env, chain->images * chain->bands, FL_HUGE_ITEMS, run_bands, &job);
     if (env->is_profiling) {
         add_to_profile(env, &job, fl_nanoseconds() - began);
     }

@@ -29,7 +29,7 @@ static void test_each_item_once(int threads) {
     for (size_t job = 0; job < 3000; job++) {
         const size_t count = job * 7 % MOST_ITEMS;
         tally counts = {0};
-        fl_parallel(&env, count, 1 + job % 9, visit, &counts);
+        fl_parallel(&env, count, job % 9, visit, &counts);
         int wrong = atomic_load(&counts.clashes);
         for (size_t item = 0; item < MOST_ITEMS; item++) {
             wrong += counts.visits[item] != (item < count);
@@ -75,6 +75,26 @@ static void test_small_jobs_start_no_worker(void) {
     fl_env_destroy(&env);
 }
 
+typedef struct interrupted_job {
+    fl_env env;
+    size_t done;
+} interrupted_job;
+
+static void cancel_meanwhile(void *context, size_t begin, size_t end, int thread) {
+    interrupted_job *job = context;
+    (void)thread;
+    job->done += end - begin;
+    atomic_store(&job->env.cancelled, true);
+}
+
+static void test_huge_items_stop_after_one(void) {
+    static interrupted_job job;
+    CHECK_EQUAL(fl_env_init(&job.env, 1, 0), FL_OK);
+    fl_parallel(&job.env, MOST_ITEMS, fl_grain(10000000), cancel_meanwhile, &job);
+    CHECK_EQUAL(job.done, 1);
+    fl_env_destroy(&job.env);
+}
+
 static void test_no_more_threads_than_cores(void) {
     static fl_env env;
     CHECK_EQUAL(fl_env_init(&env, 64, 0), FL_OK);
@@ -89,6 +109,7 @@ int main(void) {
     }
     test_workers_take_part();
     test_small_jobs_start_no_worker();
+    test_huge_items_stop_after_one();
     test_no_more_threads_than_cores();
     return check_status();
 }

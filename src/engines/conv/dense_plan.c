@@ -12,6 +12,8 @@ enum {
     // A block is read once for each panel, so it must stay in the second-level cache. The larger
     // it is, the less often the weights come from further away.
     BLOCK_BYTES = 192 << 10,
+    // For each output channel. Nothing stops a block midway, so a huge window gets a small one.
+    BLOCK_PRODUCTS = 1 << 22,
 };
 
 static bool is_padded(const fl_window *window) {
@@ -124,6 +126,8 @@ static void plan_blocks(fl_conv *conv, size_t threads) {
         fl_dense_sifts(conv) ? conv->panels.layout.segment_length
                              : fl_max_size(conv->problem.input_channels * dense->left_size, 1);
     size_t pixels = fl_min_size(BLOCK_BYTES / pixel_bytes, FL_MOST_BLOCK_PIXELS);
+    const size_t depth = fl_max_size(dense->segment_count * dense->segment_length, 1);
+    pixels = fl_min_size(pixels, BLOCK_PRODUCTS / depth);
     const size_t tile = conv->panels.kernel.rows;
     pixels = fl_max_size(pixels, LEAST_BLOCK_PIXELS) / tile * tile;
 
