@@ -340,18 +340,27 @@ def test_a_coarse_cell_state_stays_close_to_a_fine_one():
     np.testing.assert_allclose(run(coarse.model, x)[0][:3], run(fine.model, x)[0][:3], atol=3)
 
 
-def test_the_uint8_basic_cell_carries_variables_and_gives_the_bits_of_litert():
+def uint8_basic_cell(batch):
     kit = Integers(1)
     main = kit.main
     unit, wide = ("uint8", 2.0**-7, 128), ("int16", 2.0**-11, 0)
-    operands = [main.input([3, 7], "uint8", **kit.encoding(*unit[1:], exact=True))]
-    operands += [kit.state([3, 19], *unit), kit.constant([76, 26], "uint8", 0.004, None, 120)]
-    operands += [kit.constant([76], "int32", 0.004 / 128, 20000), kit.state([3, 19], *wide)]
+    operands = [main.input([batch, 7], "uint8", **kit.encoding(*unit[1:], exact=True))]
+    operands += [kit.state([batch, 19], *unit), kit.constant([76, 26], "uint8", 0.004, None, 120)]
+    operands += [kit.constant([76], "int32", 0.004 / 128, 20000), kit.state([batch, 19], *wide)]
     outputs = [
         main.output([], t, **kit.encoding(*rest, exact=True)) for t, *rest in (unit, wide) * 2
     ]
     main.builtin("LSTM", operands, outputs, schema.LSTMOptionsT(TANH, kernelType=1))
-    kit.check([3, 7], "uint8")
+    return kit
+
+
+def test_the_uint8_basic_cell_carries_variables_and_gives_the_bits_of_litert():
+    uint8_basic_cell(3).check([3, 7], "uint8")
+
+
+def test_an_empty_batch_gives_the_basic_cell_empty_results():
+    results = run(uint8_basic_cell(0).model, np.zeros((0, 7), np.uint8))
+    assert [result.shape for result in results] == [(0, 19), (0, 19), (0, 26), (0, 76)]
 
 
 def integer_svdf(rank=2, activation=RELU):

@@ -62,7 +62,8 @@ typedef struct fl_op {
     fl_status (*plan)(fl_call *call);
 
     // Computes. The outputs have memory, except that a string output gets it from
-    // fl_strings_pack. If all of them are empty, neither `plan` nor `run` is called.
+    // fl_strings_pack. If all of them are empty, neither `plan` nor `run` is called, unless the op
+    // is FL_OP_STATEFUL or FL_OP_PROVIDES_OUTPUTS.
     fl_status (*run)(fl_call *call);
 
     // Optional, and both or neither: see engines/band.h. The first follows `plan`, and says whether

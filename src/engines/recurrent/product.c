@@ -244,6 +244,9 @@ static void multiply_groups(void *context, size_t begin, size_t end, int thread)
 void fl_product_run(fl_env *env, const fl_product *product, const fl_step_rows *rows, void *result,
                     void *scratch) {
     product_job job = {product, rows->steps * rows->batch, result, scratch};
+    if (job.row_count == 0) {
+        return;
+    }
     const size_t work = job.row_count * product->depth * GROUP_COLUMNS;
     fl_env_note_work(env, product->kernel.name,
                      (uint64_t)job.row_count * product->depth * product->columns);

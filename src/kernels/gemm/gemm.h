@@ -14,7 +14,7 @@
 typedef struct fl_gemm {
     // The left operand: floats, int16 values less their zero point, or the bytes of dot.h.
     const void *const *rows;
-    size_t row_count;
+    size_t row_count;               // At least 1.
     const size_t *segment_offsets;  // In elements.
     size_t segment_count;
     size_t segment_length;    // A multiple of the kernel's depth_group.
