@@ -43,6 +43,7 @@ endif()
 if(FLEXLITE_FUZZ)
     # Tracing comparisons finds the magic numbers of a format, and only slows arithmetic down.
     add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth)
+    add_link_options(-fsanitize=fuzzer-no-link)
     file(GLOB parsers src/formats/*.c src/text/regex/*.c src/engines/checkpoint/*.c tools/run/npy.c)
     set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
 endif()
